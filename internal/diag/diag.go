@@ -1,0 +1,78 @@
+// Package diag is the one format for an error at a place in source text, shared
+// by GAPL, CQL and the machine that runs them.
+package diag
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxExcerpt is how many characters of a long line an error quotes.
+const maxExcerpt = 160
+
+// Pos is a place in source text. Both parts count from 1, and columns count characters.
+type Pos struct{ Line, Column int32 }
+
+// Source is a named text.
+type Source struct{ Name, Text string }
+
+// Error is a message about a place in a source.
+type Error struct {
+	File    string
+	Line    int
+	Column  int
+	Message string
+	Excerpt string // the source line and, below it, a caret; may be empty
+}
+
+// Error returns "file:line:column: message" and, on the next lines, the excerpt.
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+	if e.Excerpt == "" {
+		return text
+	}
+	return text + "\n" + e.Excerpt
+}
+
+// Errorf returns an error at pos.
+func (s Source) Errorf(pos Pos, format string, args ...any) *Error {
+	return &Error{
+		File:    s.Name,
+		Line:    int(pos.Line),
+		Column:  int(pos.Column),
+		Message: fmt.Sprintf(format, args...),
+		Excerpt: excerpt(s.line(int(pos.Line)), int(pos.Column)),
+	}
+}
+
+func (s Source) line(number int) string {
+	for line := range strings.Lines(strings.TrimPrefix(s.Text, "\ufeff")) {
+		if number--; number == 0 {
+			return strings.TrimRight(line, "\r\n")
+		}
+	}
+	return ""
+}
+
+func excerpt(line string, column int) string {
+	if strings.TrimSpace(line) == "" {
+		return ""
+	}
+	shown := []rune(line)
+	caret := min(max(column-1, 0), len(shown))
+	if len(shown) > maxExcerpt {
+		start := max(caret-maxExcerpt/2, 0)
+		shown, caret = shown[start:min(start+maxExcerpt, len(shown))], caret-start
+	}
+	indent := []rune(strings.Repeat(" ", caret))
+	for i, r := range shown {
+		switch {
+		case r == '\t' && i < caret:
+			indent[i] = r
+		case r != '\t' && (r < ' ' || r >= 0x7f && r < 0xa0):
+			shown[i] = utf8.RuneError // a control character could drive the terminal
+		}
+	}
+	return "  " + string(shown) + "\n  " + string(indent) + "^"
+}

@@ -1,0 +1,56 @@
+// Package standard defines the tables that every cache knows by name.
+package standard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// The standard streams.
+var (
+	Flows = stream("Flows", integer("proto"), text("saddr"), integer("sport"), text("daddr"), integer("dport"),
+		integer("npkts"), integer("nbytes"))
+	Links = stream("Links", text("macaddr"), tuple.Column{Name: "rssi", Type: tuple.Real}, integer("nretries"),
+		integer("npkts"), integer("nbytes"))
+	Urls = stream("Urls", integer("proto"), text("saddr"), integer("sport"), text("daddr"), integer("dport"),
+		tuple.Column{Name: "host", Alias: "hst", Type: tuple.String}, text("uri"), integer("cnt"))
+	Dns        = stream("Dns", text("client"), text("name"), text("ipaddr"), integer("ttl"))
+	UserEvents = stream("UserEvents", text("application"), text("logtype"), text("logdata"))
+	Sys        = stream("Sys", text("message"))
+)
+
+// The standard persistent tables.
+var (
+	Leases     = persistent("Leases", text("macaddr"), text("ipaddr"), text("hostname"), text("action"))
+	Devices    = persistent("Devices", text("macaddr"), text("status"))
+	Allowances = persistent("Allowances", text("ipaddr"), integer("bytes"))
+	BWUsage    = persistent("BWUsage", text("ipaddr"), integer("bytes"))
+)
+
+// All returns every standard table.
+func All() []tuple.Table {
+	return []tuple.Table{Flows, Links, Urls, Dns, UserEvents, Sys, Leases, Devices, Allowances, BWUsage}
+}
+
+// Find returns the standard table with the given name, in any case.
+func Find(name string) (tuple.Table, bool) {
+	all := All()
+	i := slices.IndexFunc(all, func(t tuple.Table) bool { return strings.EqualFold(t.Name, name) })
+	if i < 0 {
+		return tuple.Table{}, false
+	}
+	return all[i], true
+}
+
+func stream(name string, columns ...tuple.Column) tuple.Table {
+	return tuple.Table{Name: name, Schema: tuple.NewSchema(columns...)}
+}
+
+func persistent(name string, columns ...tuple.Column) tuple.Table {
+	return tuple.Table{Name: name, Persistent: true, Schema: tuple.NewSchema(columns...)}
+}
+
+func integer(name string) tuple.Column { return tuple.Column{Name: name, Type: tuple.Int} }
+func text(name string) tuple.Column    { return tuple.Column{Name: name, Type: tuple.String} }

@@ -1,0 +1,174 @@
+// Package strindex numbers distinct strings. It is the hash table under persistent
+// tables, GAPL maps, grouping and block dictionaries: callers keep their data in
+// plain slices, indexed by the numbers.
+//
+// It beats a Go map on the short keys that events carry because it hashes them
+// inline, and finds or adds a key in one probe sequence.
+package strindex
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+	"strings"
+)
+
+// Random seeds keep a sender of traffic from choosing keys that collide.
+var (
+	longSeed     = maphash.MakeSeed()
+	seed0, seed1 = rand.Uint64(), rand.Uint64()
+)
+
+// An Index gives each key a small number, which it keeps until it is removed.
+// Numbers count up from 0, and freed ones are used again first. The zero Index
+// is empty. An Index is not safe for concurrent use.
+type Index struct {
+	slots []slot // open addressing with linear probing, at most half full
+	keys  []string
+	free  []int32
+}
+
+type slot struct {
+	hash  uint32
+	entry int32 // the key's number plus 1; 0 in an empty slot
+}
+
+// Len returns the number of keys.
+func (x *Index) Len() int { return len(x.keys) - len(x.free) }
+
+// Key returns the key that has the given number.
+func (x *Index) Key(number int) string { return x.keys[number] }
+
+// Find returns the number of key, or -1.
+func (x *Index) Find(key string) int {
+	if len(x.slots) == 0 {
+		return -1
+	}
+	at, _ := x.probe(key)
+	return int(x.slots[at].entry) - 1
+}
+
+// Add returns the number of key, and whether it is new. A new key is cloned.
+func (x *Index) Add(key string) (number int, added bool) {
+	if number, added = x.AddBorrowed(key); added {
+		x.keys[number] = strings.Clone(key)
+	}
+	return number, added
+}
+
+// AddBorrowed is like Add but keeps key itself, and so whatever memory that is part of.
+func (x *Index) AddBorrowed(key string) (number int, added bool) {
+	if 2*x.Len() >= len(x.slots) {
+		x.grow()
+	}
+	at, hash := x.probe(key)
+	if entry := x.slots[at].entry; entry != 0 {
+		return int(entry) - 1, false
+	}
+	if last := len(x.free) - 1; last >= 0 {
+		number, x.free = int(x.free[last]), x.free[:last]
+		x.keys[number] = key
+	} else {
+		number, x.keys = len(x.keys), append(x.keys, key)
+	}
+	x.slots[at] = slot{hash, int32(number) + 1}
+	return number, true
+}
+
+// Remove forgets key and returns the number that it had, or -1.
+func (x *Index) Remove(key string) int {
+	if len(x.slots) == 0 {
+		return -1
+	}
+	hole, _ := x.probe(key)
+	number := x.slots[hole].entry - 1
+	if number < 0 {
+		return -1
+	}
+	x.keys[number], x.free = "", append(x.free, number)
+	// Close the gap with any later entry that probed past it.
+	mask := uint32(len(x.slots) - 1)
+	for at := (hole + 1) & mask; x.slots[at].entry != 0; at = (at + 1) & mask {
+		if (at-x.slots[at].hash)&mask >= (at-hole)&mask {
+			x.slots[hole], hole = x.slots[at], at
+		}
+	}
+	x.slots[hole] = slot{}
+	return int(number)
+}
+
+// Reset removes every key and keeps the memory.
+func (x *Index) Reset() {
+	clear(x.slots)
+	clear(x.keys)
+	x.keys, x.free = x.keys[:0], x.free[:0]
+}
+
+// probe returns the slot that holds key, or the empty one where it belongs.
+func (x *Index) probe(key string) (at, hash uint32) {
+	n := len(key)
+	var head, tail uint64
+	switch {
+	case n > 16:
+		head = maphash.String(longSeed, key)
+	case n >= 8:
+		head, tail = load64(key), load64(key[n-8:])
+	case n >= 4:
+		head, tail = load32(key), load32(key[n-4:])
+	case n > 0:
+		head = uint64(key[0]) | uint64(key[n/2])<<8 | uint64(key[n-1])<<16
+	}
+	hash = uint32(mix(mix(head^seed0, tail^seed1)^uint64(n), 0x9e3779b97f4a7c15))
+
+	mask := uint32(len(x.slots) - 1)
+	for at = hash & mask; ; at = (at + 1) & mask {
+		s := x.slots[at]
+		if s.entry == 0 {
+			return at, hash
+		}
+		if s.hash != hash {
+			continue
+		}
+		// An address is usually two overlapping words, which are already loaded.
+		if other := x.keys[s.entry-1]; len(other) == n && n >= 8 && n <= 16 {
+			if load64(other) == head && load64(other[n-8:]) == tail {
+				return at, hash
+			}
+		} else if other == key {
+			return at, hash
+		}
+	}
+}
+
+func (x *Index) grow() {
+	old := x.slots
+	x.slots = make([]slot, max(8, 2*len(old)))
+	mask := uint32(len(x.slots) - 1)
+	for _, s := range old {
+		if s.entry == 0 {
+			continue
+		}
+		at := s.hash & mask
+		for x.slots[at].entry != 0 {
+			at = (at + 1) & mask
+		}
+		x.slots[at] = s
+	}
+}
+
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
+
+// The compiler turns each of these into one load.
+func load32(s string) uint64 {
+	_ = s[3]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24
+}
+
+func load64(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
