@@ -1,0 +1,149 @@
+// Package output writes query rows and automata's sends as an aligned table, as
+// CSV or as JSON Lines. Every command that prints results uses a [Writer], and
+// the HTTP door uses the same JSON through [AppendJSON].
+package output
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Format is a way to write results. A pointer to one serves as the value of a flag.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"
+	JSONL Format = "jsonl"
+)
+
+// Set makes f the format with the given name.
+func (f *Format) Set(name string) error {
+	switch format := Format(name); format {
+	case Table, CSV, JSONL:
+		*f = format
+		return nil
+	default:
+		return errors.New("the formats are table, csv and jsonl")
+	}
+}
+
+func (f *Format) String() string { return string(*f) }
+
+// Type is what a command's help shows for the flag's value.
+func (*Format) Type() string { return "table|csv|jsonl" }
+
+// An encoder appends one format to a buffer.
+type encoder interface {
+	// begin starts a result, or a run of sends if schema is nil.
+	begin(buf []byte, schema *tuple.Schema) []byte
+	row(buf []byte, rows *tuple.Batch, row int) []byte
+	send(buf []byte, automaton string, t tuple.Time, values []tuple.Value) []byte
+	// release appends whatever the encoder has held back.
+	release(buf []byte) []byte
+}
+
+// A Writer buffers a bounded amount of output, so call [Writer.Flush] or
+// [Writer.End] when the reader should see it. It keeps no reference to rows or
+// values, and is safe for concurrent use. After a write fails, every call returns that error.
+type Writer struct {
+	mu      sync.Mutex
+	out     io.Writer
+	encoder encoder
+	buf     []byte
+	open    bool          // a result or a run of sends has begun and not ended
+	schema  *tuple.Schema // of the open result; nil for sends
+	err     error
+}
+
+// NewWriter returns a writer of the given format.
+func NewWriter(out io.Writer, format Format) *Writer {
+	switch format {
+	case CSV:
+		return &Writer{out: out, encoder: new(csvEncoder)}
+	case JSONL:
+		return &Writer{out: out, encoder: new(jsonEncoder)}
+	default:
+		return &Writer{out: out, encoder: new(tableEncoder)}
+	}
+}
+
+// Rows writes rows of a result. They continue the open result if they have its
+// columns, and otherwise start a new one. An empty batch shows just the header.
+func (w *Writer) Rows(rows *tuple.Batch) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.begin(rows.Schema())
+	for row := 0; row < rows.Len() && w.err == nil; row++ {
+		w.buf = w.encoder.row(w.buf, rows, row)
+		w.writeIfFull()
+	}
+	return w.err
+}
+
+// Send writes what an automaton sent: its leading time, and the values after it.
+func (w *Writer) Send(automaton string, t tuple.Time, values []tuple.Value) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.begin(nil)
+	w.buf = w.encoder.send(w.buf, automaton, t, values)
+	w.writeIfFull()
+	return w.err
+}
+
+// Flush writes all that is buffered. The open result can go on.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flush()
+}
+
+// End flushes and ends the open result, so that the next rows get a header of their own.
+func (w *Writer) End() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.open = w.open && w.schema == nil
+	return w.flush()
+}
+
+func (w *Writer) begin(schema *tuple.Schema) {
+	if !w.open || !sameColumns(w.schema, schema) {
+		w.buf = w.encoder.begin(w.encoder.release(w.buf), schema)
+	}
+	w.open, w.schema = true, schema
+}
+
+func sameColumns(a, b *tuple.Schema) bool {
+	if a == b || a == nil || b == nil || a.Len() != b.Len() {
+		return a == b
+	}
+	for i := range a.Len() {
+		if a.Column(i) != b.Column(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *Writer) flush() error {
+	w.buf = w.encoder.release(w.buf)
+	w.write()
+	return w.err
+}
+
+func (w *Writer) writeIfFull() {
+	if len(w.buf) >= bufferBytes {
+		w.write()
+	}
+}
+
+func (w *Writer) write() {
+	if len(w.buf) > 0 && w.err == nil {
+		_, w.err = w.out.Write(w.buf)
+	}
+	w.buf = w.buf[:0]
+}
