@@ -1,0 +1,31 @@
+package netflow
+
+import "fmt"
+
+const (
+	// maxSessions bounds the exporters (address, port and observation domain)
+	// that are remembered. One more displaces the one silent for longest.
+	maxSessions = 512
+
+	// maxTemplates bounds the templates of one session. More are refused.
+	maxTemplates = 256
+
+	// maxVariableFields bounds the variable-length fields of one template, and
+	// with that its size, since fixed fields that are not read take no room.
+	maxVariableFields = 64
+
+	// maxSequenceGap is the largest jump of a sequence number that is taken for
+	// loss. A larger one means that the exporter has restarted.
+	maxSequenceGap = 1 << 24
+
+	// maxCount is the largest packet or byte count that a record can honestly hold.
+	maxCount = 1 << 53
+)
+
+// TemplateLimits explains [Stats.Refused].
+func TemplateLimits() string {
+	return fmt.Sprintf("as an exporter may have %d, each with up to %d fields of variable length", maxTemplates, maxVariableFields)
+}
+
+// SessionLimit explains [Stats.Displaced].
+func SessionLimit() string { return fmt.Sprintf("as only %d are remembered", maxSessions) }
