@@ -1,0 +1,106 @@
+package clients
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// BatcherOptions say when a [Batcher] sends its rows.
+type BatcherOptions struct {
+	Rows   int           // when it has this many; 0 means 1,000
+	Delay  time.Duration // this long after the first was added; 0 means 10 ms
+	Upsert bool          // replace the rows of a persistent table that have the same key
+}
+
+// A Batcher gathers rows for one table and sends them in pipelined batches. It is
+// safe for concurrent use. Once a batch has failed, every call returns that error.
+type Batcher struct {
+	table   tuple.Table
+	options BatcherOptions
+
+	mu       sync.Mutex
+	rows     *tuple.Batch
+	pipeline *Pipeline
+	timer    *time.Timer
+	err      error
+}
+
+// Batcher returns a batcher whose calls end when ctx does.
+func (c *Client) Batcher(ctx context.Context, table string, options BatcherOptions) (*Batcher, error) {
+	definition, err := c.Table(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	options.Rows = cmp.Or(options.Rows, defaultBatchRows)
+	options.Delay = cmp.Or(options.Delay, defaultBatchDelay)
+	b := &Batcher{table: definition, options: options, rows: tuple.NewBatch(definition.Schema), pipeline: c.Pipeline(ctx)}
+	b.timer = time.AfterFunc(time.Hour, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.send()
+	})
+	b.timer.Stop()
+	return b, nil
+}
+
+// Schema returns the columns of the table.
+func (b *Batcher) Schema() *tuple.Schema { return b.table.Schema }
+
+// Add adds a row. One that fails [tuple.Schema.Check] is refused at once, and harms no other.
+func (b *Batcher) Add(values ...tuple.Value) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err != nil {
+		return b.err
+	}
+	if err := b.rows.Append(0, values...); err != nil {
+		return err
+	}
+	if b.rows.Len() >= b.options.Rows || b.rows.Size() >= maxBatchBytes {
+		b.send()
+	} else if b.rows.Len() == 1 {
+		b.timer.Reset(b.options.Delay)
+	}
+	return b.err
+}
+
+func (b *Batcher) send() {
+	b.timer.Stop()
+	if b.rows.Len() == 0 {
+		return
+	}
+	write := b.pipeline.Insert
+	if b.options.Upsert {
+		write = b.pipeline.Upsert
+	}
+	b.err = cmp.Or(write(b.table.Name, b.rows), b.pipeline.Flush())
+	b.rows.Reset()
+}
+
+// Flush returns when the server has taken every row added so far.
+func (b *Batcher) Flush() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.flush()
+}
+
+func (b *Batcher) flush() error {
+	b.send()
+	if b.err == nil {
+		b.err = b.pipeline.Wait()
+	}
+	return b.err
+}
+
+// Close flushes, and refuses further rows.
+func (b *Batcher) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	err := b.flush()
+	b.err = cmp.Or(err, ErrClosed)
+	return err
+}

@@ -1,0 +1,134 @@
+package clients
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/wire"
+)
+
+// A connection is an authenticated socket that one goroutine at a time reads.
+type connection struct {
+	socket net.Conn
+	frames *wire.Reader
+	life   context.Context // the client's
+	detach func() bool     // stops the client's Close from closing the socket
+}
+
+func (c *Client) dial(ctx context.Context) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	socket, err := c.dialSocket(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn := &connection{socket: socket, frames: wire.NewReader(socket, wire.MaxResponse), life: c.life}
+	conn.detach = context.AfterFunc(c.life, func() { socket.Close() })
+	var greeting wire.Greeting
+	if err := conn.call(ctx, newRequest("auth", c.options.Token), &greeting); err != nil {
+		conn.close()
+		return nil, fmt.Errorf("%s: %w", c.address, err)
+	}
+	if greeting.Protocol != wire.Version {
+		conn.close()
+		return nil, fmt.Errorf("%s speaks version %d of the protocol, and this client %d", c.address, greeting.Protocol, wire.Version)
+	}
+	return conn, nil
+}
+
+func (c *Client) dialSocket(ctx context.Context) (socket net.Conn, err error) {
+	var dialer net.Dialer
+	switch {
+	case wire.IsSocketPath(c.address):
+		err = wire.WithSocketPath(c.address, func(short string) (err error) {
+			socket, err = dialer.DialContext(ctx, "unix", short)
+			return err
+		})
+		if failure, ok := errors.AsType[*net.OpError](err); ok {
+			failure.Addr = &net.UnixAddr{Net: "unix", Name: c.address}
+		}
+		return socket, err
+	case c.options.TLS != nil:
+		return (&tls.Dialer{Config: c.options.TLS}).DialContext(ctx, "tcp", c.address)
+	default:
+		return dialer.DialContext(ctx, "tcp", c.address)
+	}
+}
+
+// redial dials, ever more slowly, until it succeeds or is denied. A zero deadline is none.
+func (c *Client) redial(ctx context.Context, deadline time.Time) (*connection, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	for pause := firstRetry; c.life.Err() == nil; pause = min(2*pause, slowestRetry) {
+		conn, err := c.dial(ctx)
+		if err == nil || errors.Is(err, ErrDenied) {
+			return conn, err
+		}
+		if !deadline.IsZero() && time.Now().After(deadline) {
+			// Not wrapped: the caller's request was never sent, so it must not look interrupted.
+			return nil, errors.New("cannot reach the server: " + err.Error())
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)): // jitter, so that clients do not return all at once
+		case <-ctx.Done():
+			return nil, cmp.Or(context.Cause(c.life), ctx.Err())
+		}
+	}
+	return nil, ErrClosed
+}
+
+func (c *connection) close() {
+	c.detach()
+	c.socket.Close()
+}
+
+// next waits for a frame. The server's notice that it is closing becomes an error.
+func (c *connection) next() (wire.Frame, error) {
+	data, err := c.frames.Next()
+	if err != nil {
+		return wire.Frame{}, cmp.Or(context.Cause(c.life), err)
+	}
+	frame, err := wire.Parse(data)
+	if err == nil && string(frame.Method) == wire.NoteClosing {
+		frame.Body.Array()
+		err = cmp.Or(readError(&frame.Body), net.ErrClosed)
+	}
+	return frame, err
+}
+
+// call sends a request on a connection that has no other on its way, and skips
+// notifications until the response. After an error the connection must be closed.
+func (c *connection) call(ctx context.Context, r request, result any) error {
+	request := r.frame(0)
+	if err := checkSize(request); err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, func() { c.socket.Close() })
+	defer stop()
+	_, _ = c.socket.Write(request) // if this fails so does the read, after any reason that the server gave
+	for {
+		frame, err := c.next()
+		switch {
+		case err == nil && frame.Kind != wire.Response:
+			continue
+		case !stop():
+			return ctx.Err()
+		case errors.Is(err, ErrClosed):
+			return err
+		case err != nil:
+			return interrupted(err)
+		}
+		if err := readError(&frame.Body); err != nil || result == nil {
+			return err
+		}
+		frame.Body.Struct(result)
+		return frame.Body.Err()
+	}
+}

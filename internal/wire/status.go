@@ -1,0 +1,58 @@
+package wire
+
+import "time"
+
+// Status is a server's account of itself. Its JSON form has the same keys as its MessagePack form.
+type Status struct {
+	Now          time.Time          `json:"now"`
+	Started      time.Time          `json:"started"`
+	StorageError string             `json:"storage_error,omitempty"`
+	Tables       []TableStatus      `json:"tables"`
+	Automata     []WorkerStatus     `json:"automata"`
+	Queries      []WorkerStatus     `json:"queries"`
+	Connections  []ConnectionStatus `json:"connections"`
+	CutOffs      []CutOff           `json:"cut_offs"` // the latest, oldest first
+}
+
+// TableStatus describes a stream or a persistent table.
+type TableStatus struct {
+	Name       string  `json:"name"`
+	Persistent bool    `json:"persistent"`
+	Rows       int64   `json:"rows"`
+	Bytes      int64   `json:"bytes"`
+	Inserted   int64   `json:"inserted"`
+	Rate       float64 `json:"rate"` // rows a second, lately
+}
+
+// WorkerStatus describes an automaton or a continuous query.
+type WorkerStatus struct {
+	Name      string        `json:"name"`
+	Saved     bool          `json:"saved"`
+	Reads     []string      `json:"reads"`
+	Writes    []string      `json:"writes"`
+	Events    int64         `json:"events"`
+	Lag       int64         `json:"lag"`
+	Lost      int64         `json:"lost"`
+	Faults    int64         `json:"faults"`
+	LastFault string        `json:"last_fault,omitempty"`
+	Busy      time.Duration `json:"busy_ns"`
+	Bytes     int64         `json:"bytes"`
+}
+
+// ConnectionStatus describes a client.
+type ConnectionStatus struct {
+	Client    string    `json:"client"` // a number, and its address or process
+	Role      string    `json:"role"`
+	Since     time.Time `json:"since"`
+	Requests  int64     `json:"requests"`
+	Backlog   int64     `json:"backlog"` // bytes that it has yet to read
+	Following []string  `json:"following"`
+}
+
+// A CutOff is a client that was refused or disconnected, or that vanished within a frame.
+type CutOff struct {
+	Client    string    `json:"client"`
+	Time      time.Time `json:"time"`
+	Reason    string    `json:"reason"`
+	Following []string  `json:"following"`
+}

@@ -1,0 +1,50 @@
+package rpc
+
+import (
+	"time"
+
+	"github.com/hwcache/hwcache/internal/wire"
+)
+
+// A quota bounds what the clients in one role can make the server hold.
+type quota struct {
+	shared  [resources]int64 // among all of them
+	request int              // bytes in one request
+	result  int              // bytes in a result that is not streamed
+	backlog int              // bytes that one client may leave unread
+	handles int              // statements, cursors, feeds and subscriptions of one connection
+}
+
+func defaultQuotas() [roles]quota {
+	return [roles]quota{
+		guest: {
+			shared:  [resources]int64{connections: 128},
+			request: 4 << 10, backlog: 4 << 10,
+		},
+		reader: {
+			shared:  [resources]int64{connections: 64, subscriptions: 64, runningQueries: 8, continuousQueries: 16},
+			request: 64 << 10, result: 4 << 20, backlog: 1 << 20, handles: 64,
+		},
+		admin: {
+			shared:  [resources]int64{connections: 512, subscriptions: 4096, runningQueries: 64, continuousQueries: 4096},
+			request: wire.MaxRequest, result: 64 << 20, backlog: 4 << 20, handles: 4096,
+		},
+	}
+}
+
+const (
+	authTimeout = 10 * time.Second // how long a guest has to show a token
+
+	// A client that reads nothing is cut off after fullPatience if its backlog is
+	// full, and after stallTimeout if it has any.
+	fullPatience = 2 * time.Second
+	stallTimeout = 30 * time.Second
+
+	lingerTimeout = 5 * time.Second // how long a client that is cut off has to read why
+	maxRefusing   = 64              // surplus connections being told so at once; others are just closed
+	keptCutOffs   = 32              // how many status shows
+
+	chunkBytes  = 256 << 10            // the size at which a chunk of a result or a run of events is sent
+	replyBytes  = 32 << 10             // responses gathered for one write
+	slowRequest = 5 * time.Millisecond // after this, earlier responses are sent and cancel is looked for
+)
