@@ -1,0 +1,275 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const timerTopic = "Timer"
+
+// ErrNotFound is wrapped by the error for a name that nothing has.
+var ErrNotFound = errors.New("not found")
+
+type notFoundError string
+
+func (e notFoundError) Error() string { return string(e) }
+func (notFoundError) Unwrap() error   { return ErrNotFound }
+
+func notFound(kind, name string, candidates []string) error {
+	return notFoundError(fmt.Sprintf("there is no %s %.255q%s", kind, name, diag.Suggest(name, candidates)))
+}
+
+// Table returns the definition of a table, found by its name in any case.
+func (c *Cache) Table(name string) (tuple.Table, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if t := c.tables[strings.ToLower(name)]; t != nil {
+		return t.Table, true
+	}
+	return standard.Find(name)
+}
+
+// TableNames lists the tables in order, with the standard ones that are not yet in use.
+func (c *Cache) TableNames() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tableNames()
+}
+
+func (c *Cache) tableNames() []string {
+	var names []string
+	for _, t := range c.tables {
+		names = append(names, t.Name)
+	}
+	for _, definition := range standard.All() {
+		if c.tables[strings.ToLower(definition.Name)] == nil {
+			names = append(names, definition.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// lookup finds a table. A standard table comes into being here.
+func (c *Cache) lookup(name string) (*table, error) {
+	key := strings.ToLower(name)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if t := c.tables[key]; t != nil {
+		return t, nil
+	}
+	definition, ok := standard.Find(name)
+	if !ok {
+		return nil, notFound("table", name, c.tableNames())
+	}
+	t := c.newTable(definition, c.options.StreamBytes)
+	c.addTable(t)
+	return t, nil
+}
+
+// resolve finds the tables that something was compiled for.
+func (c *Cache) resolve(definitions []tuple.Table) ([]*table, error) {
+	tables := make([]*table, len(definitions))
+	for i, definition := range definitions {
+		if definition.Name == timerTopic {
+			tables[i] = c.timer
+			continue
+		}
+		t, err := c.lookup(definition.Name)
+		if err != nil {
+			return nil, err
+		}
+		if t.Persistent != definition.Persistent || !sameTypes(t.Schema, definition.Schema) {
+			return nil, fmt.Errorf("%s was defined anew meanwhile; try again", t.Name)
+		}
+		tables[i] = t
+	}
+	return tables, nil
+}
+
+// addTable needs c.mu, held since newTable so that c.keyed stays in order.
+func (c *Cache) addTable(t *table) {
+	c.tables[strings.ToLower(t.Name)] = t
+	if t.Persistent {
+		c.keyed = append(slices.Clip(c.keyed), t)
+	}
+	c.catalogVersion.Add(1)
+}
+
+// removeTable needs c.mu.
+func (c *Cache) removeTable(t *table) {
+	delete(c.tables, strings.ToLower(t.Name))
+	c.keyed = without(c.keyed, t)
+	t.dropped.Store(true)
+	broadcast(&t.arrived)
+	c.catalogVersion.Add(1)
+}
+
+func (c *Cache) persistentTables() lockSet {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.keyed
+}
+
+// Create makes a stream or a persistent table. If there is one with that name
+// and the same columns, it does nothing.
+func (c *Cache) Create(ctx context.Context, definition tuple.Table) error {
+	return c.createTable(ctx, definition, streamOptions{})
+}
+
+// createTable applies options also to a stream that exists.
+func (c *Cache) createTable(ctx context.Context, definition tuple.Table, options streamOptions) error {
+	if err := cmp.Or(checkDefinition(definition), options.check(definition)); err != nil {
+		return err
+	}
+	return c.controlled(ctx, func() error {
+		t, created, err := c.findOrAdd(definition)
+		if err != nil {
+			return err
+		}
+		if err = c.configure(t, options); err != nil && created {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.removeTable(t)
+		}
+		return err
+	})
+}
+
+func (c *Cache) findOrAdd(definition tuple.Table) (t *table, created bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t = c.tables[strings.ToLower(definition.Name)]
+	switch {
+	case t == nil && len(c.tables) >= maxTables:
+		return nil, false, fmt.Errorf("there are %d tables already, which is the limit", len(c.tables))
+	case t == nil:
+		if builtin, ok := standard.Find(definition.Name); ok && sameColumns(builtin, definition) {
+			definition = builtin // with its second names and defaults
+		}
+		t = c.newTable(definition, c.options.StreamBytes)
+		c.addTable(t)
+		return t, true, nil
+	case t.producer != nil || !sameColumns(t.Table, definition):
+		return nil, false, fmt.Errorf("%s exists already, as a %s with the columns %s", t.Name, t.kind(), t.Schema)
+	default:
+		return t, false, nil
+	}
+}
+
+func (t *table) kind() string {
+	switch {
+	case t.Persistent:
+		return "persistent table"
+	case t.producer != nil:
+		return "named stream"
+	default:
+		return "stream"
+	}
+}
+
+func sameColumns(have, want tuple.Table) bool {
+	if have.Persistent != want.Persistent || !sameTypes(have.Schema, want.Schema) {
+		return false
+	}
+	for i, column := range want.Schema.Columns() {
+		if at, _ := have.Schema.Index(column.Name); at != i {
+			return false
+		}
+		if !column.Default.IsNull() && column.Default != have.Schema.Column(i).Default {
+			return false
+		}
+	}
+	return true
+}
+
+func checkDefinition(definition tuple.Table) error {
+	if err := checkName("table", definition.Name); err != nil {
+		return err
+	}
+	if strings.EqualFold(definition.Name, timerTopic) {
+		return errors.New("the name Timer belongs to a built-in topic")
+	}
+	if definition.Schema == nil || definition.Schema.Len() == 0 {
+		return fmt.Errorf("%s needs at least one column", definition.Name)
+	}
+	if n := definition.Schema.Len(); n > maxColumns {
+		return fmt.Errorf("%s has %d columns, and the limit is %d", definition.Name, n, maxColumns)
+	}
+	for i, column := range definition.Schema.Columns() {
+		if err := checkColumn(definition, i, column); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
+	first, _ := definition.Schema.Index(column.Name)
+	switch {
+	case strings.EqualFold(column.Name, "tstamp"), strings.EqualFold(column.Name, "timestamp"):
+		return fmt.Errorf("a column cannot be named %s: that is the time that every row has", column.Name)
+	case first != i:
+		return fmt.Errorf("%s has two columns named %s", definition.Name, column.Name)
+	case column.Type == tuple.Null || column.Type > tuple.String:
+		return fmt.Errorf("column %s has no type", column.Name)
+	case !column.Default.IsNull() && column.Default.Type() != column.Type:
+		return fmt.Errorf("the default of column %s is not of its type, %s", column.Name, column.Type)
+	case definition.Persistent && column.Nullable:
+		return fmt.Errorf("column %s of a persistent table cannot be nullable", column.Name)
+	case definition.Persistent && i == 0 && !column.Default.IsNull():
+		return fmt.Errorf("the key, %s, cannot have a default", column.Name)
+	default:
+		return checkName("column", column.Name)
+	}
+}
+
+func checkName(kind, name string) error {
+	switch {
+	case name == "":
+		return fmt.Errorf("a %s needs a name", kind)
+	case len(name) > maxNameBytes:
+		return fmt.Errorf("the name of a %s has %d bytes, and the limit is %d", kind, len(name), maxNameBytes)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("the name %q is not printable text", name)
+	default:
+		return nil
+	}
+}
+
+// dropTable removes a table or a named stream that no automaton or query uses.
+func (c *Cache) dropTable(ctx context.Context, name string) error {
+	return c.controlled(ctx, func() error {
+		t, err := c.lookup(name)
+		if err != nil {
+			return err
+		}
+		for _, w := range c.currentWorkers() {
+			if slices.Contains(w.uses, t) {
+				return fmt.Errorf("%s cannot be dropped while the %s %s uses it", t.Name, w.kind, w.name)
+			}
+		}
+		if t.producer != nil {
+			t.producer.stop(t.gone())
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.removeTable(t)
+		return nil
+	})
+}
+
+// without returns a copy of list that lacks item.
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item })
+}

@@ -1,0 +1,108 @@
+package cache
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hwcache/hwcache/cache/internal/keyed"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A change is a client's write to a persistent table.
+type change struct {
+	remove []string     // keys, as keyed.Key makes them; these go first
+	put    *tuple.Batch // rows with the table's column types, which replace those with their keys; may be nil
+	events bool         // the rows put are events, as an insert's are and an update's are not
+}
+
+// A planner decides on a change, given the rows held. It runs with the table locked, and only reads.
+type planner func(held *keyed.Table) (change, error)
+
+// changeTable makes the change that plan decides on, all or none, and returns once it is on disk.
+func (c *Cache) changeTable(ctx context.Context, t *table, plan planner) (at tuple.Time, err error) {
+	if !c.options.Replay {
+		return c.applyChange(ctx, t, insertion{}, plan)
+	}
+	err = c.controlled(ctx, func() error {
+		at, err = c.applyChange(ctx, t, insertion{}, plan)
+		return err
+	})
+	return at, err
+}
+
+func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan planner) (tuple.Time, error) {
+	if err := c.admit(ctx, t, how); err != nil {
+		return 0, err
+	}
+	defer c.pack(t)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	planned, err := plan(t.rows)
+	if err != nil {
+		return 0, err
+	}
+	if planned.put == nil {
+		planned.put = tuple.NewBatch(t.Schema)
+	}
+	c.mu.Lock()
+	w, last := c.newWrite(planned.put.Len(), how), t.last
+	c.mu.Unlock()
+
+	// Only a single row can fail without leaving anything to undo.
+	var before keyed.Frozen
+	undoable := len(planned.remove)+planned.put.Len() > 1
+	if undoable {
+		before = t.rows.Freeze()
+	}
+	if last, err = planned.apply(t.rows, w.stamps, last); err != nil {
+		if undoable {
+			t.rows.Revert(before)
+		}
+		return 0, fmt.Errorf("%s: %w", t.Name, err)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if planned.events && t.observed.Load() {
+		c.commit(t, planned.put, 0, planned.put.Len(), &w)
+	}
+	t.puts += int64(planned.put.Len())
+	t.last = max(t.last, min(last, c.latestAllowed()))
+	return last, nil
+}
+
+// latestAllowed bounds a time that was taken before c.mu was let go, in case the clock stepped back since.
+func (c *Cache) latestAllowed() tuple.Time {
+	if c.options.Replay {
+		return never
+	}
+	return c.readClock(0).Now.Add(maxFeedLead)
+}
+
+// admit waits until t can take a client's write.
+func (c *Cache) admit(ctx context.Context, t *table, how insertion) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !how.live() {
+		if err := c.waitForLaggards(ctx, t, nil); err != nil {
+			return err
+		}
+	}
+	return t.writable()
+}
+
+// apply returns the time of the last row put. It stamps them as a commit with the same stamps will.
+func (ch change) apply(rows *keyed.Table, s stamps, last tuple.Time) (tuple.Time, error) {
+	for _, key := range ch.remove {
+		rows.Remove(key)
+	}
+	var values []tuple.Value
+	for row := range ch.put.Len() {
+		last, values = s.take(ch.put.Time(row), last), ch.put.Values(row, values[:0])
+		if err := rows.Put(values, last); err != nil {
+			return 0, err
+		}
+	}
+	return last, nil
+}

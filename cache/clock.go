@@ -1,0 +1,67 @@
+package cache
+
+import (
+	"sync"
+	"time"
+)
+
+// A Clock tells a cache the time. It may be set, forward or back, while the cache runs.
+type Clock interface {
+	// Now returns the time.
+	Now() time.Time
+	// Alarm returns a channel that yields once it is the time at. It may yield early.
+	Alarm(at time.Time) <-chan time.Time
+}
+
+type wallClock struct{}
+
+func (wallClock) Now() time.Time { return time.Now() }
+
+// Alarm looks again every second, as timers do not notice the clock being set.
+func (wallClock) Alarm(at time.Time) <-chan time.Time {
+	return time.After(min(time.Until(at), time.Second))
+}
+
+// A ManualClock is a [Clock] that moves only when it is told to, for tests.
+// After moving it, [Cache.Drain] waits for the ticks and slides that fell due.
+type ManualClock struct {
+	mu    sync.Mutex
+	now   time.Time
+	moved chan time.Time // closed at the next move
+}
+
+// NewManualClock returns a clock that stands at now.
+func NewManualClock(now time.Time) *ManualClock {
+	return &ManualClock{now: now, moved: make(chan time.Time)}
+}
+
+// Now implements [Clock].
+func (c *ManualClock) Now() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.now
+}
+
+// Alarm implements [Clock].
+func (c *ManualClock) Alarm(at time.Time) <-chan time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at.After(c.now) {
+		return c.moved
+	}
+	due := make(chan time.Time)
+	close(due)
+	return due
+}
+
+// Set moves the clock to now, which may be earlier.
+func (c *ManualClock) Set(now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.now = now
+	close(c.moved)
+	c.moved = make(chan time.Time)
+}
+
+// Add moves the clock by d.
+func (c *ManualClock) Add(d time.Duration) { c.Set(c.Now().Add(d)) }

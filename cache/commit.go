@@ -1,0 +1,98 @@
+package cache
+
+import (
+	"slices"
+
+	"github.com/hwcache/hwcache/cache/internal/ring"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A write is what a commit needs to know about its writer.
+type write struct {
+	stamps
+	overwrites bool       // the writer cannot wait, so a full inbox loses its oldest rows
+	cause      uint64     // the order of the outside event behind it; 0 if it is one itself
+	lineages   []*lineage // for each row of the source, within a circle of automata
+}
+
+// stamps gives rows their times, which never go back within a table.
+type stamps struct {
+	// Rows keep their own times if they lie from floor to ceiling. One that is
+	// too early takes the floor, and one that is too late takes next.
+	own            bool
+	floor, ceiling tuple.Time
+	moved          int64 // rows that had a time and could not keep it
+
+	// Otherwise they take next, one nanosecond after another.
+	next tuple.Time
+}
+
+// clockStamps returns the stamps for n rows that are inserted now. It needs c.mu.
+func (c *Cache) clockStamps(n int) stamps {
+	reading := c.readClock(n)
+	if c.options.Replay {
+		return stamps{own: true, floor: reading.Now, ceiling: never}
+	}
+	return stamps{next: reading.Unused}
+}
+
+// take returns the time of a row that came with the time own, after one that got last.
+func (s *stamps) take(own, last tuple.Time) tuple.Time {
+	if !s.own {
+		s.next++
+		return max(s.next-1, last)
+	}
+	t := own
+	if own > s.ceiling {
+		t = s.next
+	}
+	if t = max(t, s.floor, last); t != own && own != 0 {
+		s.moved++
+	}
+	return t
+}
+
+// commit makes the rows of src from up to to events of t. It needs c.mu. The
+// caller then calls pack, if it can, once it has let go of every lock.
+func (c *Cache) commit(t *table, src *tuple.Batch, from, to int, w *write) {
+	for from < to {
+		added := t.ring.Append(src, from, to)
+		n, last := added.To-added.From, t.last
+		for row := added.From; row < added.To; row++ {
+			last = w.take(added.Block.Time(row), last)
+			added.Block.SetTime(row, last)
+		}
+		t.last = last
+		if t.subscribers.any() {
+			lot := &lot{rows: *added.Block.Slice(added.From, added.To), order: c.order + 1}
+			if w.lineages != nil {
+				lot.lineages = slices.Clone(w.lineages[from : from+n])
+			}
+			t.subscribers.deliver(lot, added, w)
+		}
+		c.order += uint64(n)
+		from += n
+	}
+	broadcast(&t.arrived)
+}
+
+// pack compacts the blocks that commits have filled, and drops the rows that no longer fit.
+func (c *Cache) pack(t *table) {
+	c.mu.Lock()
+	c.unlockAndPack(t)
+}
+
+// unlockAndPack is pack for a caller that holds c.mu, and is done with it.
+func (c *Cache) unlockAndPack(t *table) {
+	blocks := t.ring.Unpacked()
+	c.mu.Unlock()
+	for _, block := range blocks {
+		c.replace(t, block.Pack())
+	}
+}
+
+func (c *Cache) replace(t *table, packed ring.Block) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t.ring.Replace(packed)
+}

@@ -1,0 +1,51 @@
+package cache
+
+import (
+	"context"
+	"slices"
+)
+
+// graphChanged needs c.mu. Writers that wait look again, as they may now be in a circle.
+func (c *Cache) graphChanged() {
+	c.graphVersion.Add(1)
+	broadcast(&c.progress)
+}
+
+// addOutput records that the worker makes events of t. It needs Cache.mu.
+func (w *worker) addOutput(t *table) {
+	if !slices.Contains(w.outputs, t) {
+		w.outputs = append(slices.DeleteFunc(w.outputs, func(old *table) bool { return old.dropped.Load() }), t)
+		w.cache.graphChanged()
+	}
+}
+
+// feeds reports whether what the worker writes can reach target. It needs Cache.mu.
+func (w *worker) feeds(target *worker) bool {
+	seen := map[*table]bool{}
+	for queue := slices.Clone(w.outputs); len(queue) > 0; queue = queue[1:] {
+		if seen[queue[0]] {
+			continue
+		}
+		seen[queue[0]] = true
+		for _, in := range queue[0].subscribers.all {
+			if in.worker == target {
+				return true
+			}
+			queue = append(queue, in.worker.outputs...)
+		}
+	}
+	return false
+}
+
+// waitForLaggards holds up a writer until t's subscribers have caught up. If the
+// writer is a worker, it does not wait for those that may be waiting for it. It needs c.mu.
+func (c *Cache) waitForLaggards(ctx context.Context, t *table, writer *worker) error {
+	if t.laggards == 0 || c.options.Replay {
+		return nil
+	}
+	return c.await(ctx, func() bool {
+		return t.laggards == 0 || writer != nil && !slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
+			return in.worker.lagging && !in.worker.feeds(writer)
+		})
+	})
+}

@@ -1,0 +1,101 @@
+package cache
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/hwcache/hwcache/cache/internal/ring"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A lot is the rows of one commit, in place in their ring. Subscribers share it.
+type lot struct {
+	rows     tuple.Batch
+	order    uint64     // of the first row, among the events of all topics
+	cause    uint64     // the order of the earliest outside event that led to it
+	lineages []*lineage // for each row, within a circle of automata
+
+	stored *storedLot // set in place of rows for a worker that starts from the past
+}
+
+// A storedLot is a block that may need unpacking, which waits for the worker to reach it.
+type storedLot struct {
+	block  ring.Block
+	schema *tuple.Schema
+}
+
+// A lineage counts the descendants of one outside event.
+type lineage struct{ descendants atomic.Int64 }
+
+// A delivery is the rows of a lot, from up to to, that one worker has yet to handle.
+type delivery struct {
+	*lot
+	from, to int32
+	input    int32
+	bytes    int32 // its share of the backlog
+}
+
+// An inbox is the deliveries that wait for a worker, in order. Cache.mu guards it.
+type inbox struct {
+	waiting []delivery
+	backlog int64  // the bytes that they keep in memory
+	oldest  uint64 // the earliest cause among them; 0 if there are none
+	lagging bool
+
+	delivered int64 // events ever
+	lost      int64 // of those, overwritten before the worker took them
+}
+
+// receive adds rows of a lot to the inbox of the input's worker.
+func (in *input) receive(l *lot, from, to int, added *ring.Added, overwrites bool) {
+	w := in.worker
+	w.delivered += int64(to - from)
+	if last := len(w.waiting) - 1; last >= 0 && w.waiting[last].lot == l && int(w.waiting[last].to) == from {
+		w.waiting[last].to = int32(to)
+		return
+	}
+	// A delivery keeps its whole block in memory, so the first from each block pays for it.
+	bytes := int64(unsafe.Sizeof(delivery{}))
+	if from == 0 {
+		bytes += int64(unsafe.Sizeof(lot{}))
+	}
+	if in.block != added.BlockSeq {
+		in.block, bytes = added.BlockSeq, min(bytes+added.Pinned, maxBacklogBytes)
+	}
+	w.waiting = append(w.waiting, delivery{l, int32(from), int32(to), in.index, int32(bytes)})
+	w.backlog += bytes
+	if w.oldest == 0 || l.cause < w.oldest {
+		w.wakeFor(l.cause)
+	}
+	if w.backlog >= lagBytes {
+		w.setLagging(true)
+		if overwrites && w.backlog > maxBacklogBytes {
+			w.overwrite()
+		}
+	}
+}
+
+// overwrite drops the oldest deliveries until the backlog is within its limit.
+func (b *inbox) overwrite() {
+	for b.backlog > maxBacklogBytes && len(b.waiting) > 1 {
+		oldest := b.waiting[0]
+		b.waiting[0] = delivery{}
+		b.waiting = b.waiting[1:]
+		b.backlog -= int64(oldest.bytes)
+		b.lost += int64(oldest.to - oldest.from)
+	}
+}
+
+func (w *worker) setLagging(lagging bool) {
+	if w.lagging == lagging {
+		return
+	}
+	w.lagging = lagging
+	for _, in := range w.inputs {
+		if lagging {
+			in.table.laggards++
+		} else {
+			in.table.laggards--
+		}
+	}
+}

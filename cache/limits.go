@@ -1,0 +1,53 @@
+package cache
+
+import "time"
+
+// The defaults of [Options].
+const (
+	defaultStreamBytes    = 48 << 20 // two hours of Flows at 200 rows a second
+	defaultTableBytes     = 256 << 20
+	defaultAutomatonBytes = 64 << 20
+	defaultQueryBytes     = 256 << 20
+	defaultQueryTimeout   = 30 * time.Second
+)
+
+// What a cache can hold. Going past one of these is an error.
+const (
+	maxTables      = 10_000
+	maxColumns     = 1_000
+	maxNameBytes   = 255
+	maxWorkers     = 10_000 // automata and continuous queries together
+	minStreamBytes = 4 << 10
+)
+
+// Delivery.
+const (
+	// With lagBytes of rows waiting for a worker, writers that can wait do.
+	lagBytes = 4 << 20
+	// With maxBacklogBytes waiting, the other writers overwrite the oldest.
+	maxBacklogBytes = 32 << 20
+	// An automaton holds its tables for at most this many events, or deliveries.
+	maxRunEvents     = 1024
+	maxRunDeliveries = 32
+	// pauseBytes of unsent output also end a run.
+	pauseBytes = 256 << 10
+	// maxDescendants is how many events one outside event may cause in a circle of automata.
+	maxDescendants = 1_000_000
+
+	sendRingBytes  = 4 << 20 // of an automaton whose sends are kept
+	eventRingBytes = 4 << 20 // of a persistent table that something has subscribed to
+	keptFailures   = 32      // workers that Status still lists after they failed
+)
+
+// Time.
+const (
+	// After a longer gap, slides run only until their windows are empty.
+	maxReplayGap = 24 * time.Hour
+	maxWallGap   = time.Minute
+	// A feed that falls further behind the clock stops holding up windows, and its rows count as late.
+	maxFeedDelay = 10 * time.Second
+	// A feed's row that is further ahead of the clock takes the clock's time.
+	maxFeedLead = 2 * time.Second
+	// warnInterval is the least time between two warnings of one kind about one worker.
+	warnInterval = 10 * time.Second
+)

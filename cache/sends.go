@@ -1,0 +1,148 @@
+package cache
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/hwcache/hwcache/cache/internal/cells"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Send is one row that an automaton has sent.
+type Send struct {
+	Automaton string
+	Time      tuple.Time    // the leading time, or the present for an element of a window
+	Values    []tuple.Value // the rest
+
+	Element bool // it is an element of a window that was sent whole, and has no leading time
+	More    bool // more elements of that window follow
+}
+
+// A sender collects an automaton's sends while it holds its tables, and delivers them afterwards.
+type sender struct {
+	worker  *worker
+	deliver func([]Send) error
+
+	pending []Send
+	orders  []uint64 // of the event behind each
+	values  []tuple.Value
+	bytes   int64
+	held    bool // a replay will deliver them, merged with other automata's
+}
+
+func (s *sender) add(send Send, order uint64) {
+	first := len(s.values)
+	s.values = append(s.values, send.Values...)
+	send.Automaton, send.Values = s.worker.name, s.values[first:len(s.values):len(s.values)]
+	s.pending, s.orders = append(s.pending, send), append(s.orders, order)
+	s.bytes += int64(unsafe.Sizeof(send)) + valueBytes(send.Values)
+}
+
+func valueBytes(values []tuple.Value) int64 {
+	bytes := int64(len(values)) * int64(unsafe.Sizeof(tuple.Value{}))
+	for i := range values {
+		bytes += int64(len(values[i].Text()))
+	}
+	return bytes
+}
+
+func (s *sender) flush() error {
+	if s.held || len(s.pending) == 0 {
+		return nil
+	}
+	defer s.reset()
+	return s.deliver(s.pending)
+}
+
+func (s *sender) reset() {
+	if s.bytes > 4*pauseBytes {
+		s.pending, s.orders, s.values = nil, nil, nil
+	}
+	clear(s.pending)
+	clear(s.values)
+	s.pending, s.orders, s.values, s.bytes = s.pending[:0], s.orders[:0], s.values[:0], 0
+}
+
+// holdSends makes the automata in a round keep their sends for releaseSends.
+func holdSends(round []player) (senders []*sender) {
+	for _, p := range round {
+		if task, ok := p.task.(interface{ sends() *sender }); ok {
+			task.sends().held = true
+			senders = append(senders, task.sends())
+		}
+	}
+	return senders
+}
+
+// releaseSends delivers held sends by event, and then in the order of senders.
+func releaseSends(senders []*sender) {
+	type held struct {
+		sender *sender
+		index  int
+	}
+	var all []held
+	for _, s := range senders {
+		for i := range s.pending {
+			all = append(all, held{s, i})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b held) int { return cmp.Compare(a.sender.orders[a.index], b.sender.orders[b.index]) })
+	for len(all) > 0 {
+		s, first, n := all[0].sender, all[0].index, 1
+		for n < len(all) && all[n].sender == s {
+			n++
+		}
+		if s.held {
+			if err := s.deliver(s.pending[first : first+n]); err != nil {
+				s.worker.end(err)
+				s.held = false
+			}
+		}
+		all = all[n:]
+	}
+	for _, s := range senders {
+		s.held = false
+		s.reset()
+	}
+}
+
+// sendSchema is that of the ring where sends are kept: each has values of its own types.
+var sendSchema = tuple.NewSchema(
+	tuple.Column{Name: "time", Type: tuple.Tstamp},
+	tuple.Column{Name: "element", Type: tuple.Bool},
+	tuple.Column{Name: "more", Type: tuple.Bool},
+	tuple.Column{Name: "values", Type: tuple.String},
+)
+
+// keepSends returns a delivery function that writes sends to the ring t.
+func (c *Cache) keepSends(t *table) func([]Send) error {
+	rows := tuple.NewBatch(sendSchema)
+	var encoded []byte
+	return func(sends []Send) error {
+		rows.Reset()
+		for _, send := range sends {
+			encoded = cells.Append(encoded[:0], send.Values...)
+			err := rows.Append(0, tuple.TstampValue(send.Time), tuple.BoolValue(send.Element), tuple.BoolValue(send.More),
+				tuple.StringValue(unsafe.String(unsafe.SliceData(encoded), len(encoded))))
+			if err != nil {
+				return err
+			}
+		}
+		c.mu.Lock()
+		defer c.unlockAndPack(t)
+		c.commit(t, rows, 0, rows.Len(), &write{stamps: c.clockStamps(rows.Len())})
+		return nil
+	}
+}
+
+func decodeSends(automaton string, rows *tuple.Batch) (sends []Send, err error) {
+	sends = make([]Send, rows.Len())
+	for row := range sends {
+		sends[row] = Send{Automaton: automaton, Time: rows.Tstamp(row, 0), Element: rows.Bool(row, 1), More: rows.Bool(row, 2)}
+		if sends[row].Values, err = cells.Decode(nil, rows.Text(row, 3)); err != nil {
+			return nil, err
+		}
+	}
+	return sends, nil
+}

@@ -1,0 +1,158 @@
+package cache
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// Status describes a cache at one moment.
+type Status struct {
+	Now, Started tuple.Time
+	Tables       []TableStatus  // those in use, by name
+	Automata     []WorkerStatus // in order of registration, then the last few that failed
+	Queries      []WorkerStatus // continuous ones, likewise
+	LateRows     int64          // rows that came with a time that they could not keep
+	StorageError string         // why the last write to disk failed, until one succeeds
+}
+
+// TableStatus describes a stream or a persistent table.
+type TableStatus struct {
+	Name       string
+	Persistent bool
+	Rows       int64 // held now
+	Bytes      int64
+	Capacity   int64   // in bytes
+	Inserted   int64   // rows ever written
+	Evicted    int64   // rows that a stream has dropped to make room
+	Rate       float64 // rows a second, over the last few seconds
+}
+
+// WorkerStatus describes an automaton or a continuous query.
+type WorkerStatus struct {
+	Name    string
+	Source  string   // its GAPL or CQL
+	Saved   bool     // it comes back after a restart
+	Stopped bool     // by LastFault
+	Inputs  []string // the topics that it subscribes to
+	Reads   []string // the persistent tables that it only reads
+	Outputs []string // the tables that it writes
+
+	Events    int64         // handled
+	Rate      float64       // events a second, over the last few seconds
+	Lag       int64         // events that wait for it
+	Lost      int64         // events overwritten before it came to them
+	Busy      time.Duration // spent on events
+	Bytes     int64         // of memory held
+	Faults    int64
+	LastFault string
+}
+
+// Status returns the state of the cache's tables, automata and queries.
+func (c *Cache) Status() Status {
+	var status Status
+	// Each persistent table is locked alone, so that a busy one holds up no other.
+	for _, t := range c.persistentTables() {
+		t.mu.Lock()
+		c.mu.Lock()
+		status.Tables = append(status.Tables, TableStatus{
+			Name: t.Name, Persistent: true, Rows: int64(t.rows.Len()), Bytes: t.rows.Bytes(),
+			Capacity: c.options.TableBytes, Inserted: t.inserted(), Rate: t.rate.perSecond,
+		})
+		c.mu.Unlock()
+		t.mu.Unlock()
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status.Now, status.Started, status.LateRows = c.readClock(0).Now, c.started, c.lateRows
+	for t := range maps.Values(c.tables) {
+		if !t.Persistent {
+			status.Tables = append(status.Tables, TableStatus{
+				Name: t.Name, Rows: int64(t.ring.Next() - t.ring.Oldest()), Bytes: t.ring.Bytes(), Capacity: t.ring.Capacity(),
+				Inserted: t.inserted(), Evicted: int64(t.ring.Oldest() - 1), Rate: t.rate.perSecond,
+			})
+		}
+	}
+	slices.SortFunc(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
+	lists := map[string]*[]WorkerStatus{automatonKind: &status.Automata, queryKind: &status.Queries}
+	for _, w := range c.workers {
+		*lists[w.kind] = append(*lists[w.kind], w.status())
+	}
+	for _, failure := range c.failures {
+		*lists[failure.kind] = append(*lists[failure.kind], failure.WorkerStatus)
+	}
+	return status
+}
+
+// A failure is the last status of a worker that an error stopped.
+type failure struct {
+	kind string
+	WorkerStatus
+}
+
+// inserted needs Cache.mu.
+func (t *table) inserted() int64 {
+	if t.Persistent {
+		return t.puts
+	}
+	return int64(t.ring.Next() - 1)
+}
+
+// status needs Cache.mu.
+func (w *worker) status() WorkerStatus {
+	handled := w.handled.Load()
+	status := WorkerStatus{
+		Name: w.name, Source: w.source, Saved: w.saved,
+		Reads: namesOf(w.reads), Outputs: namesOf(slices.Concat(w.writes, w.outputs)),
+		Events: handled, Rate: w.rate.perSecond, Lag: w.delivered - w.lost - handled, Lost: w.lost,
+		Busy: time.Duration(w.busy.Load()), Bytes: w.bytes.Load(), Faults: w.faults, LastFault: w.lastFault,
+	}
+	for _, in := range w.inputs {
+		status.Inputs = append(status.Inputs, in.table.Name)
+	}
+	return status
+}
+
+func namesOf(tables []*table) (names []string) {
+	for _, t := range tables {
+		names = append(names, t.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// A rate is a moving average of how fast a count grows.
+type rate struct {
+	perSecond float64
+	count     int64
+	at        tuple.Time
+}
+
+// rateMemory is the time in which a rate forgets most of the past.
+const rateMemory = 3 * time.Second
+
+func (r *rate) measure(count int64, now tuple.Time) {
+	if r.at != 0 && now > r.at {
+		seconds := time.Duration(now - r.at).Seconds()
+		r.perSecond += (float64(count-r.count)/seconds - r.perSecond) * -math.Expm1(-seconds/rateMemory.Seconds())
+		if r.perSecond < 0.001 {
+			r.perSecond = 0
+		}
+	}
+	r.count, r.at = count, now
+}
+
+// measureRates needs c.mu.
+func (c *Cache) measureRates(now tuple.Time) {
+	for _, t := range c.tables {
+		t.rate.measure(t.inserted(), now)
+	}
+	for _, w := range c.workers {
+		w.rate.measure(w.handled.Load(), now)
+	}
+}

@@ -1,0 +1,338 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const (
+	automatonKind = "automaton"
+	queryKind     = "query"
+)
+
+// errStopped ends a worker that was told to stop. It is no failure.
+var errStopped = errors.New("stopped")
+
+// A task is what a worker runs. An error from it stops the worker.
+type task interface {
+	// handle consumes deliveries. It may change them.
+	handle(work []delivery) error
+	// advance follows handle: every row before watermark has been handled.
+	advance(watermark tuple.Time) error
+}
+
+// A worker gives an automaton or a continuous query its events. It has a goroutine
+// of its own, except under Replay, where the writer runs the workers in turn.
+type worker struct {
+	cache  *Cache
+	id     uint64
+	kind   string
+	name   string
+	source string
+	saved  bool
+	task   task
+
+	inputs []*input
+	uses   []*table // what cannot be dropped while it runs
+	reads  []*table // persistent tables that it reads
+	writes []*table // tables that it is known to write
+	roams  bool     // it may write to any table
+	sends  *table   // where an automaton's sends are kept, if they are
+
+	life    context.Context // ends when it is to stop, with the reason
+	end     context.CancelCauseFunc
+	wake    chan struct{}
+	done    chan struct{} // closed once it has stopped
+	onError func(error)   // told why, if that was a failure
+
+	turn     sync.Mutex // held while handling the inbox
+	spare    []delivery
+	handling uint64 // the earliest cause in the deliveries taken; also guarded by Cache.mu
+	lossTold int64
+	lossWarn throttle
+
+	handled atomic.Int64 // events
+	busy    atomic.Int64 // nanoseconds
+	bytes   atomic.Int64
+
+	// Guarded by Cache.mu.
+	inbox
+	windows
+	outputs   []*table // what it has written events to
+	faults    int64
+	lastFault string
+	rate      rate
+	detached  bool
+}
+
+func (c *Cache) newWorker(kind, name string, topics []*table, only *guard) *worker {
+	w := &worker{cache: c, kind: kind, name: name, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	w.life, w.end = context.WithCancelCause(context.Background())
+	for i, t := range topics {
+		w.inputs = append(w.inputs, &input{worker: w, table: t, index: int32(i), guard: only})
+	}
+	w.uses = slices.Clone(topics)
+	return w
+}
+
+func (c *Cache) currentWorkers() []*worker {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.workers
+}
+
+// attach subscribes the worker to its inputs. It needs c.mu.
+func (w *worker) attach() error {
+	c := w.cache
+	if len(c.workers) >= maxWorkers {
+		return fmt.Errorf("there are %d automata and queries already, which is the limit", len(c.workers))
+	}
+	c.lastID++
+	w.id = c.lastID
+	if w.name == "" {
+		w.name = fmt.Sprintf("%s-%d", w.kind, w.id)
+	}
+	for _, in := range w.inputs {
+		in.table.subscribers.add(in)
+		in.table.observed.Store(true)
+	}
+	c.workers = append(slices.Clip(c.workers), w)
+	c.graphChanged()
+	return nil
+}
+
+// start lets an attached worker handle its events.
+func (w *worker) start() {
+	if !w.cache.options.Replay {
+		w.cache.goroutines.Go(w.run)
+	}
+}
+
+func (w *worker) run() {
+	for range w.wake {
+		for more := true; more && w.life.Err() == nil; {
+			w.turn.Lock()
+			more = w.step()
+			w.turn.Unlock()
+		}
+		if w.life.Err() != nil {
+			w.turn.Lock()
+			defer w.turn.Unlock()
+			w.detach()
+			return
+		}
+	}
+}
+
+// wakeFor notes work that the outside event cause led to. It needs Cache.mu.
+func (w *worker) wakeFor(cause uint64) {
+	if w.oldest == 0 {
+		w.signal()
+	}
+	if w.oldest == 0 || cause < w.oldest {
+		w.oldest = cause
+	}
+}
+
+func (w *worker) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+// step handles what is in the inbox, and reports whether more has come meanwhile. It needs w.turn.
+func (w *worker) step() (more bool) {
+	c := w.cache
+	c.mu.Lock()
+	turn, ok := w.take()
+	c.mu.Unlock()
+	if !ok {
+		return false
+	}
+	w.perform(turn.work)
+	return w.finish(turn)
+}
+
+// A turn is what a worker takes from its inbox at one time.
+type turn struct {
+	work      []delivery
+	watermark tuple.Time // every row before it is in work or was in an earlier turn
+	lost      int64
+}
+
+// take empties the inbox, unless there is nothing to do. It needs Cache.mu.
+func (w *worker) take() (turn, bool) {
+	if w.oldest == 0 {
+		return turn{}, false
+	}
+	var watermark tuple.Time
+	if w.kind == queryKind {
+		watermark = w.takeWatermark()
+	}
+	t := turn{w.waiting, watermark, w.lost}
+	w.waiting, w.spare, w.backlog = w.spare, nil, 0
+	w.handling, w.oldest = w.oldest, 0
+	if w.lagging {
+		w.setLagging(false)
+		broadcast(&w.cache.progress)
+	}
+	return t, true
+}
+
+// perform has the task handle some of a turn's work.
+func (w *worker) perform(work []delivery) {
+	if len(work) > 0 {
+		w.timed(func() error { return w.task.handle(work) })
+	}
+}
+
+func (w *worker) timed(do func() error) {
+	if w.life.Err() != nil {
+		return
+	}
+	start := sinceStart()
+	if err := do(); err != nil {
+		w.end(err)
+	}
+	w.busy.Add(int64(sinceStart() - start))
+}
+
+// processStart makes sinceStart read only the monotonic clock, which halves its cost.
+var processStart = time.Now()
+
+func sinceStart() time.Duration { return time.Since(processStart) }
+
+// finish ends a turn, and reports whether another is due.
+func (w *worker) finish(t turn) bool {
+	c := w.cache
+	if w.kind == queryKind {
+		w.timed(func() error { return w.task.advance(t.watermark) })
+	}
+	if t.lost > w.lossTold && w.lossWarn.allow(c.Now()) {
+		c.log.Warn("events were overwritten before they were handled", w.kind, w.name, "lost", t.lost-w.lossTold)
+		w.lossTold = t.lost
+	}
+	clear(t.work)
+	w.spare = t.work[:0]
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if w.life.Err() == nil { // else Drain should wait until the failure has been told
+		w.handling = 0
+		broadcast(&c.progress)
+	}
+	return w.oldest != 0
+}
+
+// stop ends the worker, and waits for the end of the events in hand. It needs Cache.control.
+func (w *worker) stop(reason error) {
+	w.end(stopReason{reason})
+	if w.cache.options.Replay {
+		w.detach()
+		return
+	}
+	w.signal()
+	<-w.done
+}
+
+// A stopReason is why a worker that had not failed was stopped.
+type stopReason struct{ error }
+
+func (r stopReason) Unwrap() error { return r.error }
+
+// err returns why the worker has stopped: nil if it has not, or was asked to.
+func (w *worker) err() error {
+	err := context.Cause(w.life)
+	if reason := (stopReason{}); errors.As(err, &reason) {
+		err = reason.error
+	}
+	if errors.Is(err, errStopped) {
+		return nil
+	}
+	return err
+}
+
+// detach unsubscribes a worker whose life has ended, and tells of its failure if that is why.
+func (w *worker) detach() {
+	c := w.cache
+	if w.detached {
+		return
+	}
+	err := context.Cause(w.life)
+	failed := !errors.As(err, new(stopReason))
+	if failed {
+		c.log.Warn(w.kind+" stopped", w.kind, w.name, "error", err)
+		if w.onError != nil {
+			w.onError(err)
+		}
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if failed {
+		w.faults, w.lastFault = w.faults+1, err.Error()
+		status := w.status()
+		status.Stopped, status.Lag = true, 0
+		c.failures = append(c.failures[max(len(c.failures)+1-keptFailures, 0):], failure{w.kind, status})
+	}
+	w.setLagging(false)
+	for _, in := range w.inputs {
+		in.table.subscribers.remove(in)
+	}
+	c.workers = without(c.workers, w)
+	w.waiting, w.oldest, w.handling, w.detached = nil, 0, 0, true
+	w.task = nil // a handle or a named stream may outlive it, and should not keep its memory
+	w.setComplete(never)
+	if w.sends != nil {
+		w.sends.dropped.Store(true)
+		broadcast(&w.sends.arrived)
+	}
+	c.graphChanged()
+	close(w.done)
+}
+
+// Drain waits until automata and queries have finished with every row inserted
+// before the call, and with whatever that made them publish.
+func (c *Cache) Drain(ctx context.Context) error {
+	if c.options.Replay {
+		return c.controlled(ctx, func() error { return nil })
+	}
+	if err := c.usable(ctx); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tick()
+	c.order++ // so that what is caused from now on is told apart
+	mark := c.order
+	for clean := false; !clean; {
+		clean = true
+		for _, w := range c.workers {
+			finished := func() bool { return w.oldest-1 >= mark && w.handling-1 >= mark } // zero wraps around
+			clean = clean && finished()
+			if err := c.await(ctx, finished); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A throttle lets a warning through now and then.
+type throttle struct{ last tuple.Time }
+
+func (t *throttle) allow(now tuple.Time) bool {
+	if t.last != 0 && now >= t.last && now < t.last.Add(warnInterval) {
+		return false
+	}
+	t.last = now
+	return true
+}
