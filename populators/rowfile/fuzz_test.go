@@ -1,0 +1,95 @@
+package rowfile
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// FuzzReader requires that no file panics, and that the way in which its bytes arrive changes nothing.
+func FuzzReader(f *testing.F) {
+	for _, seed := range []string{
+		"Title\r\n\r\ntstamp;item;count;unit_price\r\n2026-01-05 10:00;\"a\"\"b\";1.234;1,5\r\n",
+		"a,1,2\n'=b,3,4e1,false", `{"item":"\u00e9","count":1,"unit_price":2.5,"x":[{}],"timestamp":1}`,
+		`[["a",1,2],["b",3,4,true]]`, utf16Of("\ufeffa\tb\n1\t2", false), "a|b\n\xe9|−1",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		for _, schema := range []*tuple.Schema{sales, nil} {
+			whole, _ := load(bytes.NewBuffer(file), schema)
+			pieces, _ := load(iotest.OneByteReader(bytes.NewReader(file)), schema)
+			if whole != pieces {
+				t.Errorf("read whole:\n%s\nread a byte at a time:\n%s", whole, pieces)
+			}
+		}
+	})
+}
+
+// FuzzFastPaths holds the short cuts for numbers and times equal to the standard library.
+func FuzzFastPaths(f *testing.F) {
+	for _, seed := range []string{"0", "-0", "-999999999999999999", "0.1", "-1234567.891234", "2026-01-05T10:00:03.191+01:00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, ok := plainInt(text); ok {
+			if want, err := strconv.ParseInt(text, 10, 64); err != nil || got != want {
+				t.Errorf("integer: got %d, want %d, %v", got, want, err)
+			}
+		}
+		if got, ok := plainReal(text, '.'); ok {
+			if want, err := strconv.ParseFloat(text, 64); err != nil || math.Float64bits(got) != math.Float64bits(want) {
+				t.Errorf("real: got %v, want %v, %v", got, want, err)
+			}
+		}
+		if got, err := new(timeParser).parse(text); err == nil {
+			if want, err := time.Parse(time.RFC3339Nano, text); err == nil && !got.UTC().Equal(want) {
+				t.Errorf("time: got %v, want %v", got, want)
+			}
+		}
+	})
+}
+
+// FuzzRoundTrip requires that what hwcache writes, it reads back unchanged.
+func FuzzRoundTrip(f *testing.F) {
+	for i, seed := range []string{"", "=1+1", "'=x", "' @", "'a", " a ", "a\r\n\"b\";,|\t", "é", "007", "text", "\ufeff", "-"} {
+		f.Add(seed, math.Float64bits(1.125*float64(i)))
+	}
+	f.Add("a", math.Float64bits(math.Inf(-1)))
+	schema := tuple.NewSchema(
+		tuple.Column{Name: "text", Type: tuple.String}, tuple.Column{Name: "maybe", Type: tuple.String, Nullable: true},
+		tuple.Column{Name: "-n", Type: tuple.Int}, tuple.Column{Name: "x", Type: tuple.Real}, tuple.Column{Name: "at", Type: tuple.Tstamp})
+	f.Fuzz(func(t *testing.T, text string, bits uint64) {
+		if math.IsNaN(math.Float64frombits(bits)) {
+			bits = math.Float64bits(math.NaN())
+		}
+		s := tuple.StringValue(strings.ToValidUTF8(text, "?"))
+		numbers := []tuple.Value{tuple.BitsValue(tuple.Int, bits), tuple.BitsValue(tuple.Real, bits), tuple.BitsValue(tuple.Tstamp, bits)}
+		rows := tuple.NewBatch(schema)
+		err := errors.Join(rows.Append(0, append([]tuple.Value{s, s}, numbers...)...), rows.Append(0, append([]tuple.Value{s, {}}, numbers...)...))
+		for _, format := range []output.Format{output.CSV, output.JSONL} {
+			var file bytes.Buffer
+			w := output.NewWriter(&file, format)
+			if err := errors.Join(err, w.Rows(rows), w.End()); err != nil {
+				t.Fatal(err)
+			}
+			r, err := NewReader("f", bytes.NewReader(file.Bytes()), Options{})
+			if err != nil || r.Bind(schema) != nil {
+				t.Fatalf("%q is refused", &file)
+			}
+			got, err := r.ReadAll(math.MaxInt)
+			if err != nil || got.Len() != 2 || !slices.Equal(got.Values(1, got.Values(0, nil)), rows.Values(1, rows.Values(0, nil))) {
+				t.Errorf("%q does not read back: %v", &file, err)
+			}
+		}
+	})
+}
