@@ -1,0 +1,176 @@
+package vm
+
+import (
+	"fmt"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/strindex"
+)
+
+// minCompacted is the size below which a map keeps the room that removals leave.
+const minCompacted = 64
+
+// A dict is a GAPL map.
+type dict struct {
+	index    strindex.Index
+	values   column // by the keys' numbers
+	keyBytes int64
+	last     int  // the entry found last, or -1
+	plain    bool // never trust last
+	seen     mark
+}
+
+func (d *dict) find(key string) int {
+	d.last = d.index.Find(key)
+	return d.last
+}
+
+// findAgain is find for a key that was probably the last one, as in lookup after hasEntry.
+func (d *dict) findAgain(key string) int {
+	if d.last >= 0 && d.index.Key(d.last) == key && !d.plain {
+		return d.last
+	}
+	return d.find(key)
+}
+
+// entries returns the numbers that are in use.
+func (d *dict) entries() []int {
+	numbers := make([]int, 0, d.index.Len())
+	empty := d.index.Find("") // a free number has that key too
+	for number := range d.values.len() {
+		if d.index.Key(number) != "" || number == empty {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+// add adds a key that is absent.
+func (d *dict) add(key string) int {
+	d.last, _ = d.index.Add(key)
+	if d.keyBytes += int64(len(key)); d.last == d.values.len() {
+		d.values.extend(1)
+	}
+	return d.last
+}
+
+// compact gives back memory once three quarters of it is unused.
+func (d *dict) compact() {
+	if size := d.values.len(); size < minCompacted || d.index.Len() > size/4 {
+		return
+	}
+	var index strindex.Index
+	numbers := d.entries()
+	for _, number := range numbers {
+		index.AddBorrowed(d.index.Key(number))
+	}
+	d.index, d.last = index, -1
+	d.values = d.values.pick(len(numbers), len(numbers), func(i int) int { return numbers[i] })
+}
+
+func (m *Machine) newMap(in *bytecode.Instruction) {
+	m.charged += dictBytes
+	m.mayHaveFreed()
+	m.slots[in.A].ref = &dict{values: column{kind: bytecode.Kind(in.B)}, last: -1, plain: m.program.Plain}
+}
+
+func (m *Machine) askMap(in *bytecode.Instruction) error {
+	switch d, ok := m.slots[in.B].ref.(*dict); {
+	case !ok:
+		return nullError(bytecode.Map)
+	case in.Op == bytecode.MapSize:
+		m.slots[in.A].setInt(int64(d.index.Len()))
+	default:
+		m.slots[in.A].setBool(d.find(m.slots[in.C].text) >= 0)
+	}
+	return nil
+}
+
+func (m *Machine) lookup(in *bytecode.Instruction) error {
+	d, ok := m.slots[in.B].ref.(*dict)
+	if !ok {
+		return nullError(bytecode.Map)
+	}
+	key := m.slots[in.C].text
+	number := d.findAgain(key)
+	if number < 0 {
+		return fmt.Errorf("the map has no key %.60q", key)
+	}
+	return m.load(&m.slots[in.A], in.Want, &d.values, number)
+}
+
+func (m *Machine) insert(in *bytecode.Instruction) error {
+	d, ok := m.slots[in.A].ref.(*dict)
+	if !ok {
+		return nullError(bytecode.Map)
+	}
+	return m.put(d, m.slots[in.B].text, &m.slots[in.C])
+}
+
+func (m *Machine) put(d *dict, key string, value *slot) error {
+	number, extra := d.findAgain(key), int64(0)
+	if number < 0 {
+		extra = entryBytes + d.values.width() + int64(len(key))
+	}
+	if err := m.admit(&d.values, value, extra); err != nil {
+		return err
+	}
+	if value.kind == bytecode.Sequence {
+		if err := m.keep(value.ref.(*sequence)); err != nil {
+			return err
+		}
+	}
+	if number < 0 {
+		number = d.add(key)
+	}
+	m.store(&d.values, number, value)
+	return nil
+}
+
+func (m *Machine) remove(in *bytecode.Instruction) error {
+	d, ok := m.slots[in.A].ref.(*dict)
+	if !ok {
+		return nullError(bytecode.Map)
+	}
+	m.removeKey(d, m.slots[in.B].text)
+	d.compact()
+	return nil
+}
+
+func (m *Machine) removeKey(d *dict, key string) {
+	if number := d.index.Remove(key); number >= 0 {
+		d.keyBytes, d.last = d.keyBytes-int64(len(key)), -1
+		m.erase(&d.values, number)
+		m.mayHaveFreed()
+	}
+}
+
+// frequent is one step of the Misra-Gries algorithm.
+func (m *Machine) frequent(in *bytecode.Instruction) error {
+	d, ok := m.slots[in.A].ref.(*dict)
+	if !ok {
+		return nullError(bytecode.Map)
+	}
+	if d.values.kind != bytecode.Int {
+		return fmt.Errorf("frequent needs a map of int, found one of %v", d.values.kind)
+	}
+	key, k, counts := m.slots[in.B].text, m.slots[in.C].int(), d.values.words
+	if number := d.find(key); number >= 0 {
+		counts[number]++
+		return nil
+	}
+	if int64(d.index.Len())+1 < k {
+		return m.put(d, key, &slot{kind: bytecode.Int, bits: 1})
+	}
+	m.spend(int64(len(counts)) * wordBytes)
+	empty := d.index.Find("")
+	for number := range counts {
+		if key := d.index.Key(number); key != "" || number == empty {
+			if counts[number]--; int64(counts[number]) <= 0 {
+				m.removeKey(d, key)
+			}
+		}
+	}
+	d.compact()
+	return nil
+}

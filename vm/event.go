@@ -1,0 +1,59 @@
+package vm
+
+import (
+	"fmt"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+func (m *Machine) nullableField(in *bytecode.Instruction) error {
+	dst, event := &m.slots[in.A], &m.slots[in.B]
+	rows, ok := event.ref.(*tuple.Batch)
+	if !ok {
+		return nullError(bytecode.Event)
+	}
+	switch v := rows.Value(int(event.bits), int(in.C)); {
+	case in.Op == bytecode.FieldIsNull:
+		dst.setBool(v.IsNull())
+	case in.Op == bytecode.FieldOrNull && v.IsNull():
+		dst.text, dst.bits = "", 0
+	default:
+		dst.set(v)
+	}
+	return nil
+}
+
+func (m *Machine) currentEvent(dst *slot) {
+	if dst.ref = nil; m.input != nil {
+		*dst = *m.input
+	}
+}
+
+func (m *Machine) currentTopic(dst *slot) {
+	if dst.text, dst.bits = "", 0; m.input != nil {
+		dst.setText(m.program.Subscriptions[m.topic].Name)
+	}
+}
+
+func (m *Machine) expectTopic(in *bytecode.Instruction) error {
+	event, topic := &m.slots[in.B], m.slots[in.C].text
+	if event.ref != nil && event.text != topic {
+		return fmt.Errorf("expected an event of %s, found one of %s", topic, event.text)
+	}
+	m.slots[in.A] = *event
+	return nil
+}
+
+// appendColumns appends the cells of a row. One that is NULL reads as its type's starting value.
+func appendColumns(values []tuple.Value, rows *tuple.Batch, row int) []tuple.Value {
+	first := len(values)
+	values = rows.Values(row, values)
+	for column, v := range values[first:] {
+		if v.IsNull() {
+			zero := slot{kind: bytecode.Kind(rows.Schema().Column(column).Type)}
+			values[first+column] = zero.value()
+		}
+	}
+	return values
+}

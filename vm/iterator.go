@@ -1,0 +1,66 @@
+package vm
+
+import (
+	"errors"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+)
+
+// An iterator walks a snapshot. A sequence needs no copy, since it only grows.
+type iterator struct {
+	items     column
+	sequence  *sequence // or nil
+	next, end int
+}
+
+func (m *Machine) iterate(in *bytecode.Instruction) error {
+	it := &iterator{}
+	switch source := m.slots[in.B].ref.(type) {
+	case *dict:
+		it.items = column{kind: bytecode.Identifier, texts: make([]string, 0, source.index.Len())}
+		for _, number := range source.entries() {
+			it.items.texts = append(it.items.texts, source.index.Key(number))
+		}
+	case *window:
+		it.items = source.values.pick(source.len(), source.len(), func(i int) int { return source.at(source.oldest + int64(i)) })
+		for _, ref := range it.items.refs {
+			ref.(*sequence).refs++
+		}
+	case *sequence:
+		if err := m.keep(source); err != nil {
+			return err
+		}
+		source.refs++
+		it.sequence, it.end = source, len(source.values)
+	default:
+		return nullError(m.slots[in.B].kind)
+	}
+	return m.startIterator(&m.slots[in.A], it)
+}
+
+func (m *Machine) startIterator(dst *slot, it *iterator) error {
+	if err := m.reserve(iteratorBytes + int64(it.items.len())*it.items.width()); err != nil {
+		return err
+	}
+	it.end += it.items.len()
+	dst.ref = it
+	return nil
+}
+
+func (m *Machine) step(in *bytecode.Instruction) error {
+	dst := &m.slots[in.A]
+	it, ok := m.slots[in.B].ref.(*iterator)
+	switch {
+	case !ok:
+		return nullError(bytecode.Iterator)
+	case in.Op == bytecode.HasNext:
+		dst.setBool(it.next < it.end)
+		return nil
+	case it.next == it.end:
+		return errors.New("the iterator has no more elements")
+	}
+	if it.next++; it.sequence != nil {
+		return dst.setWanted(it.sequence.values[it.next-1], in.Want)
+	}
+	return m.load(dst, in.Want, &it.items, it.next-1)
+}

@@ -1,0 +1,17 @@
+package vm
+
+const (
+	// maxTurns is how often loops may go round in one event. One more is a fault.
+	maxTurns = 10_000_000
+	// turnsPerRun is the work after which Run returns, once the event ends, so that its host can let go of locks.
+	turnsPerRun = 100_000
+	// An operation on bulkBytes or more counts as a turn for each bytesPerTurn,
+	// or an endless loop over a large value would take hours to use its budget.
+	bulkBytes    = 8 << 10
+	bytesPerTurn = 1 << 10
+
+	// defaultMaxBytes is the memory cap when Options gives none.
+	defaultMaxBytes = 64 << 20
+	// maxPatternBytes is the length of the longest regular expression.
+	maxPatternBytes = 16 << 10
+)

@@ -1,0 +1,167 @@
+package vm
+
+import (
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/valuetext"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+func (m *Machine) send(in *bytecode.Instruction) error {
+	list := m.list(in.A, in.B)
+	first := &m.slots[list[0]]
+	if first.kind == bytecode.Window && len(list) == 1 {
+		return m.sendWindow(first)
+	}
+	values, err := m.flatten(list, true)
+	switch {
+	case err != nil:
+		return err
+	case first.kind == bytecode.Tstamp || first.kind == bytecode.Event:
+		return m.host.Send(values[0].Tstamp(), values[1:])
+	default:
+		return m.host.Send(m.host.Now(), values)
+	}
+}
+
+func (m *Machine) sendWindow(source *slot) error {
+	w, ok := source.ref.(*window)
+	if !ok {
+		return nullError(bytecode.Window)
+	}
+	m.spend(int64(w.len()) * valueBytes)
+	for position := w.oldest; position < w.end; position++ {
+		m.values = w.values.appendValues(m.values[:0], w.at(position))
+		if err := m.host.SendElement(m.values, position == w.end-1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) publish(in *bytecode.Instruction) error {
+	values, err := m.flatten(m.list(in.B, in.C), false)
+	if err != nil {
+		return err
+	}
+	m.version++
+	return m.host.Publish(m.slots[in.A].text, values)
+}
+
+func (m *Machine) publishEvent(in *bytecode.Instruction) error {
+	event := &m.slots[in.B]
+	rows, ok := event.ref.(*tuple.Batch)
+	if !ok {
+		return nullError(bytecode.Event)
+	}
+	m.version++
+	return m.host.PublishRow(m.slots[in.A].text, rows, int(event.bits))
+}
+
+// flatten returns the values in some slots, with sequences and events spread out.
+// They are valid until the next call out of the machine.
+func (m *Machine) flatten(list []bytecode.Operand, eventTimes bool) ([]tuple.Value, error) {
+	values := m.values[:0]
+	for _, operand := range list {
+		s := &m.slots[operand]
+		if s.kind <= bytecode.Identifier {
+			values = append(values, s.value())
+			continue
+		}
+		switch ref := s.ref.(type) {
+		case *sequence:
+			bytes := int64(len(values)+len(ref.values)) * valueBytes
+			if m.spend(bytes); bytes > m.maxBytes {
+				return nil, m.overCap(bytes)
+			}
+			values = append(values, ref.values...)
+		case *tuple.Batch:
+			if eventTimes {
+				values = append(values, tuple.TstampValue(ref.Time(int(s.bits))))
+			}
+			values = appendColumns(values, ref, int(s.bits))
+		default:
+			return nil, nullError(s.kind)
+		}
+	}
+	m.values = values
+	return values, nil
+}
+
+// appendValues appends element i, spread out if it is a container.
+func (c *column) appendValues(values []tuple.Value, i int) []tuple.Value {
+	switch {
+	case c.kind.IsWord():
+		return append(values, tuple.BitsValue(tuple.Type(c.kind), c.words[i]))
+	case c.kind.IsText():
+		return append(values, tuple.StringValue(c.texts[i]))
+	case c.kind == bytecode.Sequence:
+		return append(values, c.refs[i].(*sequence).values...)
+	default:
+		return c.refs[i].(*window).appendValues(values)
+	}
+}
+
+func (w *window) appendValues(values []tuple.Value) []tuple.Value {
+	for position := w.oldest; position < w.end; position++ {
+		values = w.values.appendValues(values, w.at(position))
+	}
+	return values
+}
+
+// print writes a basic value as String does, and anything else as a list of those.
+func (m *Machine) print(s *slot) error {
+	var text []byte
+	if s.kind <= bytecode.Identifier {
+		text = valuetext.Append(nil, s.value())
+	} else {
+		text = describe(s, m.maxBytes)
+	}
+	if m.spend(int64(len(text))); int64(len(text)) > m.maxBytes {
+		return m.overCap(int64(len(text)))
+	}
+	m.host.Print(string(text))
+	return nil
+}
+
+// describe stops soon after limit bytes, since a map may hold one large container many times.
+func describe(s *slot, limit int64) []byte {
+	switch ref := s.ref.(type) {
+	case *sequence:
+		return appendList(nil, ref.values)
+	case *window:
+		return appendList(nil, ref.appendValues(nil))
+	case *tuple.Batch:
+		return appendList(nil, appendColumns([]tuple.Value{tuple.TstampValue(ref.Time(int(s.bits)))}, ref, int(s.bits)))
+	case *dict:
+		text := []byte("{")
+		for i, number := range ref.entries() {
+			if int64(len(text)) > limit {
+				break
+			} else if i > 0 {
+				text = append(text, ", "...)
+			}
+			text = append(append(text, ref.index.Key(number)...), ": "...)
+			if values := ref.values.appendValues(nil, number); ref.values.kind >= bytecode.Sequence {
+				text = appendList(text, values)
+			} else {
+				text = valuetext.Append(text, values[0])
+			}
+		}
+		return append(text, '}')
+	case nil:
+		return []byte("NULL")
+	default:
+		return []byte(s.kind.String())
+	}
+}
+
+func appendList(text []byte, values []tuple.Value) []byte {
+	text = append(text, '[')
+	for i, v := range values {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = valuetext.Append(text, v)
+	}
+	return append(text, ']')
+}

@@ -1,0 +1,146 @@
+package vm
+
+import (
+	"strings"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// How many unused sequences wait for reuse, and the capacity of the largest.
+const (
+	maxSpare         = 8
+	maxSpareCapacity = 32
+)
+
+// A sequence is a list of basic values.
+//
+// Programs make one for nearly every event, so sequences count their references and
+// are reused. The count may be too high, as when a map that holds one is dropped:
+// then the garbage collector takes it instead. It is never too low.
+type sequence struct {
+	values []tuple.Value
+	refs   int64
+	owned  int  // the values before this borrow no text
+	kept   bool // a container has held it, so Release may not see it
+	seen   mark
+}
+
+// assign is how any reference that may be a sequence is overwritten.
+func (m *Machine) assign(place *any, ref any) {
+	if q, ok := ref.(*sequence); ok {
+		q.refs++
+	}
+	if q, ok := (*place).(*sequence); ok {
+		if q.refs--; q.refs == 0 && len(m.spare) < maxSpare && cap(q.values) <= maxSpareCapacity {
+			m.spare = append(m.spare, q)
+		}
+	}
+	*place = ref
+}
+
+// newSequence puts a sequence in place and returns its values, all of which the caller must set.
+func (m *Machine) newSequence(place *any, size int) []tuple.Value {
+	q, ok := (*place).(*sequence)
+	if !ok || q.refs > 1 || cap(q.values) > maxSpareCapacity {
+		q = m.unusedSequence()
+		m.assign(place, q)
+	}
+	if size < len(q.values) {
+		clear(q.values[size:])
+	} else if size > cap(q.values) {
+		m.charged += int64(size) * valueBytes
+		q.values = make([]tuple.Value, size)
+	}
+	q.values, q.owned, q.kept = q.values[:size], 0, false
+	return q.values
+}
+
+func (m *Machine) unusedSequence() *sequence {
+	if last := len(m.spare) - 1; last >= 0 {
+		q := m.spare[last]
+		m.spare[last], m.spare = nil, m.spare[:last]
+		return q
+	}
+	m.charged += sequenceBytes
+	if m.program.Plain {
+		return &sequence{refs: 1} // and so never reused
+	}
+	return &sequence{}
+}
+
+func (m *Machine) buildSequence(in *bytecode.Instruction) {
+	list, slots := m.list(in.B, in.C), m.slots
+	values := m.newSequence(&slots[in.A].ref, len(list))
+	for i, operand := range list {
+		values[i] = slots[operand].value()
+	}
+}
+
+// keep readies a sequence for a container.
+func (m *Machine) keep(q *sequence) error {
+	borrowed := textBytes(q.values[q.owned:])
+	if err := m.reserve(borrowed); err != nil {
+		return err
+	}
+	if borrowed > 0 {
+		q.own(strings.Clone)
+	}
+	q.owned, q.kept = len(q.values), true
+	return nil
+}
+
+func (q *sequence) own(clone func(string) string) {
+	for ; q.owned < len(q.values); q.owned++ {
+		if v := &q.values[q.owned]; v.Type() == tuple.String {
+			*v = tuple.StringValue(clone(v.Text()))
+		}
+	}
+}
+
+func (m *Machine) appendTo(in *bytecode.Instruction) error {
+	switch target := m.slots[in.A].ref.(type) {
+	case *sequence:
+		return m.appendToSequence(target, m.list(in.B, in.C))
+	case *window:
+		return m.appendToWindow(target, m.list(in.B, in.C))
+	default:
+		return nullError(m.slots[in.A].kind)
+	}
+}
+
+func (m *Machine) appendToSequence(q *sequence, list []bytecode.Operand) error {
+	capacity, bytes := cap(q.values), int64(0)
+	if size := len(q.values) + len(list); size > capacity {
+		capacity = size + size/2 + 2
+		bytes = int64(capacity-cap(q.values)) * valueBytes
+	}
+	for _, operand := range list {
+		switch s := &m.slots[operand]; {
+		case s.kind == bytecode.String:
+			bytes += int64(len(s.text))
+		case !s.kind.IsWord():
+			return mismatch(bytecode.Basic, s.kind)
+		}
+	}
+	if err := m.reserve(bytes); err != nil {
+		return err
+	}
+	if capacity > cap(q.values) {
+		q.values = append(make([]tuple.Value, 0, capacity), q.values...)
+	}
+	for _, operand := range list {
+		q.values = append(q.values, m.slots[operand].value())
+	}
+	if q.kept {
+		q.own(strings.Clone)
+	}
+	return nil
+}
+
+func textBytes(values []tuple.Value) (bytes int64) {
+	for i := range values {
+		bytes += int64(len(values[i].Text()))
+	}
+	return bytes
+}

@@ -1,0 +1,103 @@
+package vm
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A slot holds one value, in the fields that its kind uses:
+//
+//	int, real, bool, tstamp   bits
+//	string, identifier        text, and bits, which is 0 for NULL and else 1
+//	containers                ref: nil, *sequence, *dict, *window or *iterator
+//	event                     ref: nil or *tuple.Batch; bits is the row and text the topic
+type slot struct {
+	bits uint64
+	text string
+	ref  any
+	kind bytecode.Kind
+}
+
+func (s *slot) int() int64       { return int64(s.bits) }
+func (s *slot) real() float64    { return math.Float64frombits(s.bits) }
+func (s *slot) time() tuple.Time { return tuple.Time(s.bits) }
+
+func (s *slot) setInt(n int64)      { s.bits = uint64(n) }
+func (s *slot) setReal(f float64)   { s.bits = math.Float64bits(f) }
+func (s *slot) setText(text string) { s.text, s.bits = text, 1 }
+
+func (s *slot) setBool(b bool) {
+	var bits uint64
+	if b {
+		bits = 1
+	}
+	s.bits = bits
+}
+
+// value returns a basic value, or an identifier as a string. A NULL string is empty.
+func (s *slot) value() tuple.Value {
+	if s.kind >= bytecode.String {
+		return tuple.StringValue(s.text)
+	}
+	return tuple.BitsValue(tuple.Type(s.kind), s.bits)
+}
+
+func (s *slot) set(v tuple.Value) {
+	s.kind, s.bits = bytecode.Kind(v.Type()), v.Bits()
+	if v.Type() == tuple.String {
+		s.text, s.bits = v.Text(), 1
+	}
+}
+
+func (s *slot) setWanted(v tuple.Value, want bytecode.KindSet) error {
+	if kind := bytecode.Kind(v.Type()); !want.Has(kind) {
+		return mismatch(want, kind)
+	}
+	s.set(v)
+	return nil
+}
+
+// isNull reports whether the slot holds its kind's starting value.
+func (s *slot) isNull() bool {
+	switch {
+	case s.kind == bytecode.Real:
+		return s.real() == 0
+	case s.kind >= bytecode.Sequence:
+		return s.ref == nil
+	default:
+		return s.bits == 0
+	}
+}
+
+func (m *Machine) move(in *bytecode.Instruction) error {
+	dst, src := &m.slots[in.A], &m.slots[in.B]
+	if !in.Want.Has(src.kind) {
+		return mismatch(in.Want, src.kind)
+	}
+	if src.kind >= bytecode.Sequence {
+		m.assign(&dst.ref, src.ref)
+		if src.kind != bytecode.Event {
+			m.mayHaveFreed()
+		}
+	}
+	dst.kind, dst.bits, dst.text = src.kind, src.bits, src.text
+	return nil
+}
+
+// list returns the slots of a list operand.
+func (m *Machine) list(start, count bytecode.Operand) []bytecode.Operand {
+	return m.program.Lists[start : start+count]
+}
+
+func mismatch(want bytecode.KindSet, got bytecode.Kind) error {
+	return fmt.Errorf("expected %v, found %v", want, got.Set())
+}
+
+func nullError(kind bytecode.Kind) error { return fmt.Errorf("the %v is NULL", kind) }
+
+func rangeError(index int64, kind bytecode.Kind, size int) error {
+	return fmt.Errorf("index %d is out of range for a %v of size %d", index, kind, size)
+}

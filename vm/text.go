@@ -1,0 +1,114 @@
+package vm
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/valuetext"
+)
+
+const (
+	// Short computed strings share an array of arenaBytes, so that a key costs no allocation.
+	// Like a batch's text, it is never overwritten, and whatever keeps a string copies it.
+	arenaBytes   = 4 << 10
+	maxArenaText = arenaBytes / 8
+	// maxWordText is room for the text of any int, bool or tstamp, and of a real that is not huge.
+	maxWordText = 32
+	// patternCost is how much dearer a byte is to match, or to compile, than to copy.
+	patternCost = 64
+)
+
+// join is String and Identifier.
+func (m *Machine) join(in *bytecode.Instruction, separator string) error {
+	list, size := m.list(in.B, in.C), int64(0)
+	for _, operand := range list {
+		if s := &m.slots[operand]; s.kind.IsText() {
+			size += int64(len(s.text) + len(separator))
+		} else {
+			size += maxWordText
+		}
+	}
+	text, err := m.textRoom(size)
+	if err != nil {
+		return err
+	}
+	for i, operand := range list {
+		if i > 0 {
+			text = append(text, separator...)
+		}
+		text = valuetext.Append(text, m.slots[operand].value())
+	}
+	m.slots[in.A].setText(m.finishText(text))
+	return nil
+}
+
+// textRoom returns an empty buffer for about size bytes, to fill and give to finishText.
+func (m *Machine) textRoom(size int64) ([]byte, error) {
+	if size > maxArenaText {
+		if err := m.reserve(size); err != nil {
+			return nil, err
+		}
+		return make([]byte, 0, size), nil
+	}
+	if int64(cap(m.arena)) <= size {
+		m.charged += arenaBytes
+		m.arena = make([]byte, 0, arenaBytes)
+	}
+	return m.arena, nil
+}
+
+func (m *Machine) finishText(text []byte) string {
+	if unsafe.SliceData(text) == unsafe.SliceData(m.arena) {
+		m.arena = text[len(text):]
+	}
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+// toLower leaves bytes that are not UTF-8 as they are.
+func (m *Machine) toLower(in *bytecode.Instruction) error {
+	rest := m.slots[in.B].text
+	m.spend(int64(len(rest)))
+	if !strings.ContainsFunc(rest, func(r rune) bool { return unicode.ToLower(r) != r }) {
+		m.slots[in.A].setText(rest)
+		return nil
+	}
+	text, err := m.textRoom(int64(len(rest)))
+	if err != nil {
+		return err
+	}
+	for rest != "" {
+		r, size := utf8.DecodeRuneInString(rest)
+		if r == utf8.RuneError {
+			text = append(text, rest[:size]...)
+		} else {
+			text = utf8.AppendRune(text, unicode.ToLower(r))
+		}
+		rest = rest[size:]
+	}
+	m.slots[in.A].setText(m.finishText(text))
+	return nil
+}
+
+func (m *Machine) matches(in *bytecode.Instruction) error {
+	text, pattern, cache := m.slots[in.B].text, m.slots[in.C].text, &m.slots[in.D]
+	compiled, ok := cache.ref.(*regexp.Regexp)
+	if !ok || compiled.String() != pattern {
+		if len(pattern) > maxPatternBytes {
+			return fmt.Errorf("the regular expression has %d bytes, and the limit is %d", len(pattern), maxPatternBytes)
+		}
+		var err error
+		if compiled, err = regexp.Compile(strings.Clone(pattern)); err != nil {
+			return err
+		}
+		m.spend(int64(len(pattern)) * patternCost)
+		cache.ref = compiled
+	}
+	m.spend(int64(len(text)) * patternCost)
+	m.slots[in.A].setBool(compiled.MatchString(text))
+	return nil
+}
