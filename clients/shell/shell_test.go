@@ -1,0 +1,129 @@
+package shell
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func collect(t *testing.T, input string) (all []Passage) {
+	t.Helper()
+	for passage, err := range Passages(strings.NewReader(input)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, passage)
+	}
+	return all
+}
+
+func TestPassages(t *testing.T) {
+	for input, want := range map[string][]Passage{
+		"":                                        nil,
+		"# only\n\n-- comments;":                  nil,
+		"select 1":                                {{"select 1\n", 1}},
+		"\r\nselect\r\n1; -- a\r\nselect 2":       {{"select\n1; -- a\n", 2}, {"select 2\n", 4}},
+		"select '--', \"#\";\nselect 2":           {{"select '--', \"#\";\n", 1}, {"select 2\n", 2}},
+		"select 1 // not the end;\n+ 1":           {{"select 1 // not the end;\n+ 1\n", 1}},
+		"select /* ;\ninsert */ 1;":               {{"select /* ;\ninsert */ 1;\n", 1}},
+		"insert a\n INSERT b\ninserted":           {{"insert a\n", 1}, {" INSERT b\ninserted\n", 2}},
+		"insert on duplicate key\nupdate\nupdate": {{"insert on duplicate key\nupdate\n", 1}, {"update\n", 3}},
+		"explain\ncreate stream\ncreate":          {{"explain\ncreate stream\n", 1}, {"create\n", 3}},
+	} {
+		if got := collect(t, input); !slices.Equal(got, want) {
+			t.Errorf("%q: got %#v, want %#v", input, got, want)
+		}
+	}
+}
+
+func TestPassageComesBeforeInputEnds(t *testing.T) {
+	r, w := io.Pipe()
+	defer w.Close()
+	go fmt.Fprintln(w, "select 1;")
+	for passage := range Passages(r) {
+		if passage.Text != "select 1;\n" {
+			t.Errorf("got %q", passage.Text)
+		}
+		break
+	}
+}
+
+func TestEndlessPassageIsRefused(t *testing.T) {
+	for _, line := range []string{"x", strings.Repeat("x", 1<<16) + "\n"} {
+		var last error
+		for _, last = range Passages(strings.NewReader("\n" + strings.Repeat(line, maxPassage/len(line)+1))) {
+		}
+		if last == nil || !strings.Contains(last.Error(), "line 2: more than 16777216 bytes") {
+			t.Errorf("got %v", last)
+		}
+	}
+}
+
+// FuzzPassages checks that each passage is the input's own lines, at the place it claims.
+func FuzzPassages(f *testing.F) {
+	f.Add("select ';' /* a\n*/; # b\n\ninsert `x\ncreate y")
+	f.Fuzz(func(t *testing.T, input string) {
+		input = strings.ReplaceAll(input, "\r", "")
+		lines, next := strings.SplitAfter(input+"\n", "\n"), 1
+		for _, passage := range collect(t, input) {
+			if passage.Line < next || !strings.HasPrefix(strings.Join(lines[passage.Line-1:], ""), passage.Text) {
+				t.Fatalf("%#v is not in the input", passage)
+			}
+			next = passage.Line + strings.Count(passage.Text, "\n")
+		}
+	})
+}
+
+func TestComplete(t *testing.T) {
+	columns := map[string][]string{"Flows": {"saddr", "sport", "nbytes"}, "Leases": {"macaddr", "hostname"}, "Links": {"nbytes"}}
+	names := catalog{[]string{"Flows", "Leases", "Links"}, func(table string) []string { return columns[table] }}
+	for line, want := range map[string]string{
+		"se|":                            "select",
+		"SE|":                            "SELECT",
+		"show tables; d|":                "delete drop",
+		"select * from l|":               "Leases Links",
+		"select * from |":                "Flows Leases Links",
+		"select | from flows":            "nbytes saddr sport",
+		"select ho| from Flows":          "hours",
+		"select ho|":                     "hostname hours",
+		"select nb|":                     "nbytes",
+		"select * from Flows wh|":        "when where",
+		"select Leases.| from Flows":     "hostname macaddr",
+		"select f.s| from Flows f":       "saddr sport",
+		"insert into Flows (sa|":         "saddr",
+		"select * from Flows where zzz|": "",
+	} {
+		before, after, _ := strings.Cut(line, "|")
+		if got := strings.Join(names.complete(before, after), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+	if got := commonPrefix([]string{"Café", "cafè"}); got != "Caf" {
+		t.Errorf("common prefix %q", got)
+	}
+}
+
+func TestHistoryIsPrivateAndBounded(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "history")
+	h, _ := loadHistory(path)
+	for i := range 2*maxHistory + 1 {
+		for range 2 {
+			if err := h.record(fmt.Sprintf("select\t%d", i)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	h, err := loadHistory(path)
+	if err != nil || h.Len() != maxHistory || h.At(0) != "select 2000" || h.At(1) != "select 1999" {
+		t.Fatalf("loaded %d entries, %v", h.Len(), err)
+	}
+	saved, _ := os.ReadFile(path)
+	info, _ := os.Stat(path)
+	if lines := strings.Count(string(saved), "\n"); lines != maxHistory || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file has %d lines and mode %v", lines, info.Mode())
+	}
+}
