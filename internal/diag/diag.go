@@ -14,8 +14,11 @@ const maxExcerpt = 160
 // Pos is a place in source text. Both parts count from 1, and columns count characters.
 type Pos struct{ Line, Column int32 }
 
-// Source is a named text.
-type Source struct{ Name, Text string }
+// Source is a named text, or a part of one.
+type Source struct {
+	Name, Text string
+	Start      Pos // where Text begins in the whole; zero if it is the whole
+}
 
 // Error is a message about a place in a source.
 type Error struct {
@@ -37,12 +40,16 @@ func (e *Error) Error() string {
 
 // Errorf returns an error at pos.
 func (s Source) Errorf(pos Pos, format string, args ...any) *Error {
+	line, column := int(pos.Line-max(s.Start.Line-1, 0)), int(pos.Column)
+	if line == 1 {
+		column -= int(max(s.Start.Column-1, 0))
+	}
 	return &Error{
 		File:    s.Name,
 		Line:    int(pos.Line),
 		Column:  int(pos.Column),
 		Message: fmt.Sprintf(format, args...),
-		Excerpt: excerpt(s.line(int(pos.Line)), int(pos.Column)),
+		Excerpt: excerpt(s.line(line), column),
 	}
 }
 
