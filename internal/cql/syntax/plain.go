@@ -1,0 +1,228 @@
+package syntax
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A PlainInsert is an INSERT whose values are all literals, lifted out of its text
+// without the parser. Inserts that differ only in their literals have the same
+// Head, so the parser need see only the first of them: see [PlainInsert.Target].
+type PlainInsert struct {
+	Head    string        // the text up to and including VALUES
+	Values  []tuple.Value // of all rows; strings are slices of the text
+	Ends    []int         // for each row, where it ends in Values
+	Replace bool          // ON DUPLICATE KEY UPDATE
+
+	text string
+}
+
+// Lift reports whether text is one plain insert and nothing else, and if so
+// makes p describe it. It reuses p's memory.
+func (p *PlainInsert) Lift(text string, location *time.Location) bool {
+	s := scanner{text: text}
+	s.skipBlanks()
+	return p.lift(&s, location) && !s.more()
+}
+
+// Target parses the head of a statement that is a PlainInsert. The result has no rows.
+func (s Statement) Target() (*ast.Insert, error) {
+	head := diag.Source{Name: s.Source.Name, Text: s.Plain.Head + "(0)", Start: s.Pos}
+	r := newReader(head, Options{})
+	c := new(chunk)
+	for t := r.next(); t.kind != g.CQLEOF && c.count <= maxTokens; t = r.next() {
+		c.add(t, r.scanner)
+	}
+	tree, _, err := build(s.Source, r.locator, joinLegacyNames(&r.scanner, c.tokens, nil), nil)
+	if err != nil {
+		return nil, err
+	}
+	insert := tree.(*ast.Insert)
+	insert.Rows, insert.Replace = nil, s.Plain.Replace
+	return insert, nil
+}
+
+// Locate returns the place of a value in a statement that is a PlainInsert or,
+// for the column -1, of its row. Both count from 0.
+func (s Statement) Locate(row, column int) diag.Pos {
+	rest := scanner{text: s.Text, offset: len(s.Plain.Head)}
+	skipPast := func(kind, count int) {
+		for count > 0 {
+			if t := rest.next(); t.kind == kind || t.kind == g.CQLEOF {
+				count--
+			}
+		}
+	}
+	skipPast(g.CQLOPEN, row+1)
+	places := locator{whole: s.Text, pos: s.Pos}
+	if column < 0 {
+		return places.locate(rest.offset - 1)
+	}
+	skipPast(g.CQLCOMMA, column)
+	return places.locate(rest.next().start)
+}
+
+// notPlainAt returns the offset at which the insert at start stops being plain.
+func notPlainAt(text string, start int, location *time.Location) int {
+	s := scanner{text, start}
+	new(PlainInsert).lift(&s, location)
+	s.skipBlanks()
+	return s.offset
+}
+
+// lift reads a plain insert. If there is none, it leaves s at the obstacle.
+func (p *PlainInsert) lift(s *scanner, location *time.Location) bool {
+	start := s.offset
+	if !s.insertHead() {
+		return false
+	}
+	p.Head, p.Values, p.Ends = s.text[start:s.offset], p.Values[:0], p.Ends[:0]
+	var end int
+	for more := true; more; more = s.symbol(',') {
+		if !p.liftRow(s, location) {
+			return false
+		}
+		end = s.offset
+	}
+	if p.Replace = s.keyword("on"); p.Replace {
+		if !s.keyword("duplicate") || !s.keyword("key") || !s.keyword("update") {
+			return false
+		}
+		end = s.offset
+	}
+	p.text = s.text[start:end]
+	return len(p.text) <= maxBytes
+}
+
+func (s *scanner) insertHead() bool {
+	if !s.keyword("insert") || !s.keyword("into") || !s.name() {
+		return false
+	}
+	if s.symbol('(') {
+		for count, more := 0, true; more; count, more = count+1, s.symbol(',') {
+			if count == maxColumns || !s.name() {
+				return false
+			}
+		}
+		if !s.symbol(')') {
+			return false
+		}
+	}
+	return s.keyword("values")
+}
+
+func (p *PlainInsert) liftRow(s *scanner, location *time.Location) bool {
+	if !s.symbol('(') {
+		return false
+	}
+	if p.Values == nil {
+		const usualWidth = 8
+		p.Values = slices.Grow(p.Values, usualWidth)
+	}
+	for more := true; more; more = s.symbol(',') {
+		value, ok := s.literal(location)
+		if !ok || len(p.Values) == maxValues {
+			return false
+		}
+		p.Values = append(p.Values, value)
+	}
+	p.Ends = append(p.Ends, len(p.Values))
+	return s.symbol(')')
+}
+
+func (s *scanner) literal(location *time.Location) (tuple.Value, bool) {
+	negative := s.symbol('-')
+	if value, ok := s.smallInteger(); ok {
+		if negative {
+			value = -value
+		}
+		return tuple.IntValue(value), true
+	}
+	kind, end := s.match(s.offset)
+	switch kind {
+	case g.CQLINTEGER, g.CQLREAL:
+	case g.CQLSTRING, g.CQLHEX_TIME, g.CQLDATE, g.CQLTRUE, g.CQLFALSE, g.CQLNULL:
+		if negative {
+			return tuple.Value{}, false
+		}
+	default:
+		return tuple.Value{}, false
+	}
+	value, err := literal(kind, s.text[s.offset:end], negative, location)
+	if err == nil {
+		s.offset = end
+	}
+	return value, err == nil
+}
+
+// smallInteger takes the commonest value in one pass: digits too few to overflow, then "," or ")".
+func (s *scanner) smallInteger() (int64, bool) {
+	const maxDigits = 18
+	n, end := int64(0), s.offset
+	for ; isDigit(s.at(end)); end++ {
+		n = n*10 + int64(s.text[end]-'0')
+	}
+	if next := s.at(end); end == s.offset || end-s.offset > maxDigits || next != ',' && next != ')' {
+		return 0, false
+	}
+	s.offset = end
+	return n, true
+}
+
+// symbol moves past blanks, and past c if that comes next.
+func (s *scanner) symbol(c byte) bool {
+	if s.at(s.offset) != c || c == '-' {
+		s.skipBlanks()
+		if s.at(s.offset) != c {
+			return false
+		}
+	}
+	s.offset++
+	return true
+}
+
+// keyword moves past blanks, and past a word, given in lower case, if that comes next.
+func (s *scanner) keyword(word string) bool {
+	s.skipBlanks()
+	end := s.offset + len(word)
+	if end > len(s.text) {
+		return false
+	}
+	for i, c := range []byte(s.text[s.offset:end]) {
+		if c|0x20 != word[i] {
+			return false
+		}
+	}
+	if s.wordEnd(end) != end {
+		return false
+	}
+	s.offset = end
+	return true
+}
+
+// name moves past what may be a name. The parser is the judge of that.
+func (s *scanner) name() bool {
+	s.skipBlanks()
+	start := s.offset
+	if s.at(start) == '`' {
+		kind, end := s.quoted(start, g.CQLQUOTED_NAME)
+		s.offset = end
+		return kind == g.CQLQUOTED_NAME
+	}
+	if isDigit(s.at(start)) || s.wordEnd(start) == start {
+		return false
+	}
+	s.offset = s.legacyNameEnd(start)
+	return true
+}
+
+// endsStatement reports whether a statement that has just been read may end here.
+func (s scanner) endsStatement() bool {
+	t := s.next()
+	return t.kind == g.CQLEOF || t.kind == g.CQLSEMICOLON || startsStatement(t, s)
+}

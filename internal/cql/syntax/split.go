@@ -1,0 +1,186 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
+)
+
+// A chunk is the tokens of one statement, as far as can be told without parsing it.
+// Finding its end first keeps the next statement from being read as an alias, and
+// a mistake from spreading.
+type chunk struct {
+	tokens     []token // the first maxTokens+1
+	count, end int
+	terminated bool // by a semicolon
+
+	open     []int // the index of each open bracket's token; the first maxBrackets
+	depth    int
+	deepest  int
+	tooDeep  token // the first bracket past the limit
+	awaiting []int // for each WITH or INSERT that a query may still follow, its depth
+	previous int
+}
+
+// split reads a statement and its semicolon, if it has one.
+func (s *scanner) split() *chunk {
+	c := new(chunk)
+	for {
+		before := *s
+		t := s.next()
+		switch {
+		case t.kind == g.CQLSEMICOLON:
+			c.terminated = true
+			return c
+		case t.kind == g.CQLEOF, c.count > 0 && c.endsBefore(t, *s):
+			*s = before
+			return c
+		}
+		c.add(t, *s)
+	}
+}
+
+// endsBefore reports whether t, which rest follows, starts another statement.
+func (c *chunk) endsBefore(t token, rest scanner) bool {
+	switch t.kind {
+	case g.CQLSELECT, g.CQLWITH:
+		switch c.previous {
+		case g.CQLOPEN, g.CQLAS, g.CQLEXPLAIN, g.CQLALL, g.CQLDISTINCT:
+			return false
+		}
+		return !isSetOperator(c.previous) && !c.awaitsQuery()
+	case g.CQLCREATE:
+		if c.previous == g.CQLEXPLAIN {
+			return false
+		}
+	case g.CQLUPDATE:
+		if last := len(c.tokens) - 1; c.previous == g.CQLKEY && last > 0 && c.tokens[last-1].kind == g.CQLDUPLICATE {
+			return false
+		}
+	}
+	return startsStatement(t, rest)
+}
+
+func (c *chunk) awaitsQuery() bool {
+	return len(c.awaiting) > 0 && c.awaiting[len(c.awaiting)-1] == c.depth
+}
+
+// startsStatement reports whether t, which rest follows, looks like the first word of a statement.
+func startsStatement(t token, rest scanner) bool {
+	followedBy := func(kinds ...int) bool { return slices.Contains(kinds, rest.peek()) }
+	switch t.kind {
+	case g.CQLSELECT, g.CQLWITH:
+		return true
+	case g.CQLINSERT:
+		return followedBy(g.CQLINTO) || startsLine(t, rest.text)
+	case g.CQLDELETE:
+		return startsLine(t, rest.text) || followedBy(g.CQLFROM) && !follows(t, rest.text, ",")
+	case g.CQLUPDATE:
+		return startsLine(t, rest.text) || followedBy(g.CQLWORD, g.CQLQUOTED_NAME)
+	case g.CQLCREATE:
+		return followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE) || startsLine(t, rest.text)
+	case g.CQLDROP, g.CQLALTER:
+		return followedBy(g.CQLTABLE, g.CQLSTREAM)
+	case g.CQLSHOW:
+		return followedBy(g.CQLTABLE, g.CQLTABLES)
+	case g.CQLEXPLAIN:
+		return followedBy(g.CQLSELECT, g.CQLWITH, g.CQLCREATE)
+	case g.CQLREGISTER:
+		return followedBy(g.CQLSTRING)
+	case g.CQLUNREGISTER:
+		return followedBy(g.CQLINTEGER, g.CQLSTRING) || followedBy(g.CQLWORD, g.CQLQUOTED_NAME) && startsLine(t, rest.text)
+	default:
+		return false
+	}
+}
+
+func startsLine(t token, text string) bool { return follows(t, text, "\n") }
+
+func follows(t token, text, suffix string) bool {
+	return strings.HasSuffix(strings.TrimRight(text[:t.start], " \t"), suffix)
+}
+
+func (c *chunk) add(t token, rest scanner) {
+	c.previous, c.end = t.kind, t.end
+	switch t.kind {
+	case g.CQLOPEN, g.CQLOPEN_SQUARE:
+		if next := rest.peek(); t.kind == g.CQLOPEN && (next == g.CQLSELECT || next == g.CQLWITH) {
+			t.kind = g.CQLQUERY_OPEN
+		}
+		c.openBracket(t)
+	case g.CQLCLOSE, g.CQLCLOSE_SQUARE:
+		c.closeBracket(rest)
+	case g.CQLWITH, g.CQLINSERT:
+		if !c.awaitsQuery() && c.depth <= maxBrackets {
+			c.awaiting = append(c.awaiting, c.depth)
+		}
+	case g.CQLSELECT:
+		c.queryBegins()
+	case g.CQLVALUES:
+		if c.depth == 0 && c.count > 2 && c.tokens[0].kind == g.CQLINSERT {
+			c.queryBegins()
+		}
+	}
+	if c.count++; len(c.tokens) <= maxTokens {
+		c.tokens = append(c.tokens, t)
+	}
+}
+
+func (c *chunk) queryBegins() {
+	if c.awaitsQuery() {
+		c.awaiting = c.awaiting[:len(c.awaiting)-1]
+	}
+}
+
+func (c *chunk) openBracket(t token) {
+	if t.kind == g.CQLQUERY_OPEN && c.count > 0 && c.tokens[len(c.tokens)-1].kind != g.CQLAS {
+		c.queryBegins()
+	}
+	if c.depth++; c.depth <= maxBrackets {
+		c.open = append(c.open, c.count)
+	} else if c.deepest == maxBrackets {
+		c.tooDeep = t
+	}
+	c.deepest = max(c.deepest, c.depth)
+}
+
+func (c *chunk) closeBracket(rest scanner) {
+	if c.depth == 0 {
+		return
+	}
+	if c.depth--; c.depth >= maxBrackets {
+		return
+	}
+	opener := c.open[c.depth]
+	c.open = c.open[:c.depth]
+	// Only now does it show that the outer bracket of "((select ...) union" holds a query.
+	if 0 < opener && opener < len(c.tokens) && c.tokens[opener].kind == g.CQLQUERY_OPEN &&
+		c.tokens[opener-1].kind == g.CQLOPEN && isSetOperator(rest.peek()) {
+		c.tokens[opener-1].kind = g.CQLQUERY_OPEN
+	}
+}
+
+// firstLine returns how many tokens stand on the first line, if the chunk may be a
+// statement and then a line of nonsense, as in a file of one statement a line. Else it returns 0.
+func (c *chunk) firstLine(text string) int {
+	if c.terminated {
+		return 0
+	}
+	filtered := false
+	for i, t := range c.tokens {
+		if i == 0 || !strings.Contains(text[c.tokens[i-1].end:t.start], "\n") {
+			filtered = filtered || t.kind == g.CQLWHERE
+			continue
+		}
+		// The nonsense might be a mistyped WHERE, without which every row would change.
+		first := c.tokens[0].kind
+		risky := (first == g.CQLUPDATE || first == g.CQLDELETE) && !filtered
+		continues := isReserved(t.kind) || isClauseWord(t.kind) || !isWord(t.kind) && t.kind != g.CQLILLEGAL
+		if risky || continues || text[t.start-1] != '\n' {
+			return 0
+		}
+		return i
+	}
+	return 0
+}

@@ -1,0 +1,176 @@
+// Package syntax turns CQL text into the trees of package ast. Start at [Parse].
+//
+// A scanner cuts the text into tokens, and finds where each statement ends.
+// ANTLR then parses that statement alone, by the grammar in internal/grammar, and
+// a builder copies its tree into ours; nothing of ANTLR is seen from outside. So a
+// mistake costs one statement, and memory follows the statement, not the script.
+//
+// ANTLR takes tens of microseconds, which is too slow for loading rows. An insert
+// of plain literals can bypass it: see [PlainInsert].
+//
+// All functions are safe for concurrent use. Errors are *diag.Error.
+package syntax
+
+import (
+	"iter"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// Options say how to read a text.
+type Options struct {
+	Location *time.Location // of dates that name no zone; nil for UTC
+	Catalog  tuple.Catalog  // tells a column named a-b from a subtraction; may be nil
+	Lift     bool           // give an insert of plain literals as a PlainInsert
+}
+
+// A Statement is one statement of a text. Its strings are slices of that text.
+type Statement struct {
+	Tree   ast.Statement // nil if Plain is not
+	Plain  *PlainInsert
+	Text   string      // from its first token to its last
+	Params int         // how many question marks it has
+	Source diag.Source // the lines that it stands on, to word errors with
+	Pos    diag.Pos    // of its first token
+}
+
+// Parse yields the statements of src in order, and goes on after a bad one. It reads
+// each only when asked, so what the one before did to the catalog counts.
+func Parse(src diag.Source, options Options) iter.Seq2[Statement, error] {
+	return func(yield func(Statement, error) bool) {
+		r := newReader(src, options)
+		for r.more() && yield(r.statement()) {
+		}
+	}
+}
+
+// ParseOne reads a text that must hold exactly one statement.
+func ParseOne(src diag.Source, options Options) (Statement, error) {
+	r := newReader(src, options)
+	if !r.more() {
+		return Statement{}, src.Errorf(r.locate(r.offset), "expected a statement, found end of text")
+	}
+	statement, err := r.statement()
+	if err == nil && r.more() {
+		return Statement{}, src.Errorf(r.locate(r.offset), "expected one statement, but a second starts here")
+	}
+	return statement, err
+}
+
+// A reader is a place in a script.
+type reader struct {
+	scanner
+	locator
+	name    string
+	options Options
+}
+
+func newReader(src diag.Source, options Options) *reader {
+	text := strings.TrimPrefix(src.Text, "\ufeff")
+	start := diag.Pos{Line: max(src.Start.Line, 1), Column: max(src.Start.Column, 1)}
+	return &reader{scanner{text: text}, locator{whole: text, pos: start}, src.Name, options}
+}
+
+// more moves to the next statement, if there is one.
+func (s *scanner) more() bool {
+	for s.skipBlanks(); s.at(s.offset) == ';'; s.skipBlanks() {
+		s.offset++
+	}
+	return s.offset < len(s.text)
+}
+
+func (r *reader) statement() (Statement, error) {
+	start := r.offset
+	if rest := r.text[start:]; strings.HasPrefix(rest, "\xff\xfe") || strings.HasPrefix(rest, "\xfe\xff") {
+		r.offset = len(r.text)
+		return Statement{}, diag.Source{Name: r.name}.Errorf(r.locate(start), "this text is in UTF-16; save it as UTF-8")
+	}
+	if r.options.Lift {
+		plain, ahead := new(PlainInsert), r.scanner
+		if plain.lift(&ahead, r.options.Location) && ahead.endsStatement() {
+			r.scanner = ahead
+			statement := r.frame(start, start+len(plain.text))
+			statement.Plain = plain
+			return statement, nil
+		}
+	}
+	c := r.split()
+	lineTokens := c.firstLine(r.text)
+	line := append([]token(nil), c.tokens[:lineTokens]...)
+	statement, err := r.parse(c)
+	if err != nil && lineTokens > 0 {
+		end := line[lineTokens-1].end
+		r.offset = end
+		return r.parse(&chunk{tokens: line, count: lineTokens, end: end})
+	}
+	return statement, err
+}
+
+func (r *reader) parse(c *chunk) (Statement, error) {
+	statement := r.frame(c.tokens[0].start, c.end)
+	places := r.locator
+	var err error
+	switch {
+	case c.deepest > maxBrackets:
+		err = statement.Source.Errorf(places.locate(c.tooDeep.start),
+			"brackets are nested %d deep, and the limit is %d", c.deepest, maxBrackets)
+	case len(statement.Text) > maxBytes:
+		err = statement.Source.Errorf(statement.Pos,
+			"this statement has %d bytes, and the limit is %d", len(statement.Text), maxBytes)
+	case c.count > maxTokens && c.tokens[0].kind == g.CQLINSERT:
+		err = statement.Source.Errorf(places.locate(notPlainAt(r.text, c.tokens[0].start, r.options.Location)),
+			"this insert has %d tokens, and the limit is %d unless it is well formed and has at most %d values, all literals",
+			c.count, maxTokens, maxValues)
+	case c.count > maxTokens:
+		err = statement.Source.Errorf(statement.Pos, "this statement has %d tokens, and the limit is %d", c.count, maxTokens)
+	default:
+		tokens := joinLegacyNames(&r.scanner, c.tokens, r.options.Catalog)
+		statement.Tree, statement.Params, err = build(statement.Source, places, tokens, r.options.Location)
+	}
+	if err != nil {
+		return Statement{}, err
+	}
+	return statement, nil
+}
+
+// frame describes the statement from start to end. Its Source is only as long as
+// errors need, or each error of a long script would cost a search through it.
+func (r *reader) frame(start, end int) Statement {
+	pos := r.locate(start)
+	from := max(start-maxContext, 0)
+	from += strings.LastIndexByte(r.text[from:start], '\n') + 1
+	for from < start && !utf8.RuneStart(r.text[from]) {
+		from++
+	}
+	to := min(end+maxContext, len(r.text))
+	origin := diag.Pos{Line: pos.Line, Column: pos.Column - int32(utf8.RuneCountInString(r.text[from:start]))}
+	return Statement{
+		Text:   r.text[start:end],
+		Source: diag.Source{Name: r.name, Text: r.text[from:to], Start: origin},
+		Pos:    pos,
+	}
+}
+
+// A locator finds the line and column of offsets, which must come in order.
+type locator struct {
+	whole   string
+	reached int
+	pos     diag.Pos
+}
+
+func (l *locator) locate(offset int) diag.Pos {
+	passed := l.whole[l.reached:offset]
+	if lastBreak := strings.LastIndexByte(passed, '\n'); lastBreak >= 0 {
+		l.pos = diag.Pos{Line: l.pos.Line + int32(strings.Count(passed, "\n")), Column: 1}
+		passed = passed[lastBreak+1:]
+	}
+	l.pos.Column += int32(utf8.RuneCountInString(passed))
+	l.reached = offset
+	return l.pos
+}
