@@ -31,7 +31,7 @@ var (
 
 // All returns every standard table.
 func All() []tuple.Table {
-	return []tuple.Table{Flows, Links, Urls, Dns, UserEvents, Sys, Leases, Devices, Allowances, BWUsage}
+	return []tuple.Table{Flows, Links, Urls, Dns, Packets, FlowStarts, Neighbours, UserEvents, Sys, Leases, Devices, Allowances, BWUsage}
 }
 
 // Find returns the standard table with the given name, in any case.

@@ -1,0 +1,145 @@
+// Package capfile reads pcap and pcapng files, plain or gzipped, from any stream.
+//
+// It stands in for gopacket's pcapgo, which cuts link types to 8 bits and copies
+// every packet. A [Reader] hands out packets in place, from one buffer that is
+// small enough to stay in the processor's cache.
+package capfile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/bits"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Packet is one record of a file.
+type Packet struct {
+	Time   tuple.Time // 0 if the record has none, or an impossible one
+	Link   int
+	Data   []byte
+	Length int
+}
+
+// A CutError says that a file ends in the middle of a record.
+type CutError struct {
+	Offset int64 // where that record starts, after decompression
+}
+
+func (e *CutError) Error() string {
+	return fmt.Sprintf("the capture is cut off in the record that starts at byte %d", e.Offset)
+}
+
+const (
+	magicMicro    = 0xa1b2c3d4
+	magicNano     = 0xa1b23c4d
+	magicModified = 0xa1b2cd34 // a patched tcpdump with longer record headers, still found on routers
+	magicSection  = 0x0a0d0d0a
+	magicGzip     = "\x1f\x8b"
+)
+
+// A Reader yields the packets of one file.
+type Reader struct {
+	window
+	swapped bool // big-endian
+	ng      bool
+	pcap    pcapFormat
+	links   []ngInterface // of the current pcapng section
+}
+
+// Recognize reports whether a file that starts with head may be a capture.
+func Recognize(head []byte) bool {
+	if bytes.HasPrefix(head, []byte(magicGzip)) {
+		inflated := make([]byte, 4)
+		z, err := gzip.NewReader(bytes.NewReader(head))
+		if err == nil {
+			_, err = io.ReadFull(z, inflated)
+		}
+		if err != nil {
+			return true // too little to tell; Open will say
+		}
+		head = inflated
+	}
+	if len(head) < 4 {
+		return false
+	}
+	magic := binary.LittleEndian.Uint32(head)
+	return magic == magicSection || isPcap(magic) || isPcap(bits.ReverseBytes32(magic))
+}
+
+func isPcap(magic uint32) bool {
+	return magic == magicMicro || magic == magicNano || magic == magicModified
+}
+
+// Open reads the header of a file.
+func Open(source io.Reader) (*Reader, error) {
+	r := &Reader{window: window{source: source, buffer: make([]byte, bufferBytes)}}
+	head, err := r.peek(4)
+	if err == nil && bytes.HasPrefix(head, []byte(magicGzip)) {
+		read := bytes.NewReader(bytes.Clone(r.buffer[:r.end]))
+		if source, err = gzip.NewReader(io.MultiReader(read, source)); err != nil {
+			return nil, fmt.Errorf("reading the gzip header: %w", err)
+		}
+		r.window = window{source: source, buffer: r.buffer}
+		head, err = r.peek(4)
+	}
+	if err == nil {
+		switch magic := binary.LittleEndian.Uint32(head); {
+		case magic == magicSection:
+			r.ng = true
+			err = r.readSection()
+		case isPcap(magic) || isPcap(bits.ReverseBytes32(magic)):
+			r.swapped = !isPcap(magic)
+			err = r.readPcapHeader()
+		default:
+			err = fmt.Errorf("not a pcap or pcapng capture, plain or gzipped: it starts with %q", head)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the capture is empty: it has no header")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Next reads a packet, whose Data is valid until the next call. The error is
+// [io.EOF] at a clean end, and a [*CutError] if the file ends too soon.
+func (r *Reader) Next(p *Packet) error {
+	if r.ng {
+		return r.nextBlock(p)
+	}
+	return r.nextRecord(p)
+}
+
+func (r *Reader) uint16(b []byte) uint16 {
+	if r.swapped {
+		return binary.BigEndian.Uint16(b)
+	}
+	return binary.LittleEndian.Uint16(b)
+}
+
+func (r *Reader) uint32(b []byte) uint32 {
+	n := binary.LittleEndian.Uint32(b)
+	if r.swapped {
+		return bits.ReverseBytes32(n)
+	}
+	return n
+}
+
+// wireLength returns the length that a frame had, given what its record claims.
+func wireLength(claimed uint32, data []byte) int {
+	if claimed > maxRecordBytes {
+		return len(data)
+	}
+	return max(int(claimed), len(data))
+}
+
+func (r *Reader) damaged(format string, args ...any) error {
+	return fmt.Errorf("the capture is damaged at byte %d: %s", r.offset(), fmt.Sprintf(format, args...))
+}

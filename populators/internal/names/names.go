@@ -1,0 +1,72 @@
+// Package names reads what traffic says in clear about where it is going: HTTP
+// requests, the server names in TLS and QUIC hellos, and DNS answers.
+//
+// Nearly all packets say nothing, and cost nothing here. A TCP direction is
+// followed only from its SYN, or from a segment that [Opens] a request or a
+// hello, and only until it has given its name or turned out to be something else.
+package names
+
+import (
+	"net/netip"
+
+	"github.com/hwcache/hwcache/populators/internal/decode"
+	"github.com/hwcache/hwcache/populators/internal/recent"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// An Output takes what a [Reader] finds. The slices are valid during the call.
+type Output interface {
+	// URL takes an HTTP request, or with an empty uri the name in a hello.
+	URL(flow decode.Key, host, uri []byte)
+	// Answer takes an address from a DNS response.
+	Answer(flow decode.Key, name []byte, address netip.Addr, ttl uint32)
+}
+
+// Losses count the messages that could not be read to their ends.
+type Losses struct {
+	Cut       int64 // by a snap length
+	Abandoned int64 // for a missing packet, or at a limit
+}
+
+// A Reader follows flows, for one goroutine at a time.
+type Reader struct {
+	Losses
+
+	out            Output
+	streams        *recent.Table[decode.Key, stream]
+	streamBytes    int
+	handshakes     *recent.Table[decode.Key, handshake]
+	handshakeBytes int
+	scratch        scratch
+}
+
+// NewReader returns a reader that follows nothing yet.
+func NewReader(out Output) *Reader {
+	r := &Reader{out: out}
+	r.streams = recent.New(maxStreams, r.dropStream)
+	r.handshakes = recent.New(maxHandshakes, r.dropHandshake)
+	return r
+}
+
+// Datagram reads a UDP datagram.
+func (r *Reader) Datagram(f *decode.Frame, now tuple.Time) {
+	if f.Sport == dnsPort {
+		if !r.response(f.Key, f.Payload) && len(f.Payload) < f.PayloadLength {
+			r.Cut++
+		}
+	} else if len(f.Payload) > 0 && f.Payload[0]&longHeader != 0 {
+		r.quic(f, now)
+	}
+}
+
+// Expire forgets idle flows, after reading what they hold beyond a lost segment.
+func (r *Reader) Expire(now tuple.Time) {
+	r.streams.Expire(now.Add(-idleTime))
+	r.handshakes.Expire(now.Add(-idleTime))
+}
+
+// Close does the same for every flow.
+func (r *Reader) Close() {
+	r.streams.Clear()
+	r.handshakes.Clear()
+}

@@ -1,0 +1,201 @@
+package names
+
+import (
+	"bytes"
+
+	"github.com/hwcache/hwcache/populators/internal/decode"
+	"github.com/hwcache/hwcache/populators/internal/reassembly"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A stream is one direction of a TCP connection. It outlives its use, to tell retransmissions from new messages.
+type stream struct {
+	order   reassembly.Stream
+	first   uint32     // the number of its first byte
+	stalled tuple.Time // since when it has waited at a hole
+	mode    mode
+	request request
+	hello   records
+	message []byte // of DNS, with its length in front
+}
+
+type mode uint8
+
+const (
+	between    mode = iota // the next byte starts a message
+	inRequest              // of HTTP
+	inHello                // of TLS
+	inResponse             // of DNS
+	adrift                 // in unknown data, until a segment opens a message
+	named                  // nothing more is wanted
+)
+
+func (s *stream) size() int {
+	return s.order.Size() + s.request.size() + cap(s.hello.message) + cap(s.message)
+}
+
+func (s *stream) attentive() bool { return s.mode < adrift }
+
+// leave ends a mode and frees its memory.
+func (s *stream) leave(next mode) {
+	s.mode, s.request, s.hello, s.message = next, request{}, records{}, nil
+}
+
+// Opens reports whether a segment could be the start of an HTTP request or a TLS hello.
+func Opens(payload []byte) bool {
+	return len(payload) > 0 && (opensHello(payload) || opensRequest(payload))
+}
+
+// MayOpen is a cheaper test that every payload that [Opens] passes. It must not be empty.
+func MayOpen(payload []byte) bool { return payload[0] == recordHandshake || isCapital(payload[0]) }
+
+// Segment reads a TCP segment, and reports whether the next in its flow is
+// wanted. If not, the caller may keep back all but SYNs and those that [Opens] accepts.
+func (r *Reader) Segment(f *decode.Frame, now tuple.Time) (wanted bool) {
+	s, start := r.streamOf(f, now)
+	if s == nil {
+		return f.Sport == dnsPort
+	}
+	r.streamBytes -= s.size()
+	if s.mode == adrift && s.order.Ahead(start) > 0 {
+		s.order.Next = start
+	}
+	before, hadHole := s.order.Next, s.order.Hole() > 0
+	if s.mode != named {
+		if piece, ok := s.order.Add(reassembly.Piece{Start: start, Length: f.PayloadLength, Data: f.Payload}); ok {
+			r.read(f.Key, s, piece)
+		}
+	}
+	if !hadHole || s.order.Next != before {
+		s.stalled = now
+	}
+	r.drain(f.Key, s, now > s.stalled.Add(holeWait))
+	r.streamBytes += s.size()
+
+	wanted = s.attentive() || f.Sport == dnsPort
+	for r.streamBytes > maxStreamBytes {
+		r.streams.DropOldest()
+	}
+	return wanted
+}
+
+// streamOf finds or starts the stream of a segment, and returns the number of its first byte of data.
+func (r *Reader) streamOf(f *decode.Frame, now tuple.Time) (s *stream, start uint32) {
+	start, syn := f.Seq, f.Flags&decode.SYN != 0
+	if f.Flags&decode.RST != 0 || syn && f.Flags&decode.ACK != 0 && f.Sport != dnsPort {
+		return nil, 0
+	}
+	if syn {
+		start++
+	}
+	if s = r.streams.Find(f.Key, now); s != nil {
+		ahead := s.order.Ahead(start)
+		if syn && start == s.first || !syn && -maxDistance < ahead && ahead < maxDistance {
+			return s, start
+		}
+		r.streams.Drop(f.Key)
+	}
+	if !syn && f.Sport != dnsPort && !Opens(f.Payload) {
+		return nil, 0
+	}
+	s, _ = r.streams.Add(f.Key, now)
+	s.first, s.order.Next = start, start
+	return s, start
+}
+
+// drain reads the held pieces that are now in order, and passes over holes that are not worth waiting for.
+func (r *Reader) drain(flow decode.Key, s *stream, giveUp bool) {
+	for {
+		if piece, ok := s.order.Pop(); ok {
+			r.read(flow, s, piece)
+			continue
+		}
+		hole := s.order.Hole()
+		if hole == 0 {
+			return
+		}
+		if !s.request.skip(hole) && s.attentive() {
+			if !giveUp && !s.order.Full() {
+				return
+			}
+			r.Abandoned++
+			s.leave(adrift)
+		}
+		s.order.Next += uint32(hole)
+	}
+}
+
+// read takes the next piece of a stream.
+func (r *Reader) read(flow decode.Key, s *stream, piece reassembly.Piece) {
+	data := piece.Data
+	if s.mode == adrift && (Opens(data) || flow.Sport == dnsPort) {
+		s.mode = between
+	}
+	for len(data) > 0 && s.attentive() {
+		if s.mode == inRequest && s.request.finished() {
+			s.mode = between
+		}
+		switch s.mode {
+		case between:
+			data = s.choose(flow, data)
+		case inRequest:
+			data = r.readRequest(flow, s, data)
+		case inHello:
+			r.readHello(flow, s, data)
+			data = nil
+		default:
+			data = r.readResponse(flow, s, data)
+		}
+	}
+	if missing := piece.Length - len(piece.Data); missing > 0 && s.attentive() && !s.request.skip(missing) {
+		r.salvage(flow, s)
+	}
+}
+
+// choose decides what kind of message starts with data.
+func (s *stream) choose(flow decode.Key, data []byte) (rest []byte) {
+	if flow.Sport == dnsPort {
+		s.mode = inResponse
+		return data
+	}
+	switch data = bytes.TrimLeft(data, "\r\n"); {
+	case len(data) == 0:
+	case opensHello(data):
+		s.mode = inHello
+	case opensRequest(data):
+		s.mode, s.request.state = inRequest, atRequestLine
+	default:
+		s.leave(adrift)
+	}
+	return data
+}
+
+// salvage reports what there is of a message that a snap length cut.
+func (r *Reader) salvage(flow decode.Key, s *stream) {
+	next := adrift
+	switch name, found := serverName(s.hello.message); {
+	case found:
+		r.out.URL(flow, name, nil)
+		next = named
+	case s.request.state == atHeader && s.request.hasHost:
+		r.out.URL(flow, s.request.host, s.request.uri)
+	case len(s.message) > 2 && r.response(flow, s.message[2:]):
+	case s.unfinished():
+		r.Cut++
+	}
+	s.leave(next)
+}
+
+// unfinished reports whether the stream is in a message that has yet to give its name.
+func (s *stream) unfinished() bool {
+	return len(s.hello.message) > 0 || len(s.message) > 0 || s.request.state == atHeader ||
+		s.request.state == atRequestLine && bytes.Contains(s.request.line, []byte(" /"))
+}
+
+func (r *Reader) dropStream(flow decode.Key, s *stream) {
+	r.streamBytes -= s.size()
+	r.drain(flow, s, true)
+	if s.unfinished() {
+		r.Abandoned++
+	}
+}

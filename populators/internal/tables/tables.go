@@ -1,0 +1,166 @@
+// Package tables turns decoded frames into rows of the standard tables. A [Set]
+// has one batch for each, and writes them all when a second ends.
+package tables
+
+import (
+	"net/netip"
+	"time"
+	"unsafe"
+
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/populators/internal/decode"
+	"github.com/hwcache/hwcache/populators/internal/flowtable"
+	"github.com/hwcache/hwcache/populators/internal/recent"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Set gathers rows, for one goroutine at a time.
+type Set struct {
+	Now tuple.Time // the clock; while it is 0, rows have no time
+	Err error      // the first failure to insert; later rows are dropped
+
+	insert                                                       func(table string, rows *tuple.Batch) error
+	leases, neighbours, dns, packets, starts, flows, links, urls batch
+
+	sums      *flowtable.Table
+	stations  []station
+	stationOf map[decode.MAC]int
+	rowOfURL  map[urlKey]int
+	clients   *recent.Table[decode.MAC, client]
+	owners    *recent.Table[netip.Addr, owner]
+	openings  *recent.Table[decode.Key, opening]
+}
+
+// NewSet returns a set that hands its batches to insert, which must not keep them.
+func NewSet(insert func(table string, rows *tuple.Batch) error) *Set {
+	s := &Set{
+		insert:     insert,
+		leases:     newBatch(standard.Leases),
+		neighbours: newBatch(standard.Neighbours),
+		dns:        newBatch(standard.Dns),
+		packets:    newBatch(standard.Packets),
+		starts:     newBatch(standard.FlowStarts),
+		flows:      newBatch(standard.Flows),
+		links:      newBatch(standard.Links),
+		urls:       newBatch(standard.Urls),
+		sums:       flowtable.New(),
+		stationOf:  map[decode.MAC]int{},
+		rowOfURL:   map[urlKey]int{},
+		clients:    recent.New[decode.MAC, client](maxClients, nil),
+		owners:     recent.New[netip.Addr, owner](maxNeighbours, nil),
+	}
+	s.openings = recent.New(maxStarts, s.endOpening)
+	return s
+}
+
+// Flush writes every row. Those that say who has an address go before those that count its traffic.
+func (s *Set) Flush() {
+	for _, b := range [...]*batch{&s.leases, &s.neighbours, &s.dns, &s.packets, &s.starts} {
+		s.write(b)
+	}
+	s.flushFlows()
+	s.flushLinks()
+	s.flushURLs()
+}
+
+// lastInstant returns the time of a row that sums up the current second.
+func (s *Set) lastInstant() tuple.Time {
+	if s.Now == 0 {
+		return 0
+	}
+	return s.Now.Truncate(time.Second).Add(time.Second - 1)
+}
+
+func (s *Set) write(b *batch) {
+	if b.Len() == 0 {
+		return
+	}
+	if s.Err == nil {
+		s.Err = s.insert(b.table, b.Batch)
+	}
+	b.Reset()
+	b.generation++
+}
+
+// newRow adds a row that carries the clock's time, after writing the batch if it is full.
+func (s *Set) newRow(b *batch) (row int) {
+	if b.full() {
+		s.write(b)
+	}
+	row = b.Extend(1)
+	b.SetTime(row, s.Now)
+	return row
+}
+
+// A batch is the unwritten rows of one table.
+type batch struct {
+	*tuple.Batch
+	table string
+
+	// Rows repeat a few addresses, so each is spelled once a batch and then shared.
+	spelled    []spelling
+	generation uint32 // of the batch, counted from 1
+}
+
+type spelling struct {
+	address    decode.Address
+	handle     uint64
+	generation uint32
+	version    uint8
+}
+
+func newBatch(table tuple.Table) batch {
+	return batch{Batch: tuple.NewBatch(table.Schema), table: table.Name, generation: 1}
+}
+
+func (b *batch) full() bool { return b.Len() >= maxBatchRows || b.Size() >= maxBatchBytes }
+
+// flowColumns is how many columns setFlow fills.
+const flowColumns = 5
+
+// setFlow fills proto, saddr, sport, daddr and dport, which open every table that has them.
+func (b *batch) setFlow(row int, flow *decode.Key) {
+	b.SetInt(row, 0, int64(flow.Proto))
+	b.setAddress(row, 1, flow.Src, flow.Version)
+	b.SetInt(row, 2, int64(flow.Sport))
+	b.setAddress(row, 3, flow.Dst, flow.Version)
+	b.SetInt(row, 4, int64(flow.Dport))
+}
+
+func (b *batch) setAddress(row, column int, address decode.Address, version uint8) {
+	const slotBits = 10
+	if b.spelled == nil {
+		b.spelled = make([]spelling, 1<<slotBits)
+	}
+	slot := &b.spelled[(address.High^address.Low)*0x9e3779b97f4a7c15>>(64-slotBits)]
+	if slot.generation == b.generation && slot.address == address && slot.version == version {
+		b.SetBits(row, column, slot.handle)
+		return
+	}
+	b.setIP(row, column, address.IP(version))
+	*slot = spelling{address, b.Bits(row, column), b.generation, version}
+}
+
+func (b *batch) setIP(row, column int, ip netip.Addr) {
+	var text [len("ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff")]byte
+	b.SetText(row, column, borrow(ip.AppendTo(text[:0])))
+}
+
+func (b *batch) setMAC(row, column int, mac decode.MAC) {
+	const digits = "0123456789abcdef"
+	var text [3 * len(mac)]byte
+	for i, octet := range mac {
+		text[3*i], text[3*i+1], text[3*i+2] = ':', digits[octet>>4], digits[octet&0x0f]
+	}
+	b.SetText(row, column, borrow(text[1:]))
+}
+
+// setInts fills a run of columns.
+func (b *batch) setInts(row, column int, values ...int64) {
+	for i, value := range values {
+		b.SetInt(row, column+i, value)
+	}
+}
+
+// borrow returns text as a string that must not be kept.
+func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

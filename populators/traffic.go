@@ -1,0 +1,245 @@
+package populators
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/populators/internal/decode"
+	"github.com/hwcache/hwcache/populators/internal/names"
+	"github.com/hwcache/hwcache/populators/internal/reassembly"
+	"github.com/hwcache/hwcache/populators/internal/tables"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Packet is a captured frame.
+type Packet struct {
+	Time   tuple.Time // 0 if it has none that can be believed
+	Link   int        // its LINKTYPE number, as in capture files: 1 is Ethernet
+	Data   []byte     // what was captured
+	Length int        // what it had on the wire; 0 means len(Data)
+}
+
+// TrafficOptions adjust the packet populators. The zero value fills every table.
+type TrafficOptions struct {
+	// NoBrowsing keeps no record of the sites that people visit: Urls, Dns and Packets.head stay empty.
+	NoBrowsing bool
+}
+
+// Traffic is the packet populators. From frames it fills Flows, Links, Urls, Dns
+// and Leases, and while the sink wants them, Packets, FlowStarts and Neighbours.
+// It writes when a second ends, or when a table is full; its memory is bounded.
+//
+// One goroutine at a time may use it. Any error is the sink's, and is returned from
+// then on: bad packets show in [Traffic.Stats].
+type Traffic struct {
+	sink      Sink
+	rows      *tables.Set // holds the clock
+	secondEnd tuple.Time
+	wants     struct{ packets, starts, neighbours bool }
+	stats     Stats
+
+	frame     decode.Frame
+	decoder   decode.Decoder
+	fragments *reassembly.Fragments
+	names     *names.Reader // nil under NoBrowsing
+	collector *Collector    // takes all UDP, if not nil
+}
+
+// NewTraffic returns populators that write to sink, and advance it with each new second.
+func NewTraffic(sink Sink, options TrafficOptions) *Traffic {
+	t := &Traffic{sink: sink, rows: tables.NewSet(sink.Insert), fragments: reassembly.NewFragments()}
+	if !options.NoBrowsing {
+		t.names = names.NewReader(t.rows)
+	}
+	t.askWants()
+	return t
+}
+
+// Packet takes the next frame, and neither keeps nor changes its Data. One that
+// has no time, or is older than the one before, takes the clock's time.
+func (t *Traffic) Packet(p Packet) error {
+	switch {
+	case p.Time == 0:
+		t.stats.Untimed++
+	case p.Time < t.rows.Now:
+		t.stats.Late++
+	case p.Time < t.secondEnd:
+		t.rows.Now = p.Time
+	default:
+		t.openSecond(p.Time)
+	}
+	t.stats.Packets++
+
+	f := &t.frame
+	if !decode.Direct(p.Link, p.Data, f) {
+		t.decoder.General(p.Link, p.Data, p.Length, f)
+		t.unusual(f, p.Link)
+	}
+	switch {
+	case f.Kind != decode.IP:
+	case t.collector != nil && f.Proto == decode.UDP:
+		t.export(f)
+	default:
+		t.datagram(f)
+	}
+	return t.rows.Err
+}
+
+// unusual takes what only the general decoder finds.
+func (t *Traffic) unusual(f *decode.Frame, link int) {
+	if f.Radio.HasTransmitter {
+		t.rows.Link(&f.Radio)
+	}
+	switch f.Kind {
+	case decode.IP:
+		if f.Proto == decode.ICMPv6 && t.wants.neighbours {
+			t.rows.Advertisement(f)
+		}
+	case decode.ARP:
+		if t.stats.NotIP++; t.wants.neighbours {
+			t.rows.ARP(f.Payload)
+		}
+	case decode.Other:
+		t.stats.NotIP++
+	case decode.Malformed:
+		t.stats.Malformed++
+	case decode.BadChecksum:
+		t.stats.BadChecksum++
+	case decode.UnknownLink:
+		t.stats.UnknownLink++
+		t.stats.unknownLink = link
+	}
+}
+
+// datagram is the path of nearly every packet, and most leave it after the count and a few tests.
+func (t *Traffic) datagram(f *decode.Frame) {
+	flow := t.rows.Count(f)
+	if t.wants.neighbours && flow.Packets == 1 {
+		t.rows.Sender(f)
+	}
+	if t.wants.packets {
+		t.rows.Packet(f, t.names != nil)
+	}
+	if t.wants.starts {
+		t.rows.Start(f)
+	}
+	if f.IsFragment() {
+		if !t.reassemble(f) {
+			return
+		}
+		flow.Ignored = false
+	}
+	switch {
+	case f.Proto == decode.UDP && (f.Sport == tables.DHCPPort || f.Dport == tables.DHCPPort):
+		t.rows.DHCP(f.Payload)
+	case t.names == nil:
+	case f.Proto == decode.UDP:
+		t.names.Datagram(f, t.rows.Now)
+	case f.Proto != decode.TCP:
+	case f.Flags&decode.SYN != 0,
+		f.PayloadLength > 0 && !flow.Ignored,
+		len(f.Payload) > 0 && names.MayOpen(f.Payload) && names.Opens(f.Payload):
+		flow.Ignored = !t.names.Segment(f, t.rows.Now)
+	}
+}
+
+// reassemble reports whether a fragment was the last that its datagram lacked, and if so makes f the whole.
+func (t *Traffic) reassemble(f *decode.Frame) bool {
+	if f.Version == 4 && f.Proto != decode.TCP && f.Proto != decode.UDP {
+		return false
+	}
+	body := t.fragments.Add(f, t.rows.Now)
+	if body != nil {
+		t.decoder.Reassembled(f, body)
+	}
+	return body != nil
+}
+
+func (t *Traffic) export(f *decode.Frame) {
+	if f.IsFragment() && !t.reassemble(f) {
+		return
+	}
+	t.fail(t.collector.Datagram(t.rows.Now, netip.AddrPortFrom(f.Src.IP(f.Version), f.Sport), f.Payload))
+}
+
+// Tick tells the populators that no packet from before now is still to come, so
+// that an idle link's last second is written. A time over 10 seconds before the
+// clock means that the clock was set back, and is adopted.
+func (t *Traffic) Tick(now tuple.Time) error {
+	const setBack = 10 * time.Second
+	if now.Add(setBack) < t.rows.Now {
+		t.fail(t.Flush())
+		t.secondEnd = 0
+	}
+	if now >= t.secondEnd {
+		t.openSecond(now.Truncate(time.Second))
+	}
+	return t.rows.Err
+}
+
+// openSecond writes the second that has ended, and moves the clock to a time in another.
+func (t *Traffic) openSecond(now tuple.Time) {
+	start := now.Truncate(time.Second)
+	t.rows.Flush()
+	if t.collector != nil {
+		t.fail(t.collector.Tick(now))
+	}
+	if t.rows.Err == nil {
+		t.fail(t.sink.Advance(start))
+	}
+	t.rows.Now, t.secondEnd = now, start.Add(time.Second)
+
+	t.askWants()
+	t.rows.ExpireStarts()
+	t.fragments.Expire(now)
+	if t.names != nil {
+		t.names.Expire(now)
+	}
+}
+
+func (t *Traffic) askWants() {
+	t.wants.packets = t.sink.Wants(standard.Packets.Name)
+	if t.wants.starts = t.sink.Wants(standard.FlowStarts.Name); !t.wants.starts {
+		t.rows.CloseStarts()
+	}
+	if t.wants.neighbours = t.sink.Wants(standard.Neighbours.Name); !t.wants.neighbours {
+		t.rows.ForgetNeighbours()
+	}
+}
+
+// Flush ends the input: it stops waiting for missing packets and writes every
+// row, without advancing the sink. Packets may follow, as a new input.
+func (t *Traffic) Flush() error {
+	t.fragments.Close()
+	if t.names != nil {
+		t.names.Close()
+	}
+	t.rows.CloseStarts()
+	t.rows.ForgetNeighbours()
+	t.rows.Flush()
+	if t.collector != nil {
+		t.fail(t.collector.Flush())
+	}
+	return t.rows.Err
+}
+
+func (t *Traffic) fail(err error) {
+	if t.rows.Err == nil {
+		t.rows.Err = err
+	}
+}
+
+// Stats returns the counts so far.
+func (t *Traffic) Stats() Stats {
+	stats := t.stats
+	stats.Unfinished = t.fragments.Abandoned
+	if t.names != nil {
+		stats.Unfinished += t.names.Abandoned
+		stats.Snapped = t.names.Cut
+	}
+	if t.collector != nil {
+		stats.notes = t.collector.Warnings()
+	}
+	return stats
+}
