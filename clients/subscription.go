@@ -41,7 +41,7 @@ type Events struct {
 	Lost     uint64       // how many events just before these were overwritten unread
 	Rows     *tuple.Batch // of a table or a select, with their times
 	Sends    []Send       // of an automaton
-	Snapshot bool         // the rows were in the table when the subscription began
+	Snapshot bool         // they were there before the subscription; the first Events without it, perhaps empty, follows at once
 
 	// Reset means that these events do not continue the earlier ones, and an unknown
 	// number were missed: the server restarted, or a select or a snapshot began again
@@ -135,7 +135,7 @@ func (s *Subscription) Name() string { return s.name }
 func (s *Subscription) Schema() *tuple.Schema { return s.schema }
 
 // Position returns where to resume after the events read so far. It is zero for a
-// select, for an automaton that is not saved, and until the first event after a snapshot.
+// select, for an automaton that is not saved, and during a snapshot.
 func (s *Subscription) Position() Position { return s.options.From }
 
 // Next waits for events. It returns io.EOF if their source ended without an error, and

@@ -6,6 +6,7 @@ import "time"
 type Status struct {
 	Now          time.Time          `json:"now"`
 	Started      time.Time          `json:"started"`
+	LateRows     int64              `json:"late_rows"`
 	StorageError string             `json:"storage_error,omitempty"`
 	Tables       []TableStatus      `json:"tables"`
 	Automata     []WorkerStatus     `json:"automata"`
@@ -18,25 +19,32 @@ type Status struct {
 type TableStatus struct {
 	Name       string  `json:"name"`
 	Persistent bool    `json:"persistent"`
-	Rows       int64   `json:"rows"`
+	Rows       int64   `json:"rows"` // held now
 	Bytes      int64   `json:"bytes"`
-	Inserted   int64   `json:"inserted"`
-	Rate       float64 `json:"rate"` // rows a second, lately
+	Capacity   int64   `json:"capacity"` // in bytes
+	Inserted   int64   `json:"inserted"` // rows ever written
+	Evicted    int64   `json:"evicted"`  // rows that a stream has dropped to make room
+	Rate       float64 `json:"rate"`     // rows a second, lately
 }
 
 // WorkerStatus describes an automaton or a continuous query.
 type WorkerStatus struct {
-	Name      string        `json:"name"`
-	Saved     bool          `json:"saved"`
-	Reads     []string      `json:"reads"`
-	Writes    []string      `json:"writes"`
+	Name    string   `json:"name"`
+	Source  string   `json:"source"`
+	Saved   bool     `json:"saved"`
+	Stopped bool     `json:"stopped"` // by LastFault
+	Inputs  []string `json:"inputs"`  // the topics that it subscribes to
+	Reads   []string `json:"reads"`   // the persistent tables that it only reads
+	Outputs []string `json:"outputs"` // the tables that it writes
+
 	Events    int64         `json:"events"`
+	Rate      float64       `json:"rate"` // events a second, lately
 	Lag       int64         `json:"lag"`
 	Lost      int64         `json:"lost"`
-	Faults    int64         `json:"faults"`
-	LastFault string        `json:"last_fault,omitempty"`
 	Busy      time.Duration `json:"busy_ns"`
 	Bytes     int64         `json:"bytes"`
+	Faults    int64         `json:"faults"`
+	LastFault string        `json:"last_fault,omitempty"`
 }
 
 // ConnectionStatus describes a client.

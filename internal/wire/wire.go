@@ -59,6 +59,14 @@ func Parse(data []byte) (Frame, error) {
 	return f, nil
 }
 
+// RequestID returns the id of a request of which head is only the start.
+func RequestID(head []byte) (uint32, bool) {
+	d := Decoder{data: head}
+	isRequest := d.Array() == 4 && Kind(d.Int()) == Request
+	id := d.Uint()
+	return uint32(id), isRequest && d.Err() == nil
+}
+
 // AppendRequest starts a request. The caller appends that many params.
 func AppendRequest(b []byte, id uint32, method string, params int) []byte {
 	b = AppendUint(append(b, fixArray|4, byte(Request)), uint64(id))

@@ -37,18 +37,20 @@ func NewWriter(conn net.Conn, timeout time.Duration, onError func(error)) *Write
 	return &Writer{conn: conn, tryWrite: nonblockingWriter(conn), timeout: timeout, onError: onError}
 }
 
-// Queue copies whole frames to the queue, and returns the bytes that now await writing.
-func (w *Writer) Queue(frames []byte) (backlog int) {
+// Queue copies parts, which together are whole frames, to the queue, and returns the bytes that now await writing.
+func (w *Writer) Queue(parts ...[]byte) (backlog int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err == nil {
-		w.queued = append(w.queued, frames...)
+		for _, part := range parts {
+			w.queued = append(w.queued, part...)
+		}
 	}
 	return len(w.queued) + w.unsent
 }
 
 // Backlog returns the bytes that await writing.
-func (w *Writer) Backlog() int { return w.Queue(nil) }
+func (w *Writer) Backlog() int { return w.Queue() }
 
 // Flush starts to write what is queued, and does not wait.
 func (w *Writer) Flush() {
