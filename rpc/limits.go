@@ -40,11 +40,16 @@ const (
 	fullPatience = 2 * time.Second
 	stallTimeout = 30 * time.Second
 
-	lingerTimeout = 5 * time.Second // how long a client that is cut off has to read why
-	maxRefusing   = 64              // surplus connections being told so at once; others are just closed
-	keptCutOffs   = 32              // how many status shows
+	lingerTimeout = 5 * time.Second       // how long a client that is cut off has to read why
+	hangUpTimeout = time.Second           // how long it then has to hang up
+	shutdownGrace = time.Second           // how long any client has to read its backlog when the server stops
+	acceptPause   = 50 * time.Millisecond // after a failure to accept
+	loggedCutOffs = 5                     // how many are logged in a second
+	maxRefusing   = 64                    // surplus connections being told so at once; others are just closed
+	keptCutOffs   = 32                    // how many status shows
 
-	chunkBytes  = 256 << 10            // the size at which a chunk of a result or a run of events is sent
-	replyBytes  = 32 << 10             // responses gathered for one write
-	slowRequest = 5 * time.Millisecond // after this, earlier responses are sent and cancel is looked for
+	chunkBytes   = 256 << 10            // the size at which a chunk of a result or a run of events is sent
+	replyBytes   = 32 << 10             // responses gathered for one write
+	keptRowBytes = 1 << 20              // the largest batch that a connection keeps for reuse
+	slowRequest  = 5 * time.Millisecond // after this, earlier responses are sent and cancel is looked for
 )
