@@ -1,0 +1,128 @@
+package testnet
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/hwcache/hwcache/internal/testenv"
+)
+
+// The names of the interfaces.
+const (
+	LAN  = "lan0" // the router's bridge
+	WAN  = "wan0" // the router's link to the server
+	Edge = "eth0" // the one interface of a client or the server
+)
+
+// Options says what kind of network to build.
+type Options struct {
+	Clients int  // at least one is built
+	NAT     bool // masquerade IPv4 on WAN, which also turns on connection tracking for both IP versions
+}
+
+// A Network is a LAN, a router, and a server that stands for the Internet.
+type Network struct {
+	Clients []*Host // with addresses that end in .10 and ::10, .11 and ::11, and so on
+	Router  *Host   // whose addresses are those on the LAN, ending in 1
+	Server  *Host
+}
+
+// New builds a network that lasts until the test ends. It needs root.
+func New(tb testing.TB, options Options) *Network {
+	tb.Helper()
+	n := &Network{Router: NewHost(tb), Server: NewHost(tb)}
+	n.Router.Sysctl("net.ipv4.ip_forward", "1")
+	n.Router.Sysctl("net.ipv6.conf.all.forwarding", "1")
+	n.Router.FilterBridged(false)
+	n.Router.IP("link add "+LAN+" type bridge mcast_snooping 0",
+		fmt.Sprintf("link add %s up type veth peer name %s netns %s", WAN, Edge, n.Server.path()),
+		"address add 203.0.113.1/24 dev "+WAN, "address add 2001:db8:2::1/64 nodad dev "+WAN)
+	n.Router.configure(LAN, "192.168.77", "2001:db8:1", 1)
+	n.Server.configure(Edge, "203.0.113", "2001:db8:2", 2)
+	for i := range max(options.Clients, 1) {
+		client := NewHost(tb)
+		n.Router.IP(fmt.Sprintf("link add port%d up master %s type veth peer name %s netns %s", i, LAN, Edge, client.path()))
+		client.configure(Edge, "192.168.77", "2001:db8:1", 10+i)
+		n.Clients = append(n.Clients, client)
+	}
+	if options.NAT {
+		n.Router.Run("nft", `table inet nat {
+			chain postrouting {
+				type nat hook postrouting priority srcnat
+				meta nfproto ipv4 oifname `+WAN+` masquerade
+			}
+		}`)
+	}
+	// The kernel brings links up in the background.
+	for _, client := range n.Clients {
+		client.awaitPath(n.Server, n.Server.IPv4)
+		client.awaitPath(n.Server, n.Server.IPv6)
+	}
+	return n
+}
+
+// configure gives the host a number on two subnets, whose router has the number 1.
+func (h *Host) configure(device, subnet4, subnet6 string, number int) {
+	h.tb.Helper()
+	h.IPv4 = netip.MustParseAddr(fmt.Sprintf("%s.%d", subnet4, number))
+	h.IPv6 = netip.MustParseAddr(fmt.Sprintf("%s::%d", subnet6, number))
+	h.MAC = net.HardwareAddr{2, 0, 0, 0, 0, byte(number)}
+	commands := []string{
+		fmt.Sprintf("link set %s address %s up", device, h.MAC),
+		fmt.Sprintf("address add %s/24 broadcast + dev %s", h.IPv4, device),
+		fmt.Sprintf("address add %s/64 nodad dev %s", h.IPv6, device),
+	}
+	if number != 1 {
+		commands = append(commands, "route add default via "+subnet4+".1", "route add default via "+subnet6+"::1")
+	}
+	h.IP(commands...)
+}
+
+// FilterBridged sets whether frames that the host bridges pass through its IP
+// firewall too, as they do where Docker runs. A kernel without that feature ignores it.
+func (h *Host) FilterBridged(on bool) {
+	h.tb.Helper()
+	if _, err := os.Stat("/proc/sys/net/bridge"); errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	value := map[bool]string{false: "0", true: "1"}[on]
+	h.Sysctl("net.bridge.bridge-nf-call-iptables", value)
+	h.Sysctl("net.bridge.bridge-nf-call-ip6tables", value)
+}
+
+// IP runs commands of the ip program, each given without the word "ip".
+func (h *Host) IP(commands ...string) {
+	h.tb.Helper()
+	cmd := h.command(testenv.Program(h.tb, "ip"), "-batch", "-")
+	cmd.Stdin = strings.NewReader(strings.Join(commands, "\n") + "\n")
+	h.output(cmd)
+}
+
+// Counters is what an interface has received and sent, together.
+type Counters struct{ Packets, Bytes int64 }
+
+// Counters reads the kernel's counters of an interface. Bytes include Ethernet headers.
+func (h *Host) Counters(device string) Counters {
+	h.tb.Helper()
+	var table []byte
+	var err error
+	h.Do(func() { table, err = os.ReadFile("/proc/thread-self/net/dev") })
+	h.must(err)
+	for line := range strings.Lines(string(table)) {
+		if numbers, ok := strings.CutPrefix(strings.TrimSpace(line), device+":"); ok {
+			var in, out Counters
+			var other int64
+			_, err := fmt.Sscan(numbers, &in.Bytes, &in.Packets, &other, &other, &other, &other, &other, &other, &out.Bytes, &out.Packets)
+			h.must(err)
+			return Counters{in.Packets + out.Packets, in.Bytes + out.Bytes}
+		}
+	}
+	h.tb.Fatalf("no interface %s in:\n%s", device, table)
+	return Counters{}
+}
