@@ -5,7 +5,7 @@ import "time"
 const (
 	// A TCP direction or QUIC handshake is forgotten after idleTime, and the one
 	// idle for longest when there are too many or they hold too much.
-	idleTime          = time.Minute
+	idleTime          = 5 * time.Minute
 	maxStreams        = 16384
 	maxStreamBytes    = 8 << 20
 	maxHandshakes     = 2048

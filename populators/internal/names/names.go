@@ -35,6 +35,7 @@ type Reader struct {
 	out            Output
 	streams        *recent.Table[decode.Key, stream]
 	streamBytes    int
+	stalled        *recent.Table[decode.Key, struct{}] // streams, by when they began to wait at a hole
 	handshakes     *recent.Table[decode.Key, handshake]
 	handshakeBytes int
 	scratch        scratch
@@ -44,6 +45,7 @@ type Reader struct {
 func NewReader(out Output) *Reader {
 	r := &Reader{out: out}
 	r.streams = recent.New(maxStreams, r.dropStream)
+	r.stalled = recent.New(maxStreams, r.endWait)
 	r.handshakes = recent.New(maxHandshakes, r.dropHandshake)
 	return r
 }
@@ -59,14 +61,16 @@ func (r *Reader) Datagram(f *decode.Frame, now tuple.Time) {
 	}
 }
 
-// Expire forgets idle flows, after reading what they hold beyond a lost segment.
+// Expire stops waiting for segments that are long overdue, and forgets idle flows.
 func (r *Reader) Expire(now tuple.Time) {
+	r.stalled.Expire(now.Add(-holeWait))
 	r.streams.Expire(now.Add(-idleTime))
 	r.handshakes.Expire(now.Add(-idleTime))
 }
 
 // Close does the same for every flow.
 func (r *Reader) Close() {
+	r.stalled.Clear()
 	r.streams.Clear()
 	r.handshakes.Clear()
 }

@@ -61,7 +61,7 @@ func (r *Reader) quic(f *decode.Frame, now tuple.Time) {
 
 func (r *Reader) initial(flow decode.Key, p initial, now tuple.Time) {
 	h := r.handshakes.Find(flow, now)
-	if h == nil && r.handshakes.Find(flow.Reverse(), now) != nil {
+	if h == nil && r.handshakes.Peek(flow.Reverse()) != nil {
 		return // the server's
 	}
 	var frames []byte

@@ -11,8 +11,7 @@ import (
 // A stream is one direction of a TCP connection. It outlives its use, to tell retransmissions from new messages.
 type stream struct {
 	order   reassembly.Stream
-	first   uint32     // the number of its first byte
-	stalled tuple.Time // since when it has waited at a hole
+	first   uint32 // the number of its first byte
 	mode    mode
 	request request
 	hello   records
@@ -66,13 +65,13 @@ func (r *Reader) Segment(f *decode.Frame, now tuple.Time) (wanted bool) {
 			r.read(f.Key, s, piece)
 		}
 	}
-	if !hadHole || s.order.Next != before {
-		s.stalled = now
-	}
-	r.drain(f.Key, s, now > s.stalled.Add(holeWait))
+	r.drain(f.Key, s, false)
 	r.streamBytes += s.size()
 
 	wanted = s.attentive() || f.Sport == dnsPort
+	if s.order.Hole() > 0 && (!hadHole || s.order.Next != before) {
+		r.stalled.Add(f.Key, now)
+	}
 	for r.streamBytes > maxStreamBytes {
 		r.streams.DropOldest()
 	}
@@ -190,6 +189,15 @@ func (r *Reader) salvage(flow decode.Key, s *stream) {
 func (s *stream) unfinished() bool {
 	return len(s.hello.message) > 0 || len(s.message) > 0 || s.request.state == atHeader ||
 		s.request.state == atRequestLine && bytes.Contains(s.request.line, []byte(" /"))
+}
+
+// endWait reads what a stream holds beyond a hole, if it still has one.
+func (r *Reader) endWait(flow decode.Key, _ *struct{}) {
+	if s := r.streams.Peek(flow); s != nil {
+		r.streamBytes -= s.size()
+		r.drain(flow, s, true)
+		r.streamBytes += s.size()
+	}
 }
 
 func (r *Reader) dropStream(flow decode.Key, s *stream) {

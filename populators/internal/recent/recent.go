@@ -32,7 +32,15 @@ func New[K comparable, V any](limit int, drop func(K, *V)) *Table[K, V] {
 // Len returns the number of entries.
 func (t *Table[K, V]) Len() int { return len(t.entries) }
 
-// Find returns the value of key, or nil, and marks it as used.
+// Peek returns the value of key, or nil.
+func (t *Table[K, V]) Peek(key K) *V {
+	if e := t.entries[key]; e != nil {
+		return &e.value
+	}
+	return nil
+}
+
+// Find is like Peek, and marks the entry as used.
 func (t *Table[K, V]) Find(key K, now tuple.Time) *V {
 	e := t.entries[key]
 	if e == nil {
