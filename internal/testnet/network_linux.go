@@ -104,12 +104,13 @@ func (h *Host) IP(commands ...string) {
 	h.output(cmd)
 }
 
-// Counters is what an interface has received and sent, together.
+// Counters is what an interface has received and sent, together. Bytes leave out Ethernet headers.
 type Counters struct{ Packets, Bytes int64 }
 
-// Counters reads the kernel's counters of an interface. Bytes include Ethernet headers.
+// Counters reads the kernel's counters of an interface.
 func (h *Host) Counters(device string) Counters {
 	h.tb.Helper()
+	const ethernetHeader = 14
 	var table []byte
 	var err error
 	h.Do(func() { table, err = os.ReadFile("/proc/thread-self/net/dev") })
@@ -120,7 +121,10 @@ func (h *Host) Counters(device string) Counters {
 			var other int64
 			_, err := fmt.Sscan(numbers, &in.Bytes, &in.Packets, &other, &other, &other, &other, &other, &other, &out.Bytes, &out.Packets)
 			h.must(err)
-			return Counters{in.Packets + out.Packets, in.Bytes + out.Bytes}
+			if device != LAN { // a bridge counts what it receives without the header
+				in.Bytes -= ethernetHeader * in.Packets
+			}
+			return Counters{in.Packets + out.Packets, in.Bytes + out.Bytes - ethernetHeader*out.Packets}
 		}
 	}
 	h.tb.Fatalf("no interface %s in:\n%s", device, table)

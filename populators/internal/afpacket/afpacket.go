@@ -1,0 +1,66 @@
+// Package afpacket reads the packets of a Linux network interface from a ring
+// that it shares with the kernel (AF_PACKET, TPACKET_V3). The kernel fills a
+// block with many packets and hands it over, so reading costs no system call
+// and no copy per packet. When all blocks are full the kernel drops, and counts.
+package afpacket
+
+import (
+	"slices"
+
+	"golang.org/x/net/bpf"
+)
+
+// The link types that a ring can have, by their numbers in capture files.
+const (
+	LinkEthernet = 1
+	LinkRawIP    = 101
+	LinkRadioTap = 127
+)
+
+// filter returns the program that tells the kernel how much of a packet to copy.
+//
+// Most bytes on a home line come from port 443. They are encrypted, and only
+// the other direction names a server, so their headers are enough. A load past
+// the end would drop the packet, hence the test of its length.
+func filter(link int) []bpf.Instruction {
+	const tcp, udp, https, fragmentBits, quicHandshake = 6, 17, 443, 0x3fff, 0x80
+	type program = []bpf.Instruction
+	whole, headers := bpf.RetConstant{Val: wholePacket}, bpf.RetConstant{Val: headersOnly}
+	var loadVersion program
+	var ip, is4, is6 uint32
+	switch link {
+	case LinkEthernet:
+		ip, is4, is6 = 14, 0x0800, 0x86dd
+		loadVersion = program{bpf.LoadAbsolute{Off: 12, Size: 2}}
+	case LinkRawIP:
+		ip, is4, is6 = 0, 4, 6
+		loadVersion = program{bpf.LoadAbsolute{Off: 0, Size: 1}, bpf.ALUOpConstant{Op: bpf.ALUOpShiftRight, Val: 4}}
+	default:
+		return program{whole}
+	}
+	// This part expects the protocol in A and the length of the IP header in X.
+	fromHTTPS := program{
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: tcp, SkipTrue: 5},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: udp, SkipTrue: 1}, whole,
+		bpf.LoadIndirect{Off: ip + 8, Size: 1},
+		bpf.JumpIf{Cond: bpf.JumpBitsNotSet, Val: quicHandshake, SkipTrue: 1}, whole,
+		bpf.LoadIndirect{Off: ip, Size: 2},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: https, SkipTrue: 1}, whole,
+		headers,
+	}
+	ipv4 := append(program{
+		bpf.LoadAbsolute{Off: ip + 6, Size: 2},
+		bpf.JumpIf{Cond: bpf.JumpBitsNotSet, Val: fragmentBits, SkipTrue: 1}, whole,
+		bpf.LoadMemShift{Off: ip},
+		bpf.LoadAbsolute{Off: ip + 9, Size: 1},
+	}, fromHTTPS...)
+	ipv6 := append(program{
+		bpf.LoadConstant{Dst: bpf.RegX, Val: 40},
+		bpf.LoadAbsolute{Off: ip + 6, Size: 1},
+	}, fromHTTPS...)
+	return slices.Concat(
+		program{bpf.LoadExtension{Num: bpf.ExtLen}, bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: headersOnly, SkipTrue: 1}, whole},
+		loadVersion,
+		program{bpf.JumpIf{Cond: bpf.JumpEqual, Val: is4, SkipFalse: uint8(len(ipv4))}}, ipv4,
+		program{bpf.JumpIf{Cond: bpf.JumpEqual, Val: is6, SkipTrue: 1}, whole}, ipv6)
+}

@@ -1,0 +1,159 @@
+package connections
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/mdlayher/netlink"
+	"github.com/ti-mo/conntrack"
+	"golang.org/x/sys/unix"
+)
+
+// A Tracker follows the connections of the network namespace where it was opened.
+type Tracker struct {
+	ledger   *ledger
+	table    *conntrack.Conn
+	events   int // a socket of our own, as the library's listener cannot tell when it has read everything
+	buffer   []byte
+	readings []reading
+}
+
+// Open starts to follow connections. [Tracker.Poll] and [Tracker.Wait] pass the
+// traffic from now on to count.
+func Open(count func(Flow, Counts)) (*Tracker, error) {
+	t := &Tracker{ledger: newLedger(count), buffer: make([]byte, 1<<16)}
+	var err error
+	if t.events, err = unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_NETFILTER); err != nil {
+		return nil, os.NewSyscallError("socket", err)
+	}
+	if err := t.start(); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tracker) start() (err error) {
+	if err := t.subscribe(); err != nil {
+		return err
+	}
+	for _, name := range []string{"nf_conntrack_acct", "nf_conntrack_events"} {
+		if err := requireSysctl(name); err != nil {
+			return err
+		}
+	}
+	if t.table, err = conntrack.Dial(nil); err != nil {
+		return err
+	}
+	_, err = t.Poll()
+	return err
+}
+
+// subscribe asks for reliable reports of ended connections: if the socket is
+// full, the kernel keeps the connection and tries again.
+func (t *Tracker) subscribe() error {
+	if unix.SetsockoptInt(t.events, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, eventBuffer) != nil {
+		_ = unix.SetsockoptInt(t.events, unix.SOL_SOCKET, unix.SO_RCVBUF, eventBuffer) // in a container; any size works
+	}
+	for _, option := range []int{unix.NETLINK_BROADCAST_ERROR, unix.NETLINK_NO_ENOBUFS} {
+		if err := unix.SetsockoptInt(t.events, unix.SOL_NETLINK, option, 1); err != nil {
+			return os.NewSyscallError("setsockopt", err)
+		}
+	}
+	address := &unix.SockaddrNetlink{Family: unix.AF_NETLINK, Groups: 1 << (unix.NFNLGRP_CONNTRACK_DESTROY - 1)}
+	return os.NewSyscallError("bind", unix.Bind(t.events, address))
+}
+
+func requireSysctl(name string) error {
+	value, err := os.ReadFile("/proc/sys/net/netfilter/" + name)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return fmt.Errorf("the kernel has no net.netfilter.%s: load its module with `sudo modprobe nf_conntrack`", name)
+	case err == nil && strings.TrimSpace(string(value)) == "0":
+		return fmt.Errorf("net.netfilter.%s is off: turn it on with `sudo sysctl -w net.netfilter.%[1]s=1`", name)
+	default:
+		return err
+	}
+}
+
+// Close releases the tracker.
+func (t *Tracker) Close() {
+	unix.Close(t.events)
+	if t.table != nil {
+		t.table.Close()
+	}
+}
+
+// Stats returns the counts so far.
+func (t *Tracker) Stats() Stats { return t.ledger.stats }
+
+// Poll counts all traffic up to now, and returns the number of connections in the table.
+func (t *Tracker) Poll() (int, error) {
+	flows, err := t.table.Dump(nil)
+	if err != nil {
+		return 0, fmt.Errorf("reading the table: %w", err)
+	}
+	if err := t.readEvents(); err != nil {
+		return 0, err
+	}
+	t.readings = t.readings[:0]
+	for i := range flows {
+		if r, ok := readingOf(&flows[i]); ok && !flows[i].Status.Dying() {
+			t.readings = append(t.readings, r)
+		}
+	}
+	t.ledger.polled(t.readings)
+	return len(flows), nil
+}
+
+// Wait counts the connections that have ended. If there are none it waits for one, up to the timeout.
+func (t *Tracker) Wait(timeout time.Duration) error {
+	fds := []unix.PollFd{{Fd: int32(t.events), Events: unix.POLLIN}}
+	if _, err := unix.Poll(fds, int(max(timeout, 0).Milliseconds())+1); err != nil && !errors.Is(err, unix.EINTR) {
+		return os.NewSyscallError("poll", err)
+	}
+	return t.readEvents()
+}
+
+func (t *Tracker) readEvents() error {
+	for range maxEventsAtOnce {
+		n, _, err := unix.Recvfrom(t.events, t.buffer, unix.MSG_DONTWAIT)
+		if errors.Is(err, unix.EAGAIN) {
+			break
+		} else if err != nil {
+			return os.NewSyscallError("recvfrom", err)
+		}
+		var message netlink.Message
+		var event conntrack.Event
+		if err = message.UnmarshalBinary(t.buffer[:n]); err == nil {
+			err = event.Unmarshal(message)
+		}
+		if err != nil {
+			return fmt.Errorf("reading an event: %w", err)
+		}
+		if event.Type != conntrack.EventDestroy {
+			continue
+		}
+		if r, ok := readingOf(event.Flow); ok {
+			t.ledger.ended(r)
+		}
+	}
+	return nil
+}
+
+// readingOf takes each end's address from the packets that it sends, which are
+// recorded before any translation. It leaves out connections over loopback.
+func readingOf(f *conntrack.Flow) (r reading, ok bool) {
+	sender := func(t *conntrack.Tuple) netip.AddrPort {
+		return netip.AddrPortFrom(t.IP.SourceAddress, t.Proto.SourcePort)
+	}
+	r.key = key{Flow{f.TupleOrig.Proto.Protocol, sender(&f.TupleOrig), sender(&f.TupleReply)}, f.ID}
+	for i, counter := range [2]conntrack.Counter{f.CountersOrig, f.CountersReply} {
+		r.totals[i] = Counts{int64(counter.Packets), int64(counter.Bytes)}
+	}
+	return r, !r.Src.Addr().IsLoopback()
+}
