@@ -16,6 +16,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newPopulateCommand(),
 		newServeCommand(),
 		newVersionCommand(),
 	)

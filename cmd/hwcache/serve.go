@@ -33,6 +33,7 @@ func serveParts() []part {
 		new(cachePart),
 		new(accessPart),
 		new(rpcPart),
+		new(sourcesPart),
 	}
 }
 
@@ -97,7 +98,7 @@ func (s *service) run(signaled context.Context, parts []part, stdout io.Writer) 
 		}
 	}
 	if ctx.Err() == nil {
-		s.log.Info("started", "version", version(), "data", s.folder)
+		s.log.Info("started", "version", version())
 		fmt.Fprintln(stdout, s.banner.String()+"ready")
 		<-ctx.Done()
 		s.log.Info("stopping", "reason", context.Cause(ctx))
