@@ -33,6 +33,7 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,12 @@ type Options struct {
 	// Dir is the folder where persistent tables, schemas, saved automata and
 	// named streams are kept. Only one cache at a time can have it open.
 	Dir string
+
+	// SaveInterval is how often the changes that automata make to persistent
+	// tables go to disk: every 5 seconds if it is zero. If it is negative they go
+	// only with a client's write, in its transaction, and not even at Close.
+	// Under Replay nothing is saved by the clock.
+	SaveInterval time.Duration
 
 	// Clock is the source of time; nil means the wall clock.
 	Clock Clock
@@ -82,7 +89,8 @@ type Cache struct {
 	options  Options
 	log      *slog.Logger
 	epoch    uint64
-	started  tuple.Time
+	opened   time.Time          // by the clock
+	started  tuple.Time         // by the cache
 	timeline *timeline.Timeline // nil under Replay
 
 	life       context.Context // ends at Close
@@ -95,6 +103,8 @@ type Cache struct {
 	graphVersion   atomic.Uint64 // changes when what feeds what does
 
 	control sync.Mutex
+	closed  bool
+	disk
 
 	mu       sync.Mutex
 	tables   map[string]*table // by name in lower case
@@ -102,6 +112,7 @@ type Cache struct {
 	timer    *table
 	workers  []*worker // by id; replaced, never changed
 	failures []failure
+	shedding map[*table]int64 // rows shed since the last warning
 	lastID   uint64
 	order    uint64        // counts the events of all topics
 	progress chan struct{} // closed when a worker moves on, if anything waits for that
@@ -114,15 +125,19 @@ func Open(options Options) (*Cache, error) {
 		return nil, err
 	}
 	c := &Cache{
-		options: options,
-		epoch:   1 + rand.Uint64N(1<<53-1),
-		rearm:   make(chan struct{}, 1),
-		tables:  map[string]*table{},
+		options:  options,
+		epoch:    1 + rand.Uint64N(1<<53-1),
+		rearm:    make(chan struct{}, 1),
+		tables:   map[string]*table{},
+		shedding: map[*table]int64{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.log = slog.New(slog.NewMultiHandler(options.Logger.Handler(), newSysHandler(c)))
 	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
 	c.startClock()
+	if !options.Replay {
+		c.goroutines.Go(c.runSaver)
+	}
 	return c, nil
 }
 
@@ -135,6 +150,7 @@ func (o *Options) complete() error {
 	o.AutomatonBytes = cmp.Or(o.AutomatonBytes, defaultAutomatonBytes)
 	o.QueryBytes = cmp.Or(o.QueryBytes, defaultQueryBytes)
 	o.QueryTimeout = cmp.Or(o.QueryTimeout, defaultQueryTimeout)
+	o.SaveInterval = cmp.Or(o.SaveInterval, defaultSaveInterval)
 	o.Location = cmp.Or(o.Location, time.Local)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.Clock == nil {
@@ -159,11 +175,21 @@ func (c *Cache) Close() error {
 	c.end(ErrClosed)
 	c.control.Lock()
 	defer c.control.Unlock()
-	for _, w := range c.currentWorkers() {
-		w.stop(ErrClosed)
+	if c.closed {
+		return nil
+	}
+	c.closed = true
+	for _, w := range slices.Backward(c.currentWorkers()) {
+		if w.kind != archiveKind {
+			w.stop(ErrClosed)
+		}
+	}
+	for _, a := range c.archivers() {
+		a.catchUp()
+		a.worker.stop(ErrClosed)
 	}
 	c.goroutines.Wait()
-	return nil
+	return c.closeDisk()
 }
 
 // Epoch identifies this run of the cache: sequence numbers mean nothing in another.

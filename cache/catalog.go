@@ -77,6 +77,13 @@ func (c *Cache) lookup(name string) (*table, error) {
 	return t, nil
 }
 
+// inUse returns the table with a name, or nil. Unlike lookup, it brings no standard table into being.
+func (c *Cache) inUse(name string) *table {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tables[strings.ToLower(name)]
+}
+
 // resolve finds the tables that something was compiled for.
 func (c *Cache) resolve(definitions []tuple.Table) ([]*table, error) {
 	tables := make([]*table, len(definitions))
@@ -133,20 +140,35 @@ func (c *Cache) createTable(ctx context.Context, definition tuple.Table, options
 		return err
 	}
 	return c.controlled(ctx, func() error {
-		t, created, err := c.findOrAdd(definition)
+		t, created, err := c.findOrAdd(definition, nil)
 		if err != nil {
 			return err
 		}
 		if err = c.configure(t, options); err != nil && created {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.removeTable(t)
+			return errors.Join(err, c.drop(t))
 		}
 		return err
 	})
 }
 
-func (c *Cache) findOrAdd(definition tuple.Table) (t *table, created bool, err error) {
+// findOrAdd makes a table, on disk too, unless there is one like it. It needs c.control.
+func (c *Cache) findOrAdd(definition tuple.Table, producer *worker) (t *table, created bool, err error) {
+	// No row of the table may be saved before its definition.
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	if t, created, err = c.findOrAddInMemory(definition, producer); !created {
+		return t, false, err
+	}
+	if err := c.saveDefinition(t, streamOptions{}); err != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.removeTable(t)
+		return nil, false, err
+	}
+	return t, true, nil
+}
+
+func (c *Cache) findOrAddInMemory(definition tuple.Table, producer *worker) (t *table, created bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t = c.tables[strings.ToLower(definition.Name)]
@@ -158,9 +180,10 @@ func (c *Cache) findOrAdd(definition tuple.Table) (t *table, created bool, err e
 			definition = builtin // with its second names and defaults
 		}
 		t = c.newTable(definition, c.options.StreamBytes)
+		t.producer = producer
 		c.addTable(t)
 		return t, true, nil
-	case t.producer != nil || !sameColumns(t.Table, definition):
+	case t.producer != nil || producer != nil || !sameColumns(t.Table, definition):
 		return nil, false, fmt.Errorf("%s exists already, as a %s with the columns %s", t.Name, t.kind(), t.Schema)
 	default:
 		return t, false, nil
@@ -247,26 +270,59 @@ func checkName(kind, name string) error {
 	}
 }
 
-// dropTable removes a table or a named stream that no automaton or query uses.
+// dropTable removes a table or a named stream that nothing else depends on.
 func (c *Cache) dropTable(ctx context.Context, name string) error {
 	return c.controlled(ctx, func() error {
 		t, err := c.lookup(name)
 		if err != nil {
+			if c.discardFailed(queryKind, name) == nil {
+				return nil
+			}
 			return err
 		}
-		for _, w := range c.currentWorkers() {
-			if slices.Contains(w.uses, t) {
-				return fmt.Errorf("%s cannot be dropped while the %s %s uses it", t.Name, w.kind, w.name)
-			}
+		if user := c.userOf(t); user != "" {
+			return fmt.Errorf("%s cannot be dropped while %s uses it", t.Name, user)
 		}
-		if t.producer != nil {
-			t.producer.stop(t.gone())
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.removeTable(t)
-		return nil
+		return c.drop(t)
 	})
+}
+
+func (c *Cache) userOf(t *table) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, w := range c.workers {
+		if slices.Contains(w.uses, t) {
+			return "the " + w.kind + " " + w.name
+		}
+	}
+	for _, other := range c.tables {
+		if other.shedder != nil && other.shedder.report == t {
+			return "the overload policy of " + other.Name
+		}
+	}
+	return ""
+}
+
+// drop needs c.control.
+func (c *Cache) drop(t *table) error {
+	c.saving.Lock()
+	err := c.undefine(tableKind, t.Name)
+	if err == nil {
+		c.mu.Lock()
+		c.removeTable(t)
+		c.mu.Unlock()
+	}
+	c.saving.Unlock()
+	if err != nil {
+		return err
+	}
+	if t.producer != nil {
+		t.producer.stop(t.gone())
+		c.mu.Lock()
+		c.forgetFailure(queryKind, t.Name)
+		c.mu.Unlock()
+	}
+	return c.dropArchive(t)
 }
 
 // without returns a copy of list that lacks item.

@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/tuple"
@@ -35,8 +36,23 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 		return 0, err
 	}
 	defer c.pack(t)
-	t.mu.Lock()
+
+	// What automata have changed goes to disk with the client's write, which may depend on it.
+	durable, others := c.durable() && !how.live(), lockSet(nil)
+	if durable {
+		c.saving.Lock()
+		defer c.saving.Unlock()
+		if others = c.lockAll(); !slices.Contains(others, t) {
+			others.unlock()
+			return 0, t.gone()
+		}
+		others = without(others, t)
+	} else {
+		t.mu.Lock()
+	}
 	defer t.mu.Unlock()
+	frozen := others.cut()
+	others.unlock()
 
 	planned, err := plan(t.rows)
 	if err != nil {
@@ -49,13 +65,17 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 	w, last := c.newWrite(planned.put.Len(), how), t.last
 	c.mu.Unlock()
 
-	// Only a single row can fail without leaving anything to undo.
+	// Only a single row in memory can fail without leaving anything to undo.
 	var before keyed.Frozen
-	undoable := len(planned.remove)+planned.put.Len() > 1
+	undoable := durable || len(planned.remove)+planned.put.Len() > 1
 	if undoable {
 		before = t.rows.Freeze()
 	}
-	if last, err = planned.apply(t.rows, w.stamps, last); err != nil {
+	if last, err = planned.apply(t.rows, w.stamps, last); err == nil && durable {
+		frozen[t] = t.rows.Freeze()
+		err = c.saveCut(frozen)
+	}
+	if err != nil {
 		if undoable {
 			t.rows.Revert(before)
 		}

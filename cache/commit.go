@@ -64,7 +64,7 @@ func (c *Cache) commit(t *table, src *tuple.Batch, from, to int, w *write) {
 		}
 		t.last = last
 		if t.subscribers.any() {
-			lot := &lot{rows: *added.Block.Slice(added.From, added.To), order: c.order + 1}
+			lot := &lot{rows: *added.Block.Slice(added.From, added.To), seq: added.BlockSeq + uint64(added.From), order: c.order + 1}
 			if w.lineages != nil {
 				lot.lineages = slices.Clone(w.lineages[from : from+n])
 			}

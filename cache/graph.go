@@ -40,11 +40,11 @@ func (w *worker) feeds(target *worker) bool {
 // waitForLaggards holds up a writer until t's subscribers have caught up. If the
 // writer is a worker, it does not wait for those that may be waiting for it. It needs c.mu.
 func (c *Cache) waitForLaggards(ctx context.Context, t *table, writer *worker) error {
-	if t.laggards == 0 || c.options.Replay {
+	if t.laggards == 0 || t.shedder != nil || c.options.Replay {
 		return nil
 	}
 	return c.await(ctx, func() bool {
-		return t.laggards == 0 || writer != nil && !slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
+		return t.laggards == 0 || t.shedder != nil || writer != nil && !slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
 			return in.worker.lagging && !in.worker.feeds(writer)
 		})
 	})

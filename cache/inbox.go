@@ -11,17 +11,13 @@ import (
 // A lot is the rows of one commit, in place in their ring. Subscribers share it.
 type lot struct {
 	rows     tuple.Batch
+	seq      uint64     // of the first row, in its ring
 	order    uint64     // of the first row, among the events of all topics
 	cause    uint64     // the order of the earliest outside event that led to it
 	lineages []*lineage // for each row, within a circle of automata
 
-	stored *storedLot // set in place of rows for a worker that starts from the past
-}
-
-// A storedLot is a block that may need unpacking, which waits for the worker to reach it.
-type storedLot struct {
-	block  ring.Block
-	schema *tuple.Schema
+	rewindTo tuple.Time // set in place of rows when the clock has stepped back
+	stored   *storedLot // set in place of rows for a worker that starts from the past
 }
 
 // A lineage counts the descendants of one outside event.
@@ -37,6 +33,7 @@ type delivery struct {
 
 // An inbox is the deliveries that wait for a worker, in order. Cache.mu guards it.
 type inbox struct {
+	past    [][]delivery // for each stream, the rows from before the worker started
 	waiting []delivery
 	backlog int64  // the bytes that they keep in memory
 	oldest  uint64 // the earliest cause among them; 0 if there are none

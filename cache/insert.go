@@ -57,12 +57,12 @@ func (c *Cache) insert(ctx context.Context, t *table, rows *tuple.Batch, how ins
 	case c.options.Replay:
 		return c.replayRows(ctx, t, rows, how)
 	default:
-		return c.store(ctx, t, rows, how)
+		return c.put(ctx, t, rows, how)
 	}
 }
 
-// store puts rows that conform into a table of either kind.
-func (c *Cache) store(ctx context.Context, t *table, rows *tuple.Batch, how insertion) (tuple.Time, error) {
+// put writes rows that conform into a table of either kind.
+func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insertion) (tuple.Time, error) {
 	if t.Persistent {
 		return c.applyChange(ctx, t, how, func(held *keyed.Table) (change, error) {
 			return change{put: rows, events: true}, how.checkKeys(t, held, rows)
@@ -79,7 +79,7 @@ func (c *Cache) store(ctx context.Context, t *table, rows *tuple.Batch, how inse
 		return 0, err
 	}
 	w := c.newWrite(rows.Len(), how)
-	c.commit(t, rows, 0, rows.Len(), &w)
+	c.offer(t, rows, 0, rows.Len(), &w)
 	c.lateRows += w.moved
 	return t.last, nil
 }

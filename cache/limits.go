@@ -9,6 +9,7 @@ const (
 	defaultAutomatonBytes = 64 << 20
 	defaultQueryBytes     = 256 << 20
 	defaultQueryTimeout   = 30 * time.Second
+	defaultSaveInterval   = 5 * time.Second
 )
 
 // What a cache can hold. Going past one of these is an error.
@@ -50,4 +51,17 @@ const (
 	maxFeedLead = 2 * time.Second
 	// warnInterval is the least time between two warnings of one kind about one worker.
 	warnInterval = 10 * time.Second
+)
+
+// Overload and storage.
+const (
+	shedSampleRows = 100 // a second, under KEEP SAMPLE
+	// copyInterval is how often the copy to fall back on is renewed, besides at start and Close.
+	copyInterval = 6 * time.Hour
+
+	defaultRetention   = 7 * 24 * time.Hour
+	maxArchiveBytes    = 4 << 30 // a stream; the oldest rows go first
+	archiveChunkBytes  = 256 << 10
+	archiveFlushBytes  = 2 << 20  // more than this does not wait for the next save
+	maxUnarchivedBytes = 16 << 20 // while the disk fails; the oldest rows are then lost, and counted
 )

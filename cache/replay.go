@@ -28,7 +28,7 @@ func (c *Cache) replayRows(ctx context.Context, t *table, rows *tuple.Batch, how
 			for to < min(rows.Len(), from+maxRunEvents) && rows.Time(to) < deadline {
 				to++
 			}
-			if last, err = c.store(ctx, t, rows.Slice(from, to), how); err != nil {
+			if last, err = c.put(ctx, t, rows.Slice(from, to), how); err != nil {
 				return err
 			}
 			c.setReplayClock(last, rows.Time(to-1) != 0)

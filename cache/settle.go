@@ -41,7 +41,7 @@ func (c *Cache) nextRound() (round []player) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.workers {
-		if len(w.waiting) > 0 {
+		if len(w.waiting) > 0 || w.past != nil {
 			reached := w.reached
 			turn, _ := w.take()
 			w.reached, turn.watermark = reached, reached
@@ -64,6 +64,9 @@ func (c *Cache) nextRound() (round []player) {
 }
 
 func play(round []player) {
+	for _, p := range round {
+		p.performPast(p.turn.past)
+	}
 	if len(round) == 1 {
 		round[0].perform(round[0].turn.work)
 		return

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type frozenTable struct {
 	*table
 	view      ring.View  // of a stream
 	watermark tuple.Time // a stream may yet get rows at this time or later
+	archive   *archiver  // of a stream that has one
 	held      heldRows   // of a persistent table
 }
 
@@ -49,7 +51,7 @@ func (c *Cache) freeze(tables []*table) *snapshot {
 			s.tables[i].held = c.holdRows(t, reading.Now)
 			continue
 		}
-		s.tables[i].view = t.ring.View()
+		s.tables[i].view, s.tables[i].archive = t.ring.View(), t.archiver
 		if !c.options.Replay {
 			s.tables[i].watermark = c.watermark(t, reading.Unused)
 		}
@@ -75,12 +77,27 @@ func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*t
 		from, to = view.Resume(max(span.From, 1)-1, s.now), min(to, view.Seek(t.watermark))
 	}
 	to = max(from, to)
-	if wantsMore := uint64(span.Last) > to-from; !wantsMore {
+	if uint64(span.Last) <= to-from {
 		from = to - uint64(span.Last)
+	} else if t.archive != nil {
+		if err := t.scanArchive(span, from, to, visit); err != nil {
+			return err
+		}
 	} else if view.Oldest > 1 && span.From <= min(view.Dropped, span.To) {
 		s.warn(fmt.Sprintf("%s no longer holds its rows up to %s, so the result may lack some", t.Name, view.Dropped))
 	}
 	return view.Scan(from, to, wanted, visit)
+}
+
+// scanArchive visits the rows in span that came before those numbered from up to to in the ring.
+func (t *frozenTable) scanArchive(span cql.Span, from, to uint64, visit func(*tuple.Batch) error) error {
+	if from > t.view.Oldest {
+		return nil
+	}
+	if span.Last < math.MaxInt64 {
+		span.Last -= int64(to - from)
+	}
+	return t.archive.scan(span, t.view.Oldest, visit)
 }
 
 func (s *snapshot) warn(warning string) {

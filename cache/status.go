@@ -29,6 +29,9 @@ type TableStatus struct {
 	Capacity   int64   // in bytes
 	Inserted   int64   // rows ever written
 	Evicted    int64   // rows that a stream has dropped to make room
+	Shed       int64   // rows that a stream has refused under its overload policy
+	Archived   int64   // rows in a stream's archive
+	Unarchived int64   // rows that should be there, and were lost on the way
 	Rate       float64 // rows a second, over the last few seconds
 }
 
@@ -67,19 +70,31 @@ func (c *Cache) Status() Status {
 		t.mu.Unlock()
 	}
 
+	archived := map[*table]TableStatus{}
+	for _, a := range c.archivers() {
+		a.mu.Lock()
+		archived[a.table] = TableStatus{Archived: a.extent.Rows, Unarchived: a.lost}
+		a.mu.Unlock()
+	}
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	status.StorageError = c.storageError
 	status.Now, status.Started, status.LateRows = c.readClock(0).Now, c.started, c.lateRows
 	for t := range maps.Values(c.tables) {
-		if !t.Persistent {
-			status.Tables = append(status.Tables, TableStatus{
-				Name: t.Name, Rows: int64(t.ring.Next() - t.ring.Oldest()), Bytes: t.ring.Bytes(), Capacity: t.ring.Capacity(),
-				Inserted: t.inserted(), Evicted: int64(t.ring.Oldest() - 1), Rate: t.rate.perSecond,
-			})
+		if t.Persistent {
+			continue
 		}
+		s := archived[t]
+		s.Name, s.Rows, s.Bytes, s.Capacity = t.Name, int64(t.ring.Next()-t.ring.Oldest()), t.ring.Bytes(), t.ring.Capacity()
+		s.Inserted, s.Evicted, s.Shed, s.Rate = t.inserted(), int64(t.ring.Oldest()-1), t.shed, t.rate.perSecond
+		if t.archiver != nil {
+			s.Unarchived += t.archiver.worker.lost
+		}
+		status.Tables = append(status.Tables, s)
 	}
 	slices.SortFunc(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
-	lists := map[string]*[]WorkerStatus{automatonKind: &status.Automata, queryKind: &status.Queries}
+	lists := map[string]*[]WorkerStatus{automatonKind: &status.Automata, queryKind: &status.Queries, archiveKind: new([]WorkerStatus)}
 	for _, w := range c.workers {
 		*lists[w.kind] = append(*lists[w.kind], w.status())
 	}
@@ -93,6 +108,14 @@ func (c *Cache) Status() Status {
 type failure struct {
 	kind string
 	WorkerStatus
+}
+
+// noteFailure keeps the last few failures, and all those that are still on disk. It needs c.mu.
+func (c *Cache) noteFailure(f failure) {
+	c.failures = append(c.failures, f)
+	if i := slices.IndexFunc(c.failures, func(f failure) bool { return !f.Saved }); i >= 0 && len(c.failures) > keptFailures {
+		c.failures = slices.Delete(c.failures, i, i+1)
+	}
 }
 
 // inserted needs Cache.mu.
@@ -155,4 +178,13 @@ func (c *Cache) measureRates(now tuple.Time) {
 	for _, w := range c.workers {
 		w.rate.measure(w.handled.Load(), now)
 	}
+}
+
+// forgetFailure takes a name off the list of failures, and reports whether it was saved. It needs c.mu.
+func (c *Cache) forgetFailure(kind, name string) (saved bool) {
+	c.failures = slices.DeleteFunc(c.failures, func(f failure) bool {
+		saved = saved || f.kind == kind && f.Name == name && f.Saved
+		return f.kind == kind && f.Name == name
+	})
+	return saved
 }

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -16,7 +17,7 @@ type streamOptions struct {
 	retention time.Duration // of the archive; zero for the default
 }
 
-// An overloadPolicy says what happens to new rows while a subscriber lags.
+// An overloadPolicy says what happens to new rows while a subscriber lags. Its numbers are stored.
 type overloadPolicy uint8
 
 const (
@@ -26,6 +27,7 @@ const (
 	overloadKeepSample
 )
 
+// An archiveSetting says whether a stream's rows also go to disk. Its numbers are stored.
 type archiveSetting uint8
 
 const (
@@ -43,6 +45,13 @@ func (o streamOptions) check(definition tuple.Table) error {
 	return nil
 }
 
+func (o streamOptions) over(old streamOptions) streamOptions {
+	if o.archive == 0 {
+		o.archive, o.retention = old.archive, old.retention
+	}
+	return streamOptions{cmp.Or(o.capacity, old.capacity), cmp.Or(o.overload, old.overload), o.archive, o.retention}
+}
+
 // alterTable changes the settings of a stream.
 func (c *Cache) alterTable(ctx context.Context, name string, options streamOptions) error {
 	return c.controlled(ctx, func() error {
@@ -57,14 +66,31 @@ func (c *Cache) alterTable(ctx context.Context, name string, options streamOptio
 	})
 }
 
+// configure changes a stream's settings, on disk too. It needs c.control.
 func (c *Cache) configure(t *table, options streamOptions) error {
-	if options.overload > overloadBlock || options.archive == archiveOn {
-		return fmt.Errorf("%s: streams can only block on overload, and have no archive", t.Name)
+	if options = options.over(t.options); options == t.options {
+		return nil
 	}
+	shedder, err := c.newShedder(t, options.overload)
+	if err != nil {
+		return err
+	}
+	c.saving.Lock()
+	err = c.saveDefinition(t, options)
+	c.saving.Unlock()
+	if err != nil {
+		return err
+	}
+	t.options = options
+
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if options.capacity != 0 {
-		t.ring.SetCapacity(options.capacity)
+	t.ring.SetCapacity(cmp.Or(options.capacity, c.options.StreamBytes))
+	c.flushShed(t)
+	t.shedder = shedder
+	broadcast(&c.progress)
+	c.mu.Unlock()
+	if options.archive == archiveOn {
+		return c.startArchive(t, cmp.Or(options.retention, defaultRetention))
 	}
-	return nil
+	return c.dropArchive(t)
 }

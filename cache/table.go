@@ -23,6 +23,9 @@ type table struct {
 	observed atomic.Bool // something has subscribed, so writes must make events
 	dropped  atomic.Bool
 
+	saved   keyed.Frozen  // the rows on disk; guarded by Cache.saving
+	options streamOptions // guarded by Cache.control
+
 	// Guarded by Cache.mu.
 	ring        *ring.Ring
 	last        tuple.Time // of the newest row
@@ -33,6 +36,9 @@ type table struct {
 	watchers    int           // open Subscriptions
 	feeds       []*Feed
 	producer    *worker // the query of a named stream
+	archiver    *archiver
+	shedder     *shedder // nil if the stream blocks
+	shed        int64    // rows ever
 	rate        rate
 }
 

@@ -30,7 +30,7 @@ func (c *Cache) startClock() {
 	} else {
 		c.timeline = timeline.New(c.options.Clock.Now)
 	}
-	c.started = c.Now()
+	c.opened, c.started = c.options.Clock.Now(), c.Now()
 	c.ticked = c.started.Truncate(time.Second)
 	if !c.options.Replay {
 		c.goroutines.Go(c.runTicker)
@@ -86,12 +86,14 @@ func (c *Cache) rewind(step timeline.Step) {
 
 // runTicker fires Timer, and wakes each query whose next slide falls due.
 func (c *Cache) runTicker() {
-	reported := timeline.Step{}
+	var reported timeline.Step
+	var shedWarn throttle
 	for {
 		c.mu.Lock()
 		wait, step := c.tick(), c.step
 		c.mu.Unlock()
 		c.pack(c.timer)
+		c.warnOfShedding(&shedWarn)
 		if step != reported {
 			reported = step
 			c.log.Warn("the clock stepped back", "from", step.From, "to", step.To)
@@ -112,6 +114,7 @@ func (c *Cache) tick() time.Time {
 	// However far the clock has moved, there is one tick.
 	if second := reading.Now.Truncate(time.Second); second > c.ticked {
 		c.fireTimer(second)
+		c.reportShedding()
 		c.measureRates(reading.Now)
 	}
 	for _, w := range c.workers {

@@ -11,7 +11,6 @@ type windows struct {
 	due      tuple.Time // its next slide; 0 if it has none
 	reached  tuple.Time // the last watermark that it took
 	complete tuple.Time // its output has every row before this time
-	rewindTo tuple.Time // set when the clock has stepped back, until the query has followed
 }
 
 // watermark returns the time before which all the worker's inputs have their rows.
@@ -64,8 +63,8 @@ func (w *worker) setComplete(t tuple.Time) {
 
 // rewind tells a query that the clock has stepped back, after the rows that came before the step.
 func (w *worker) rewind(to tuple.Time) {
-	w.reached, w.complete, w.rewindTo = min(w.reached, to), min(w.complete, to), to
-	w.waiting = append(w.waiting, delivery{lot: &lot{}, input: rewindMark})
+	w.reached, w.complete = min(w.reached, to), min(w.complete, to)
+	w.waiting = append(w.waiting, delivery{lot: &lot{rewindTo: to}, input: rewindMark})
 	w.wakeFor(w.cache.order + 1)
 }
 

@@ -157,12 +157,14 @@ func (w *worker) step() (more bool) {
 	if !ok {
 		return false
 	}
+	w.performPast(turn.past)
 	w.perform(turn.work)
 	return w.finish(turn)
 }
 
 // A turn is what a worker takes from its inbox at one time.
 type turn struct {
+	past      [][]delivery
 	work      []delivery
 	watermark tuple.Time // every row before it is in work or was in an earlier turn
 	lost      int64
@@ -177,8 +179,8 @@ func (w *worker) take() (turn, bool) {
 	if w.kind == queryKind {
 		watermark = w.takeWatermark()
 	}
-	t := turn{w.waiting, watermark, w.lost}
-	w.waiting, w.spare, w.backlog = w.spare, nil, 0
+	t := turn{w.past, w.waiting, watermark, w.lost}
+	w.past, w.waiting, w.spare, w.backlog = nil, w.spare, nil, 0
 	w.handling, w.oldest = w.oldest, 0
 	if w.lagging {
 		w.setLagging(false)
@@ -191,6 +193,15 @@ func (w *worker) take() (turn, bool) {
 func (w *worker) perform(work []delivery) {
 	if len(work) > 0 {
 		w.timed(func() error { return w.task.handle(work) })
+	}
+}
+
+func (w *worker) performPast(queues [][]delivery) {
+	for len(queues) > 0 && w.life.Err() == nil {
+		var next delivery
+		if next, queues = nextPast(queues); next.lot != nil {
+			w.perform([]delivery{next})
+		}
 	}
 }
 
@@ -232,7 +243,7 @@ func (w *worker) finish(t turn) bool {
 	return w.oldest != 0
 }
 
-// stop ends the worker, and waits for the end of the events in hand. It needs Cache.control.
+// stop ends the worker, and waits for the end of the events in hand. Under Replay it needs Cache.control.
 func (w *worker) stop(reason error) {
 	w.end(stopReason{reason})
 	if w.cache.options.Replay {
@@ -281,17 +292,17 @@ func (w *worker) detach() {
 		w.faults, w.lastFault = w.faults+1, err.Error()
 		status := w.status()
 		status.Stopped, status.Lag = true, 0
-		c.failures = append(c.failures[max(len(c.failures)+1-keptFailures, 0):], failure{w.kind, status})
+		c.noteFailure(failure{w.kind, status})
 	}
 	w.setLagging(false)
 	for _, in := range w.inputs {
 		in.table.subscribers.remove(in)
 	}
 	c.workers = without(c.workers, w)
-	w.waiting, w.oldest, w.handling, w.detached = nil, 0, 0, true
+	w.past, w.waiting, w.oldest, w.handling, w.detached = nil, nil, 0, 0, true
 	w.task = nil // a handle or a named stream may outlive it, and should not keep its memory
 	w.setComplete(never)
-	if w.sends != nil {
+	if w.sends != nil && !slices.ContainsFunc(c.workers, func(successor *worker) bool { return successor.sends == w.sends }) {
 		w.sends.dropped.Store(true)
 		broadcast(&w.sends.arrived)
 	}

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"iter"
+)
+
+// A Definition is something that comes back after a restart. Its body is the caller's business.
+type Definition struct{ Kind, Name, Body string }
+
+// A Row is one row of a persistent table.
+type Row struct {
+	Table, Key    string
+	Written, Time uint64
+	Cells         []byte // nil to remove the row
+}
+
+// An Edit is what one transaction does, in the order of its fields.
+type Edit struct {
+	Clear    []string     // tables to empty
+	Undefine []Definition // bodies do not matter
+	Define   []Definition // one that exists keeps its place in the order
+	Rows     iter.Seq[Row]
+}
+
+func (d Definition) checksum() int64 { return checksum(nil, []string{d.Kind, d.Name, d.Body}) }
+
+func (r Row) checksum() int64 { return checksum(r.Cells, []string{r.Table, r.Key}, r.Written, r.Time) }
+
+func checksum(data []byte, texts []string, numbers ...uint64) int64 {
+	head := make([]byte, 0, 128)
+	for _, text := range texts {
+		head = append(append(head, text...), 0)
+	}
+	for _, number := range numbers {
+		head = binary.LittleEndian.AppendUint64(head, number)
+	}
+	return int64(crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, data))
+}
+
+// Apply makes an edit, all or none, and returns once it is on disk.
+func (s *Store) Apply(edit Edit) error {
+	s.uncopied = true
+	return transact(s.db, func(tx *sql.Tx) error {
+		for _, table := range edit.Clear {
+			if _, err := tx.Exec("DELETE FROM rows WHERE owner = ?", table); err != nil {
+				return err
+			}
+		}
+		for _, d := range edit.Undefine {
+			if _, err := tx.Exec("DELETE FROM definitions WHERE kind = ? AND name = ?", d.Kind, d.Name); err != nil {
+				return err
+			}
+		}
+		for _, d := range edit.Define {
+			_, err := tx.Exec(`INSERT INTO definitions (kind, name, body, checksum) VALUES (?, ?, ?, ?)
+				ON CONFLICT DO UPDATE SET body = excluded.body, checksum = excluded.checksum`, d.Kind, d.Name, d.Body, d.checksum())
+			if err != nil {
+				return err
+			}
+		}
+		return writeRows(tx, edit.Rows)
+	})
+}
+
+func writeRows(tx *sql.Tx, rows iter.Seq[Row]) error {
+	if rows == nil {
+		return nil
+	}
+	put, err := tx.Prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?)")
+	if err != nil {
+		return err
+	}
+	defer put.Close()
+	for r := range rows {
+		key := append([]byte{}, r.Key...) // the driver would write a nil slice as NULL
+		if r.Cells == nil {
+			_, err = tx.Exec("DELETE FROM rows WHERE owner = ? AND key = ?", r.Table, key)
+		} else {
+			_, err = put.Exec(r.Table, key, int64(r.Written), int64(r.Time), r.Cells, r.checksum())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Definitions returns the definitions in the order in which they were made.
+func (s *Store) Definitions() ([]Definition, error) { return readDefinitions(s.db) }
+
+// Rows visits every row.
+func (s *Store) Rows(visit func(Row) error) error { return readRows(s.db, visit) }
+
+func readDefinitions(db *sql.DB) (all []Definition, err error) {
+	err = each(db, func(scan func(...any) error) error {
+		var d Definition
+		var sum int64
+		if err := scan(&d.Kind, &d.Name, &d.Body, &sum); err != nil {
+			return err
+		}
+		if sum != d.checksum() {
+			return fmt.Errorf("%w: the definition of %.60q fails its checksum", errDamaged, d.Name)
+		}
+		all = append(all, d)
+		return nil
+	}, "SELECT kind, name, body, checksum FROM definitions ORDER BY position")
+	return all, err
+}
+
+func readRows(db *sql.DB, visit func(Row) error) error {
+	return each(db, func(scan func(...any) error) error {
+		var r Row
+		var written, time, sum int64
+		if err := scan(&r.Table, &r.Key, &written, &time, &r.Cells, &sum); err != nil {
+			return err
+		}
+		if r.Written, r.Time = uint64(written), uint64(time); sum != r.checksum() {
+			return fmt.Errorf("%w: a row of %.60q fails its checksum", errDamaged, r.Table)
+		}
+		return visit(r)
+	}, "SELECT owner, key, written, time, cells, checksum FROM rows")
+}

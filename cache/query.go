@@ -1,0 +1,248 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// An evaluator is a continuous query that has started: a *cql.Running.
+type evaluator interface {
+	Inputs() []tuple.Table
+	Guard() (column int, value tuple.Value, ok bool)
+	Push(input int, rows *tuple.Batch, from, to int) error
+	Due() (tuple.Time, bool)
+	Advance(watermark tuple.Time) error
+	Rewind(now tuple.Time)
+	Finish() error
+	Bytes() int64
+}
+
+// A querySpec is a continuous query to start: a select that has emit, or a named stream.
+type querySpec struct {
+	source string // the whole statement
+	schema *tuple.Schema
+	tables []tuple.Table
+	start  func(now tuple.Time, maxGap time.Duration, tables func() cql.Snapshot, emit func(*tuple.Batch) error) (evaluator, error)
+
+	emit func(*tuple.Batch) error
+
+	stream  string
+	options streamOptions
+}
+
+// A Query is a continuous select that is running.
+type Query struct {
+	worker *worker
+	schema *tuple.Schema
+}
+
+// Name returns the name that [Cache.Status] knows it by.
+func (q *Query) Name() string { return q.worker.name }
+
+// Schema returns the columns of its rows.
+func (q *Query) Schema() *tuple.Schema { return q.schema }
+
+// Stop ends the query, and returns once it emits no more. It must not be called from emit.
+func (q *Query) Stop() {
+	c := q.worker.cache
+	if c.options.Replay {
+		c.control.Lock()
+		defer c.control.Unlock()
+	}
+	q.worker.stop(errStopped)
+}
+
+// Done returns a channel that is closed once the query has ended.
+func (q *Query) Done() <-chan struct{} { return q.worker.done }
+
+// Err returns what ended the query: nil if it runs, was stopped, or its input was closed.
+func (q *Query) Err() error { return q.worker.err() }
+
+// A query is the task of running a continuous query.
+type query struct {
+	*worker
+	evaluator evaluator
+	output    *table   // of a named stream
+	origin    *lineage // of the row in hand, in a circle
+}
+
+// startQuery starts a continuous select, or makes a named stream.
+func (c *Cache) startQuery(ctx context.Context, spec querySpec) (started *Query, err error) {
+	err = c.controlled(ctx, func() error {
+		q, err := c.newQuery(spec)
+		if err != nil {
+			return err
+		}
+		started = &Query{q.worker, spec.schema}
+		if spec.stream == "" {
+			return q.launch()
+		}
+		return q.launchStream(spec)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return started, nil
+}
+
+func (c *Cache) newQuery(spec querySpec) (*query, error) {
+	used, err := c.resolve(spec.tables)
+	if err != nil {
+		return nil, err
+	}
+	q, reads := &query{}, newLockSet(used)
+	emit, maxGap, now := spec.emit, maxWallGap, c.Now()
+	if spec.stream != "" {
+		emit = q.publish
+	}
+	if c.options.Replay {
+		maxGap = maxReplayGap
+	}
+	if q.evaluator, err = spec.start(now, maxGap, func() cql.Snapshot { return c.freeze(reads) }, emit); err != nil {
+		return nil, err
+	}
+	inputs, err := c.resolve(q.evaluator.Inputs())
+	if err != nil {
+		return nil, err
+	}
+	var only *guard
+	if column, value, ok := q.evaluator.Guard(); ok {
+		only = &guard{column, value}
+	}
+	q.worker = c.newWorker(queryKind, spec.stream, inputs, only)
+	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
+	q.due, _ = q.evaluator.Due()
+	q.reached = now
+	return q, nil
+}
+
+func (q *query) launch() error {
+	c := q.cache
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := q.attach(); err != nil {
+		return err
+	}
+	c.forgetFailure(queryKind, q.name)
+	q.moveOn(0)
+	q.start()
+	return nil
+}
+
+func (q *query) launchStream(spec querySpec) (err error) {
+	c := q.cache
+	definition := tuple.Table{Name: spec.stream, Schema: spec.schema}
+	if err := errors.Join(checkDefinition(definition), spec.options.check(definition)); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(q.uses, func(t *table) bool { return t == c.inUse(spec.stream) }) {
+		return errors.New("a named stream cannot read itself")
+	}
+	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
+		return nil // as with a table, a script may be run again
+	}
+	q.saved = true
+	if q.output, _, err = c.findOrAdd(definition, q.worker); err != nil {
+		return err
+	}
+	q.outputs = []*table{q.output}
+	if err = c.configure(q.output, spec.options); err == nil {
+		err = q.launch()
+	}
+	if err != nil {
+		q.end(stopReason{err})
+		q.detach()
+		return errors.Join(err, c.drop(q.output))
+	}
+	return nil
+}
+
+func (q *query) handle(work []delivery) error {
+	for i := range work {
+		d := &work[i]
+		if err := q.push(d); err != nil {
+			return err
+		}
+		q.handled.Add(int64(d.to - d.from))
+		if q.life.Err() != nil {
+			break
+		}
+	}
+	return nil
+}
+
+func (q *query) push(d *delivery) error {
+	if d.input == rewindMark {
+		q.evaluator.Rewind(d.rewindTo)
+		return nil
+	}
+	if d.lineages == nil {
+		return q.evaluator.Push(int(d.input), d.batch(), int(d.from), int(d.to))
+	}
+	// The query is in a circle of automata, so its rows must count as descendants too.
+	defer func() { q.origin = nil }()
+	for row := int(d.from); row < int(d.to); row++ {
+		q.origin = d.lineages[row]
+		if err := q.evaluator.Push(int(d.input), &d.rows, row, row+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *query) advance(watermark tuple.Time) error {
+	if err := q.evaluator.Advance(watermark); err != nil {
+		return err
+	}
+	q.bytes.Store(q.evaluator.Bytes())
+	q.cache.mu.Lock()
+	defer q.cache.mu.Unlock()
+	q.moveOn(watermark)
+	return nil
+}
+
+// moveOn records that the query has dealt with all before watermark. It needs Cache.mu.
+func (q *query) moveOn(watermark tuple.Time) {
+	c := q.cache
+	complete := min(watermark, q.reached) // which is less if the clock has just stepped back
+	if due, ok := q.evaluator.Due(); ok {
+		// Its next rows will carry the instant before its next slide.
+		q.due, complete = due, due-1
+		if watermark > q.reached {
+			complete = q.reached
+		}
+		if due < c.alarm {
+			c.alarm = due
+			select {
+			case c.rearm <- struct{}{}:
+			default:
+			}
+		}
+	}
+	q.setComplete(complete)
+}
+
+func (q *query) finish() error { return q.evaluator.Finish() }
+
+// publish adds rows to the named stream.
+func (q *query) publish(rows *tuple.Batch) error {
+	c, t := q.cache, q.output
+	rows, err := t.conform(rows)
+	if err != nil || rows.Len() == 0 {
+		return err
+	}
+	w := write{stamps: stamps{own: true}, cause: q.handling}
+	if q.origin != nil {
+		w.lineages = slices.Repeat([]*lineage{q.origin}, rows.Len())
+	}
+	c.mu.Lock()
+	defer c.unlockAndPack(t)
+	w.ceiling, w.next = c.latestAllowed(), c.readClock(0).Now
+	c.offer(t, rows, 0, rows.Len(), &w)
+	return c.waitForLaggards(q.life, t, q.worker)
+}

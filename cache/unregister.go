@@ -1,0 +1,62 @@
+package cache
+
+import (
+	"context"
+	"slices"
+)
+
+func (c *Cache) findWorker(kind, name string) *worker {
+	workers := c.currentWorkers()
+	if i := slices.IndexFunc(workers, func(w *worker) bool { return w.kind == kind && w.name == name }); i >= 0 {
+		return workers[i]
+	}
+	return nil
+}
+
+// Unregister stops an automaton, and removes it from the disk if it was saved.
+// Events that wait for it are dropped.
+func (c *Cache) Unregister(ctx context.Context, name string) error {
+	return c.controlled(ctx, func() error {
+		w := c.findWorker(automatonKind, name)
+		if w == nil {
+			return c.discardFailed(automatonKind, name)
+		}
+		if w.saved {
+			if err := c.unsave(automatonKind, name); err != nil {
+				return err
+			}
+		}
+		w.stop(errStopped)
+		return nil
+	})
+}
+
+func (c *Cache) unsave(kind, name string) error {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	return c.undefine(kind, name)
+}
+
+// discardFailed removes a saved automaton or a named stream that could not start. It needs c.control.
+func (c *Cache) discardFailed(kind, name string) error {
+	c.mu.Lock()
+	saved := slices.ContainsFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name && f.Saved })
+	var names []string
+	for _, w := range c.workers {
+		if w.kind == kind {
+			names = append(names, w.name)
+		}
+	}
+	c.mu.Unlock()
+	if !saved {
+		return notFound(kind, name, names)
+	}
+	stored := map[string]string{automatonKind: automatonKind, queryKind: tableKind}[kind]
+	if err := c.unsave(stored, name); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.forgetFailure(kind, name)
+	return nil
+}
