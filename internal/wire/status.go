@@ -21,10 +21,13 @@ type TableStatus struct {
 	Persistent bool    `json:"persistent"`
 	Rows       int64   `json:"rows"` // held now
 	Bytes      int64   `json:"bytes"`
-	Capacity   int64   `json:"capacity"` // in bytes
-	Inserted   int64   `json:"inserted"` // rows ever written
-	Evicted    int64   `json:"evicted"`  // rows that a stream has dropped to make room
-	Rate       float64 `json:"rate"`     // rows a second, lately
+	Capacity   int64   `json:"capacity"`   // in bytes
+	Inserted   int64   `json:"inserted"`   // rows ever written
+	Evicted    int64   `json:"evicted"`    // rows that a stream has dropped to make room
+	Shed       int64   `json:"shed"`       // rows that a stream has refused under its overload policy
+	Archived   int64   `json:"archived"`   // rows in a stream's archive
+	Unarchived int64   `json:"unarchived"` // rows that should be there, and were lost on the way
+	Rate       float64 `json:"rate"`       // rows a second, lately
 }
 
 // WorkerStatus describes an automaton or a continuous query.
