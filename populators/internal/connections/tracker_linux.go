@@ -16,8 +16,8 @@ import (
 // A Tracker follows the connections of the network namespace where it was opened.
 type Tracker struct {
 	ledger   *ledger
-	table    *conntrack.Conn
-	events   int // a socket of our own, as the library's listener cannot tell when it has read everything
+	table    int // a socket for reading the table
+	events   int // and one for reports; the library's listener cannot tell when it has read them all
 	buffer   []byte
 	readings []reading
 }
@@ -27,8 +27,12 @@ type Tracker struct {
 func Open(count func(Flow, Counts)) (*Tracker, error) {
 	t := &Tracker{ledger: newLedger(count), buffer: make([]byte, 1<<16)}
 	var err error
-	if t.events, err = unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_NETFILTER); err != nil {
-		return nil, os.NewSyscallError("socket", err)
+	if t.events, err = openSocket(); err != nil {
+		return nil, err
+	}
+	if t.table, err = openSocket(); err != nil {
+		unix.Close(t.events)
+		return nil, err
 	}
 	if err := t.start(); err != nil {
 		t.Close()
@@ -37,7 +41,12 @@ func Open(count func(Flow, Counts)) (*Tracker, error) {
 	return t, nil
 }
 
-func (t *Tracker) start() (err error) {
+func openSocket() (int, error) {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_NETFILTER)
+	return fd, os.NewSyscallError("socket", err)
+}
+
+func (t *Tracker) start() error {
 	if err := t.subscribe(); err != nil {
 		return err
 	}
@@ -46,10 +55,7 @@ func (t *Tracker) start() (err error) {
 			return err
 		}
 	}
-	if t.table, err = conntrack.Dial(nil); err != nil {
-		return err
-	}
-	_, err = t.Poll()
+	_, err := t.Poll()
 	return err
 }
 
@@ -83,31 +89,29 @@ func requireSysctl(name string) error {
 // Close releases the tracker.
 func (t *Tracker) Close() {
 	unix.Close(t.events)
-	if t.table != nil {
-		t.table.Close()
-	}
+	unix.Close(t.table)
 }
 
 // Stats returns the counts so far.
 func (t *Tracker) Stats() Stats { return t.ledger.stats }
 
 // Poll counts all traffic up to now, and returns the number of connections in the table.
-func (t *Tracker) Poll() (int, error) {
-	flows, err := t.table.Dump(nil)
+func (t *Tracker) Poll() (connections int, err error) {
+	t.readings = t.readings[:0]
+	err = dump(t.table, t.buffer, func(entry []byte) {
+		connections++
+		if r, dying := decodeEntry(entry); !dying && !r.overLoopback() {
+			t.readings = append(t.readings, r)
+		}
+	})
 	if err != nil {
-		return 0, fmt.Errorf("reading the table: %w", err)
+		return 0, fmt.Errorf("reading the table (is the module nf_conntrack_netlink loaded?): %w", err)
 	}
 	if err := t.readEvents(); err != nil {
 		return 0, err
 	}
-	t.readings = t.readings[:0]
-	for i := range flows {
-		if r, ok := readingOf(&flows[i]); ok && !flows[i].Status.Dying() {
-			t.readings = append(t.readings, r)
-		}
-	}
 	t.ledger.polled(t.readings)
-	return len(flows), nil
+	return connections, nil
 }
 
 // Wait counts the connections that have ended. If there are none it waits for one, up to the timeout.
@@ -138,7 +142,7 @@ func (t *Tracker) readEvents() error {
 		if event.Type != conntrack.EventDestroy {
 			continue
 		}
-		if r, ok := readingOf(event.Flow); ok {
+		if r := readingOf(event.Flow); !r.overLoopback() {
 			t.ledger.ended(r)
 		}
 	}
@@ -146,8 +150,8 @@ func (t *Tracker) readEvents() error {
 }
 
 // readingOf takes each end's address from the packets that it sends, which are
-// recorded before any translation. It leaves out connections over loopback.
-func readingOf(f *conntrack.Flow) (r reading, ok bool) {
+// recorded before any translation.
+func readingOf(f *conntrack.Flow) (r reading) {
 	sender := func(t *conntrack.Tuple) netip.AddrPort {
 		return netip.AddrPortFrom(t.IP.SourceAddress, t.Proto.SourcePort)
 	}
@@ -155,5 +159,7 @@ func readingOf(f *conntrack.Flow) (r reading, ok bool) {
 	for i, counter := range [2]conntrack.Counter{f.CountersOrig, f.CountersReply} {
 		r.totals[i] = Counts{int64(counter.Packets), int64(counter.Bytes)}
 	}
-	return r, !r.Src.Addr().IsLoopback()
+	return r
 }
+
+func (f Flow) overLoopback() bool { return f.Src.Addr().IsLoopback() }

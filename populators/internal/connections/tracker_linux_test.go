@@ -2,10 +2,13 @@ package connections
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"testing"
 	"time"
 
+	"github.com/ti-mo/conntrack"
+	"github.com/ti-mo/netfilter"
 	"golang.org/x/sys/unix"
 
 	"github.com/hwcache/hwcache/internal/testnet"
@@ -55,7 +58,7 @@ func TestNothingIsLostWhenReportsOverflow(t *testing.T) {
 		t.Fatal(err)
 	}
 	again()
-	if err := tracker.table.Flush(); err != nil {
+	if err := dialLibrary(t, n).Flush(); err != nil {
 		t.Fatal(err)
 	}
 	want := Counts{2 * connections, 200 * connections}
@@ -70,18 +73,92 @@ func TestNothingIsLostWhenReportsOverflow(t *testing.T) {
 	}
 }
 
+func dialLibrary(tb testing.TB, n *testnet.Network) (conn *conntrack.Conn) {
+	tb.Helper()
+	var err error
+	n.Router.Do(func() { conn, err = conntrack.Dial(nil) })
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+func TestTableIsReadAsTheLibraryReadsIt(t *testing.T) {
+	n := testnet.New(t, testnet.Options{NAT: true})
+	tracker := openTracker(t, n, func(Flow, Counts) {})
+	spray(t, n, 500)
+	n.Clients[0].Connect(n.Server, n.Server.IPv4)
+	n.Clients[0].Connect(n.Server, n.Server.IPv6)
+
+	got, want := map[reading]bool{}, map[reading]bool{}
+	flows, err := dialLibrary(t, n).Dump(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range flows {
+		want[readingOf(&flows[i])] = flows[i].Status.Dying()
+	}
+	allocations := testing.AllocsPerRun(1, func() {
+		err = dump(tracker.table, tracker.buffer, func(entry []byte) {
+			r, dying := decodeEntry(entry)
+			got[r] = dying
+		})
+	})
+	if err != nil || len(got) < 502 || !maps.Equal(got, want) || allocations > 50 {
+		t.Errorf("read %d connections with %v allocations (%v); the library read %d", len(got), allocations, err, len(want))
+	}
+}
+
+func FuzzReadMessages(f *testing.F) {
+	message, err := netfilter.MarshalNetlink(netfilter.Header{SubsystemID: netfilter.NFSubsysCTNetlink}, []netfilter.Attribute{
+		{Type: attrOriginal, Nested: true, Children: []netfilter.Attribute{
+			{Type: attrIP, Nested: true, Children: []netfilter.Attribute{{Type: attrSourceIPv4, Data: []byte{10, 0, 0, 1}}}},
+		}},
+		{Type: attrReplyCounts, Nested: true, Children: []netfilter.Attribute{{Type: attrBytes, Data: make([]byte, 8)}}},
+	})
+	if err != nil {
+		f.Fatal(err)
+	}
+	message.Header.Length = uint32(unix.NLMSG_HDRLEN + len(message.Data))
+	seed, err := message.MarshalBinary()
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		visited := 0
+		_, _ = readMessages(data, func(entry []byte) {
+			visited += len(entry)
+			decodeEntry(entry)
+		})
+		if visited > len(data) {
+			t.Errorf("visited %d of %d bytes", visited, len(data))
+		}
+	})
+}
+
+// BenchmarkPoll sets a whole poll beside the library's reading of the table alone.
 func BenchmarkPoll(b *testing.B) {
 	for _, connections := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(connections), func(b *testing.B) {
 			n := testnet.New(b, testnet.Options{NAT: true})
-			tracker := openTracker(b, n, func(Flow, Counts) {})
+			tracker, library := openTracker(b, n, func(Flow, Counts) {}), dialLibrary(b, n)
 			spray(b, n, connections)
-			b.ReportAllocs()
+			var ours, theirs time.Duration
 			for b.Loop() {
+				start := time.Now()
 				if got, err := tracker.Poll(); got < connections || err != nil {
 					b.Fatalf("%d connections, %v", got, err)
 				}
+				middle := time.Now()
+				if flows, err := library.Dump(nil); len(flows) < connections || err != nil {
+					b.Fatalf("%d connections, %v", len(flows), err)
+				}
+				ours, theirs = ours+middle.Sub(start), theirs+time.Since(middle)
 			}
+			b.ReportMetric(1000*ours.Seconds()/float64(b.N), "ms/poll")
+			b.ReportMetric(1000*theirs.Seconds()/float64(b.N), "ms/library-dump")
 		})
 	}
 }
