@@ -12,6 +12,4 @@ const (
 
 	// defaultMaxBytes is the memory cap when Options gives none.
 	defaultMaxBytes = 64 << 20
-	// maxPatternBytes is the length of the longest regular expression.
-	maxPatternBytes = 16 << 10
 )

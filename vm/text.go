@@ -98,8 +98,8 @@ func (m *Machine) matches(in *bytecode.Instruction) error {
 	text, pattern, cache := m.slots[in.B].text, m.slots[in.C].text, &m.slots[in.D]
 	compiled, ok := cache.ref.(*regexp.Regexp)
 	if !ok || compiled.String() != pattern {
-		if len(pattern) > maxPatternBytes {
-			return fmt.Errorf("the regular expression has %d bytes, and the limit is %d", len(pattern), maxPatternBytes)
+		if len(pattern) > bytecode.MaxPatternBytes {
+			return fmt.Errorf("the regular expression has %d bytes, and the limit is %d", len(pattern), bytecode.MaxPatternBytes)
 		}
 		var err error
 		if compiled, err = regexp.Compile(strings.Clone(pattern)); err != nil {

@@ -32,6 +32,9 @@ func (a *Assembler) Local(name string, kind Kind) Operand {
 	return a.add(Slot{Name: name, Kind: kind, Role: Local})
 }
 
+// Cache returns a new slot for one instruction's own use, such as [Matches]'s.
+func (a *Assembler) Cache() Operand { return a.add(Slot{Name: "(cache)"}) }
+
 // Constant returns a slot that holds v.
 func (a *Assembler) Constant(v tuple.Value) Operand {
 	return a.constant(Slot{Kind: Kind(v.Type()), Value: v})

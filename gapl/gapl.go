@@ -1,0 +1,41 @@
+// Package gapl compiles automata written in GAPL, the language that docs/gapl.md
+// defines, for package vm to run.
+//
+// [Compile] has three stages, each a package under internal: syntax turns the text
+// into a tree, check resolves its names and types, and codegen writes the bytecode.
+// It is safe for concurrent use.
+package gapl
+
+import (
+	"github.com/hwcache/hwcache/gapl/internal/check"
+	"github.com/hwcache/hwcache/gapl/internal/codegen"
+	"github.com/hwcache/hwcache/gapl/internal/syntax"
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Program is a compiled automaton. It never changes, and any number of machines may
+// run it. Its Listing method shows its instructions; its fields may change in any release.
+type Program = bytecode.Program
+
+// An Error is a mistake at a place in a program.
+type Error = diag.Error
+
+// Compile compiles a program against the tables in a catalog. Its error, the
+// first mistake found, is an [*Error] that carries the given file name.
+func Compile(file, source string, catalog tuple.Catalog) (*Program, error) {
+	return compile(diag.Source{Name: file, Text: source}, catalog, codegen.Fused)
+}
+
+func compile(source diag.Source, catalog tuple.Catalog, style codegen.Style) (*Program, error) {
+	tree, err := syntax.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := check.Program(source, tree, catalog)
+	if err != nil {
+		return nil, err
+	}
+	return codegen.Generate(source, checked, style), nil
+}

@@ -1,0 +1,92 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hwcache/hwcache/gapl/internal/ast"
+	"github.com/hwcache/hwcache/gapl/internal/ir"
+	bc "github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+func send(c *checker, call *ast.Call, n *ir.Node) *ir.Node {
+	if len(n.Args) > 1 {
+		if n.Args[0].Kinds == aWindow {
+			c.fail(n.Args[0].Pos, "a window must be the only argument of send")
+		}
+		c.narrow(n.Args[0], sendable, argument(call, 0))
+	}
+	return n
+}
+
+// publish checks the row if the table is known. One that is not may be created before the line runs.
+func publish(c *checker, _ *ast.Call, n *ir.Node) *ir.Node {
+	if len(n.Args) == 2 && n.Args[1].Kinds == anEvent && !c.mayHoldNull(n.Args[1]) {
+		n.Op = bc.PublishEvent
+	}
+	target := n.Args[0]
+	if target.Form != ir.Constant {
+		c.program.PublishesAnywhere = true
+		return n
+	}
+	name := target.Value.Text()
+	if strings.EqualFold(name, timerTopic) {
+		c.fail(target.Pos, "nothing can be published to %s", timerTopic)
+	}
+	if table, ok := c.catalog.Table(name); ok {
+		c.checkRow(n.Pos, table, n.Args[1:])
+	}
+	if folded := strings.ToLower(name); !c.published[folded] {
+		c.published[folded] = true
+		c.program.Publishes = append(c.program.Publishes, name)
+	}
+	return n
+}
+
+func (c *checker) mayHoldNull(event *ir.Node) bool {
+	nullable := func(t tuple.Table) bool {
+		return slices.ContainsFunc(t.Schema.Columns(), func(column tuple.Column) bool { return column.Nullable })
+	}
+	if topic, known := c.topicOf(event); known {
+		return nullable(topic)
+	}
+	return slices.ContainsFunc(c.program.Subscriptions, func(s ir.Subscription) bool { return nullable(s.Topic) })
+}
+
+// checkRow holds values against a table's columns, as far as their number is known.
+func (c *checker) checkRow(pos diag.Pos, table tuple.Table, args []*ir.Node) {
+	cells, complete := c.flatten(args)
+	columns := table.Schema.Columns()
+	short := complete && len(cells) < len(columns) &&
+		slices.ContainsFunc(columns[len(cells):], func(column tuple.Column) bool { return column.Default.IsNull() })
+	if short || len(cells) > len(columns) {
+		c.fail(pos, "%s has the columns %v, but the number of values is %d", table.Name, table.Schema, len(cells))
+	}
+	for i, cell := range cells {
+		if want := bc.Kind(columns[i].Type).Set(); cell.Kinds != anID || want != aString {
+			// A copy, because the host's message is the better one if this fails only when it runs.
+			c.narrow(&ir.Node{Pos: cell.Pos, Kinds: cell.Kinds}, want, "column "+columns[i].Name+" of "+table.Name)
+		}
+	}
+}
+
+// flatten spreads out sequences and events, up to the first whose length is not known.
+func (c *checker) flatten(args []*ir.Node) (cells []*ir.Node, complete bool) {
+	for _, arg := range args {
+		switch topic, known := c.topicOf(arg); {
+		case arg.Is(bc.NewSequence):
+			cells = append(cells, arg.Args...)
+		case known:
+			for _, column := range topic.Schema.Columns() {
+				cells = append(cells, zero(arg.Pos, bc.Kind(column.Type)))
+			}
+		case arg.Kinds&^printable == 0:
+			cells = append(cells, arg)
+		default:
+			return cells, false
+		}
+	}
+	return cells, true
+}
