@@ -18,14 +18,14 @@ type Flow struct {
 
 // A Table keeps flows in the order of their first packets, whatever their hashes.
 type Table struct {
-	slots []uint32 // an index into flows plus 1, or 0; linear probing, at most a quarter full
+	slots []uint16 // an index into flows plus 1, or 0; linear probing, at most a quarter full
 	flows []Flow
 	seeds [4]uint64 // random, so that a sender cannot choose flows that collide
 }
 
-// New returns an empty table. It grows as needed; the caller bounds it by [Table.Len].
+// New returns an empty table. It grows as needed, and the caller must keep [Table.Len] below 65,535.
 func New() *Table {
-	return &Table{slots: make([]uint32, 256), seeds: [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+	return &Table{slots: make([]uint16, 256), seeds: [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
 }
 
 // Len returns the number of flows.
@@ -61,13 +61,13 @@ func (t *Table) Find(key *decode.Key) *Flow {
 		return t.Find(key)
 	}
 	t.flows = append(t.flows, Flow{Key: *key})
-	t.slots[at] = uint32(len(t.flows))
+	t.slots[at] = uint16(len(t.flows))
 	return &t.flows[len(t.flows)-1]
 }
 
 func (t *Table) grow() {
 	old := t.flows
-	t.slots = make([]uint32, 2*len(t.slots))
+	t.slots = make([]uint16, 2*len(t.slots))
 	t.flows = make([]Flow, 0, len(t.slots)/4)
 	for i := range old {
 		*t.Find(&old[i].Key) = old[i]

@@ -39,6 +39,10 @@ type Reader struct {
 	handshakes     *recent.Table[decode.Key, handshake]
 	handshakeBytes int
 	scratch        scratch
+
+	// attention counts the attentive streams by a hash of their flows. A zero spares
+	// a bulk transfer the lookup in streams, which would miss the processor's cache.
+	attention [4096]int16
 }
 
 // NewReader returns a reader that follows nothing yet.

@@ -51,11 +51,14 @@ func MayOpen(payload []byte) bool { return payload[0] == recordHandshake || isCa
 // Segment reads a TCP segment, and reports whether the next in its flow is
 // wanted. If not, the caller may keep back all but SYNs and those that [Opens] accepts.
 func (r *Reader) Segment(f *decode.Frame, now tuple.Time) (wanted bool) {
+	if *r.attentionTo(f.Key) == 0 && f.Flags&decode.SYN == 0 && f.Sport != dnsPort && !Opens(f.Payload) {
+		return false
+	}
 	s, start := r.streamOf(f, now)
 	if s == nil {
 		return f.Sport == dnsPort
 	}
-	r.streamBytes -= s.size()
+	r.charge(f.Key, s, -1)
 	if s.mode == adrift && s.order.Ahead(start) > 0 {
 		s.order.Next = start
 	}
@@ -66,7 +69,7 @@ func (r *Reader) Segment(f *decode.Frame, now tuple.Time) (wanted bool) {
 		}
 	}
 	r.drain(f.Key, s, false)
-	r.streamBytes += s.size()
+	r.charge(f.Key, s, 1)
 
 	wanted = s.attentive() || f.Sport == dnsPort
 	if s.order.Hole() > 0 && (!hadHole || s.order.Next != before) {
@@ -76,6 +79,19 @@ func (r *Reader) Segment(f *decode.Frame, now tuple.Time) (wanted bool) {
 		r.streams.DropOldest()
 	}
 	return wanted
+}
+
+// charge adds a stream to the reader's accounts, or with a sign of -1 takes it out while it changes.
+func (r *Reader) charge(flow decode.Key, s *stream, sign int) {
+	r.streamBytes += sign * s.size()
+	if s.attentive() {
+		*r.attentionTo(flow) += int16(sign)
+	}
+}
+
+func (r *Reader) attentionTo(flow decode.Key) *int16 {
+	hash := (flow.Src.Low + flow.Dst.Low<<7 + uint64(flow.Sport)<<40) * 0x9e3779b97f4a7c15
+	return &r.attention[hash>>32%uint64(len(r.attention))]
 }
 
 // streamOf finds or starts the stream of a segment, and returns the number of its first byte of data.
@@ -99,6 +115,7 @@ func (r *Reader) streamOf(f *decode.Frame, now tuple.Time) (s *stream, start uin
 	}
 	s, _ = r.streams.Add(f.Key, now)
 	s.first, s.order.Next = start, start
+	r.charge(f.Key, s, 1)
 	return s, start
 }
 
@@ -194,14 +211,14 @@ func (s *stream) unfinished() bool {
 // endWait reads what a stream holds beyond a hole, if it still has one.
 func (r *Reader) endWait(flow decode.Key, _ *struct{}) {
 	if s := r.streams.Peek(flow); s != nil {
-		r.streamBytes -= s.size()
+		r.charge(flow, s, -1)
 		r.drain(flow, s, true)
-		r.streamBytes += s.size()
+		r.charge(flow, s, 1)
 	}
 }
 
 func (r *Reader) dropStream(flow decode.Key, s *stream) {
-	r.streamBytes -= s.size()
+	r.charge(flow, s, -1)
 	r.drain(flow, s, true)
 	if s.unfinished() {
 		r.Abandoned++
