@@ -156,5 +156,5 @@ func RadioTap(signal int8, frame []byte, withChecksum bool) []byte {
 		return append(header, frame...)
 	}
 	header[8] = 0x10
-	return binary.LittleEndian.AppendUint32(append(header, frame...), crc32.ChecksumIEEE(frame))
+	return le.AppendUint32(append(header, frame...), crc32.ChecksumIEEE(frame))
 }
