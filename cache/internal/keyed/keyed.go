@@ -26,6 +26,7 @@ const pageRows = 64
 type Table struct {
 	schema   *tuple.Schema
 	width    int
+	hasText  bool // after its key, so replacing a row can make it grow
 	maxBytes int64
 
 	index      strindex.Index // a key's number is the place of its row
@@ -53,7 +54,8 @@ type Stamp struct {
 
 // New returns an empty table that refuses to grow past maxBytes.
 func New(schema *tuple.Schema, maxBytes int64) *Table {
-	return &Table{schema: schema, width: schema.Len(), maxBytes: maxBytes, lastPlace: -1}
+	hasText := slices.ContainsFunc(schema.Columns()[1:], func(c tuple.Column) bool { return c.Type == tuple.String })
+	return &Table{schema: schema, width: schema.Len(), hasText: hasText, maxBytes: maxBytes, lastPlace: -1}
 }
 
 // Key returns the key of a row that starts with v. It is the text that GAPL's
@@ -117,8 +119,10 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 		p = t.unshare(place)
 	}
 	cells := p.row(place, t.width)
-	if t.bytes > t.maxBytes && textBytes(row) > textBytes(cells) {
-		return t.full()
+	if t.hasText {
+		if growth := textBytes(row[1:]) - textBytes(cells[1:]); growth > 0 && t.bytes+growth > t.maxBytes {
+			return t.full()
+		}
 	}
 	for i := 1; i < len(cells); i++ {
 		switch {
