@@ -1,0 +1,208 @@
+package cache
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/hwcache/hwcache/gapl"
+	"github.com/hwcache/hwcache/tuple"
+	"github.com/hwcache/hwcache/vm"
+)
+
+// An automaton is the task of running a GAPL program.
+//
+// It handles events in short runs. For each it locks the persistent tables that
+// it touches, commits what it has published before it unlocks them, and only
+// then delivers its sends and waits for laggards.
+type automaton struct {
+	*worker
+	machine *vm.Machine
+	replay  bool
+	locks   lockSet
+	hurried atomic.Bool // its successor is waiting, so it must not
+
+	associations []*association
+	out          outbox
+	sender       sender
+	onFault      func(error)
+	faultWarn    throttle
+
+	// The run in hand.
+	current   *delivery // nil during initialization
+	paused    bool
+	stamp     tuple.Time // for the persistent rows that it writes; 0 until the first
+	heldBytes int64      // sends from earlier runs, which a replay still holds
+
+	// What the last calls to the host found.
+	named        map[string]*target
+	lastName     string
+	lastTarget   *target
+	copiedSchema *tuple.Schema // events of this schema can be copied whole
+	copiedTo     *target       // to this target
+	origin       *lineage      // of the outside event
+	originOrder  uint64        // with this order
+	values       []tuple.Value
+}
+
+func (c *Cache) newAutomaton(spec AutomatonSpec, program *gapl.Program) (*automaton, error) {
+	topics, err := c.resolve(program.Topics)
+	if err != nil {
+		return nil, err
+	}
+	var only *guard
+	if program.Guard != nil {
+		only = &guard{program.Guard.Column, program.Guard.Value}
+	}
+	w := c.newWorker(automatonKind, spec.Name, topics, only)
+	a := &automaton{worker: w, replay: c.options.Replay, onFault: spec.OnFault, named: map[string]*target{}}
+	a.out.worker, a.sender.worker, a.sender.deliver = w, w, spec.OnSend
+	w.task, w.source, w.saved, w.onError, w.roams = a, spec.Source, spec.Save, spec.OnFault, program.PublishesAnywhere
+
+	for _, name := range program.Publishes {
+		if t, err := c.lookup(name); err != nil {
+			w.roams = true // it may be made later
+		} else if !slices.Contains(w.writes, t) {
+			w.writes = append(w.writes, t)
+		}
+	}
+	for _, declared := range program.Tables {
+		found, err := c.resolve([]tuple.Table{declared.Table})
+		if err != nil {
+			return nil, err
+		}
+		t := found[0]
+		a.associations = append(a.associations, &association{t.rows, a.out.target(t), a})
+		if !declared.Written {
+			w.reads = append(w.reads, t)
+		} else if !slices.Contains(w.writes, t) {
+			w.writes = append(w.writes, t)
+		}
+	}
+	w.reads = slices.DeleteFunc(w.reads, func(t *table) bool { return slices.Contains(w.writes, t) })
+	w.uses = slices.Concat(w.uses, w.reads, w.writes)
+	a.locks = newLockSet(slices.Concat(w.reads, w.writes))
+	a.machine = vm.New(program, host{a}, vm.Options{Location: c.options.Location, MaxBytes: c.options.AutomatonBytes})
+	return a, nil
+}
+
+func (a *automaton) initialize() error {
+	a.begin()
+	fault := a.machine.Init()
+	if err := a.end(); fault == nil {
+		return err
+	}
+	return fault
+}
+
+func (a *automaton) handle(work []delivery) error {
+	defer func() {
+		a.current = nil
+		a.machine.Release()
+		a.bytes.Store(a.machine.Bytes())
+	}()
+	for len(work) > 0 && a.life.Err() == nil {
+		a.begin()
+		rest, fault := a.runSome(work)
+		if err := a.end(); err != nil {
+			return err
+		}
+		if fault != nil && !a.saved {
+			return fault
+		} else if fault != nil {
+			a.skip(fault)
+		}
+		work = rest
+	}
+	return nil
+}
+
+// runSome handles the events of one run, and returns the work that is left.
+func (a *automaton) runSome(work []delivery) (rest []delivery, fault error) {
+	events := 0
+	for range maxRunDeliveries {
+		d := &work[0]
+		from, to := int(d.from), min(int(d.to), int(d.from)+maxRunEvents-events)
+		a.current = d
+		var next int
+		next, fault = a.machine.Run(int(d.input), d.batch(), from, to)
+		d.from, events = int32(next), events+next-from
+		if d.from == d.to {
+			*d, work = delivery{}, work[1:]
+		}
+		if fault != nil || a.paused || next < to || events == maxRunEvents || len(work) == 0 {
+			break
+		}
+	}
+	a.handled.Add(int64(events))
+	return work, fault
+}
+
+func (a *automaton) begin() {
+	if a.roams {
+		a.locks = a.cache.persistentTables()
+	}
+	a.locks.lock()
+	a.paused, a.stamp, a.heldBytes = false, 0, a.sender.bytes
+	a.out.begin()
+}
+
+func (a *automaton) end() error {
+	a.out.commit()
+	a.locks.unlock()
+	if err := a.sender.flush(); err != nil {
+		return err
+	}
+	return a.out.settle(!a.hurried.Load())
+}
+
+// skip counts a fault of a saved automaton, which goes on with the next event.
+func (a *automaton) skip(fault error) {
+	c := a.cache
+	c.mu.Lock()
+	a.faults, a.lastFault = a.faults+1, fault.Error()
+	faults, now := a.faults, c.readClock(0).Now
+	c.mu.Unlock()
+	if a.faultWarn.allow(now) {
+		c.log.Warn("automaton skipped an event", automatonKind, a.name, "faults", faults, "error", fault)
+	}
+	if a.onFault != nil {
+		a.onFault(fault)
+	}
+}
+
+func (a *automaton) advance(tuple.Time) error { return nil }
+
+func (a *automaton) sends() *sender { return &a.sender }
+
+// runTime returns the one time that the persistent rows of this run get.
+func (a *automaton) runTime() tuple.Time {
+	if a.stamp == 0 {
+		a.stamp = a.cache.timeline.Read(1).Unused
+	}
+	return a.stamp
+}
+
+func (a *automaton) eventTime() tuple.Time {
+	if a.current == nil {
+		return a.cache.Now()
+	}
+	return a.current.rows.Time(a.machine.Row())
+}
+
+func (a *automaton) eventOrder() uint64 {
+	if a.current == nil {
+		return 0
+	}
+	return a.current.order + uint64(a.machine.Row())
+}
+
+// eventLineage returns the count of descendants that the event in hand belongs to.
+func (a *automaton) eventLineage() *lineage {
+	if d := a.current; d != nil && d.lineages != nil && d.lineages[a.machine.Row()] != nil {
+		return d.lineages[a.machine.Row()]
+	}
+	if order := a.eventOrder(); a.origin == nil || order != a.originOrder {
+		a.origin, a.originOrder = new(lineage), order
+	}
+	return a.origin
+}
