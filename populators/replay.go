@@ -106,7 +106,7 @@ func earliest(tracks []*track) (first int, until tuple.Time) {
 func (r *replay) play(t *track, until tuple.Time) (ended bool, err error) {
 	const longestRun = 1024 // between looks at the context
 	for range longestRun {
-		if err := r.traffic.Packet(t.next); err != nil {
+		if err := r.traffic.packet(&t.next); err != nil {
 			return false, err
 		}
 		if err := t.capture.next(&t.next); err != nil {

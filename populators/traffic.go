@@ -58,7 +58,9 @@ func NewTraffic(sink Sink, options TrafficOptions) *Traffic {
 
 // Packet takes the next frame, and neither keeps nor changes its Data. One that
 // has no time, or is older than the one before, takes the clock's time.
-func (t *Traffic) Packet(p Packet) error {
+func (t *Traffic) Packet(p Packet) error { return t.packet(&p) }
+
+func (t *Traffic) packet(p *Packet) error {
 	switch {
 	case p.Time == 0:
 		t.stats.Untimed++

@@ -82,8 +82,8 @@ func realHello(t *testing.T, name string) []byte {
 	record := make([]byte, 1<<14)
 	n, err := server.Read(record)
 	server.Close()
-	if <-done; err != nil {
-		t.Fatal(err)
+	if handshake := <-done; err != nil {
+		t.Fatal(err, handshake)
 	}
 	return record[5:n]
 }

@@ -50,11 +50,11 @@ func NewWorkload(packets, flows int) Workload {
 		if i%5 == 0 {
 			frame = f.UDP(s.Payload, s.Omitted)
 		} else {
-			switch {
-			case f.sent == 0:
+			switch f.sent {
+			case 0:
 				s = Segment{Flags: SYN}
 				f.seq++
-			case f.sent == 1:
+			case 1:
 				s.Payload, s.Omitted = opening(i), 0
 			}
 			frame = f.TCP(s)
