@@ -1,0 +1,13 @@
+package bind
+
+// A WITH query is planned anew at each use, as is an alias, and the operand of BETWEEN
+// or CASE. Short text can therefore mean a huge plan, which these limits stop.
+const (
+	maxTerms   = 200_000 // operands and operators in all expressions
+	maxSelects = 256     // SELECTs
+	maxDepth   = 1000    // nested operands and SELECTs
+	maxSlots   = 20_000  // columns read and computed
+	maxJoined  = 32      // tables in one FROM
+	maxColumns = 2000    // columns in one result
+	maxJoins   = 256     // joins in all
+)

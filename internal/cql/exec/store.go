@@ -1,0 +1,201 @@
+package exec
+
+import (
+	"unsafe"
+
+	"github.com/hwcache/hwcache/internal/cql/expr"
+	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/strindex"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const valueBytes = int64(unsafe.Sizeof(tuple.Value{}))
+
+// Rows keeps copies of some slots of the frame.
+type Rows struct {
+	// Own makes it copy text too, so that rows kept for long pin no batch in memory.
+	Own bool
+
+	c      *Context
+	slots  []int
+	values []tuple.Value
+	count  int
+	text   int64
+}
+
+// NewRows returns an empty store for the given slots.
+func (c *Context) NewRows(slots []int) *Rows { return &Rows{c: c, slots: slots} }
+
+// Len returns the number of rows.
+func (r *Rows) Len() int { return r.count }
+
+// Row returns the values of a row, one for each slot.
+func (r *Rows) Row(row int) []tuple.Value { return r.values[row*len(r.slots):][:len(r.slots)] }
+
+// Store copies the frame over a row, or adds it as row number Len.
+func (r *Rows) Store(row int) {
+	values := r.place(row)
+	for i, slot := range r.slots {
+		r.set(&values[i], r.c.Frame[slot])
+	}
+}
+
+// Put is Store from a list of values.
+func (r *Rows) Put(row int, from []tuple.Value) {
+	values := r.place(row)
+	for i := range values {
+		r.set(&values[i], from[i])
+	}
+}
+
+func (r *Rows) place(row int) []tuple.Value {
+	if row == r.count {
+		r.values = append(r.values, make([]tuple.Value, len(r.slots))...)
+		r.count++
+	}
+	return r.Row(row)
+}
+
+func (r *Rows) set(to *tuple.Value, v tuple.Value) {
+	r.text += int64(len(v.Text()) - len(to.Text()))
+	if r.Own {
+		v = function.Own(v)
+	}
+	*to = v
+}
+
+// Clear lets go of a row's text.
+func (r *Rows) Clear(row int) {
+	values := r.Row(row)
+	for i := range values {
+		r.set(&values[i], tuple.Value{})
+	}
+}
+
+// Load copies a row back into the frame.
+func (r *Rows) Load(row int) {
+	for i, v := range r.Row(row) {
+		r.c.Frame[r.slots[i]] = v
+	}
+}
+
+func (r *Rows) yield(row int, next Step) error {
+	if err := r.c.Tick(1); err != nil {
+		return err
+	}
+	r.Load(row)
+	return next()
+}
+
+// Reset removes every row.
+func (r *Rows) Reset() {
+	clear(r.values)
+	r.values, r.count, r.text = r.values[:0], 0, 0
+}
+
+// Bytes returns the memory held.
+func (r *Rows) Bytes() int64 { return valueBytes*int64(cap(r.values)) + r.text }
+
+// Keys evaluates some expressions as one hash key.
+type Keys struct {
+	Values []tuple.Value // of the last key
+
+	evals  []expr.Eval
+	text   bool // the key is one string, which stands for itself
+	buffer []byte
+}
+
+// NewKeys returns keys in which NULL is a value like any other.
+func (c *Context) NewKeys(list []*expr.Expr) *Keys {
+	k := c.NewJoinKeys(list)
+	k.text = k.text && !list[0].Nullable
+	return k
+}
+
+// NewJoinKeys returns keys for a caller that looks up none that [Keys.HasNull].
+func (c *Context) NewJoinKeys(list []*expr.Expr) *Keys {
+	text := len(list) == 1 && list[0].Type == tuple.String
+	return &Keys{Values: make([]tuple.Value, len(list)), evals: c.CompileEach(list), text: text}
+}
+
+// Encode returns the key of the row in the frame. It is valid until the next call.
+func (k *Keys) Encode() (string, error) {
+	if err := expr.Fill(k.Values, k.evals); err != nil {
+		return "", err
+	}
+	return k.of(k.Values), nil
+}
+
+func (k *Keys) of(values []tuple.Value) string {
+	if k.text {
+		return values[0].Text()
+	}
+	k.buffer = k.buffer[:0]
+	for _, v := range values {
+		k.buffer = function.AppendKey(k.buffer, v)
+	}
+	return unsafe.String(unsafe.SliceData(k.buffer), len(k.buffer))
+}
+
+// HasNull reports whether a part of the last key was NULL.
+func (k *Keys) HasNull() bool {
+	for _, v := range k.Values {
+		if v.IsNull() {
+			return true
+		}
+	}
+	return false
+}
+
+// SlotKeys returns keys made of whatever some slots hold.
+func (c *Context) SlotKeys(slots []int) *Keys {
+	columns := make([]*expr.Expr, len(slots))
+	for i, slot := range slots {
+		columns[i] = &expr.Expr{Op: expr.Column, Slot: slot, Nullable: true}
+	}
+	return c.NewKeys(columns)
+}
+
+// Numbers gives each key a small number, and knows what that costs. The zero Numbers is empty.
+type Numbers struct {
+	index strindex.Index
+	peak  int
+	text  int64
+}
+
+// Len returns the number of keys.
+func (n *Numbers) Len() int { return n.index.Len() }
+
+// Find returns the number of key, or -1.
+func (n *Numbers) Find(key string) int { return n.index.Find(key) }
+
+// Add returns the number of key, and whether it is new. New numbers count up from 0, after any that were freed.
+func (n *Numbers) Add(key string) (number int, added bool) {
+	if number, added = n.index.Add(key); added {
+		n.text += int64(len(key))
+		n.peak = max(n.peak, number+1)
+	}
+	return number, added
+}
+
+// Remove frees a number.
+func (n *Numbers) Remove(number int) {
+	key := n.index.Key(number)
+	n.text -= int64(len(key))
+	n.index.Remove(key)
+}
+
+// Reset removes every key, in time that follows how many there are now and not how many there once were.
+func (n *Numbers) Reset() {
+	if n.peak > 8*n.Len()+16 {
+		*n = Numbers{}
+	}
+	n.index.Reset()
+	n.text = 0
+}
+
+// Bytes returns the memory held.
+func (n *Numbers) Bytes() int64 {
+	const keyBytes = 48 // a string's header, and its share of the hash table
+	return keyBytes*int64(n.peak) + n.text
+}

@@ -1,0 +1,82 @@
+package expr
+
+import (
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// An Eval computes an expression from what is now in its compiler's frame.
+type Eval func() (tuple.Value, error)
+
+// A Compiler makes the expressions of one run of a query ready to evaluate. All
+// that it makes share its frame, and so belong to one goroutine at a time.
+type Compiler struct {
+	Source diag.Source
+	Zone   *time.Location
+	Frame  []tuple.Value
+
+	// Subquery returns the function that runs a subquery, given the values of its Args.
+	Subquery func(*Expr) function.Func
+	// Plain makes expressions walk their trees instead of running as bytecode.
+	Plain bool
+}
+
+// Compile returns the function that evaluates e.
+func (c *Compiler) Compile(e *Expr) Eval {
+	return c.tree(e).eval
+}
+
+// CompileEach compiles every expression of a list.
+func (c *Compiler) CompileEach(list []*Expr) []Eval {
+	evals := make([]Eval, len(list))
+	for i, e := range list {
+		evals[i] = c.Compile(e)
+	}
+	return evals
+}
+
+// CompileAll returns the function that is true just when all the conditions are, trying them in order.
+func (c *Compiler) CompileAll(conditions []*Expr) Eval { return c.Compile(all(conditions)) }
+
+// all nests CASE where AND would go on after a NULL. The nest is balanced to keep it shallow.
+func all(conditions []*Expr) *Expr {
+	switch half := len(conditions) / 2; len(conditions) {
+	case 0:
+		return Constant(diag.Pos{}, tuple.BoolValue(true))
+	case 1:
+		return conditions[0]
+	default:
+		args := []*Expr{all(conditions[:half]), all(conditions[half:]), Constant(diag.Pos{}, tuple.BoolValue(false))}
+		return &Expr{Op: Case, Type: tuple.Bool, Nullable: true, Args: args}
+	}
+}
+
+// Fill evaluates each expression into the same place of values.
+func Fill(values []tuple.Value, evals []Eval) (err error) {
+	for i, eval := range evals {
+		if values[i], err = eval(); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (c *Compiler) function(e *Expr) function.Func {
+	if e.Op == Subquery {
+		return c.Subquery(e)
+	}
+	return e.Func.New(c.Zone)
+}
+
+func (e *Expr) seesNulls() bool { return e.Op == Subquery || e.Func.SeesNulls }
+
+// blame gives an error the place of e. Those of a subquery have their own.
+func (c *Compiler) blame(e *Expr, err error) error {
+	if err == nil || e.Op == Subquery {
+		return err
+	}
+	return c.Source.Errorf(e.Pos, "%v", err)
+}

@@ -1,0 +1,45 @@
+package expr
+
+import "slices"
+
+// Slots is a set of slots, in ascending order. Its methods leave it as it is.
+type Slots []int
+
+// SetOf returns the set of the given slots.
+func SetOf(slots ...int) Slots { return slices.Compact(slices.Sorted(slices.Values(slots))) }
+
+// Reads returns the columns that the expressions read, themselves or through subqueries.
+func Reads(list ...*Expr) Slots {
+	var slots []int
+	for _, e := range list {
+		e.Walk(func(e *Expr) {
+			switch e.Op {
+			case Column:
+				slots = append(slots, e.Slot)
+			case Subquery:
+				slots = append(slots, e.Query.Free()...)
+			}
+		})
+	}
+	return SetOf(slots...)
+}
+
+// Has reports whether slot is in the set.
+func (s Slots) Has(slot int) bool {
+	_, found := slices.BinarySearch(s, slot)
+	return found
+}
+
+// With returns the slots in either set.
+func (s Slots) With(other Slots) Slots { return SetOf(slices.Concat(s, other)...) }
+
+// Without returns the slots that are not in other.
+func (s Slots) Without(other Slots) Slots { return slices.DeleteFunc(slices.Clone(s), other.Has) }
+
+// Among returns the slots in both sets.
+func (s Slots) Among(other Slots) Slots { return s.Without(s.Without(other)) }
+
+// Within reports whether every slot is in other.
+func (s Slots) Within(other Slots) bool {
+	return !slices.ContainsFunc(s, func(slot int) bool { return !other.Has(slot) })
+}

@@ -1,0 +1,167 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A tree evaluates an expression by walking it. It is the definition of what expressions mean.
+type tree struct {
+	*Expr
+	compiler *Compiler
+	operands []*tree
+	call     function.Func // Call and Subquery
+	values   []tuple.Value // their arguments
+}
+
+func (c *Compiler) tree(e *Expr) *tree {
+	t := &tree{Expr: e, compiler: c}
+	for _, arg := range e.Args {
+		t.operands = append(t.operands, c.tree(arg))
+	}
+	if e.Op == Call || e.Op == Subquery {
+		t.call, t.values = c.function(e), make([]tuple.Value, len(e.Args))
+	}
+	return t
+}
+
+func (t *tree) eval() (tuple.Value, error) {
+	switch t.Op {
+	case Const:
+		return t.Value, nil
+	case Column, Param, Now:
+		return t.compiler.Frame[t.Slot], nil
+	case And, Or:
+		return t.logic(tuple.BoolValue(t.Op == Or))
+	case Not, IsNull:
+		return t.unary()
+	case Case:
+		return t.choose()
+	case Coalesce:
+		return t.coalesce()
+	case Call, Subquery:
+		return t.apply()
+	default:
+		return t.binary()
+	}
+}
+
+// logic evaluates AND, which false decides, or OR, which true decides.
+func (t *tree) logic(deciding tuple.Value) (tuple.Value, error) {
+	x, err := t.operands[0].eval()
+	if err != nil || x == deciding {
+		return x, err
+	}
+	y, err := t.operands[1].eval()
+	if y == deciding || y.IsNull() {
+		return y, err
+	}
+	return x, err
+}
+
+func (t *tree) unary() (tuple.Value, error) {
+	switch x, err := t.operands[0].eval(); {
+	case t.Op == IsNull:
+		return tuple.BoolValue(x.IsNull()), err
+	case x.IsNull():
+		return x, err
+	default:
+		return tuple.BoolValue(!x.Bool()), err
+	}
+}
+
+func (t *tree) choose() (tuple.Value, error) {
+	rest := t.operands
+	for ; len(rest) > 1; rest = rest[2:] {
+		if holds, err := rest[0].eval(); err != nil {
+			return holds, err
+		} else if holds.Bool() {
+			return rest[1].eval()
+		}
+	}
+	return rest[0].eval()
+}
+
+func (t *tree) coalesce() (v tuple.Value, err error) {
+	for _, operand := range t.operands {
+		if v, err = operand.eval(); err != nil || !v.IsNull() {
+			break
+		}
+	}
+	return v, err
+}
+
+func (t *tree) apply() (v tuple.Value, err error) {
+	anyNull := false
+	for i, operand := range t.operands {
+		if t.values[i], err = operand.eval(); err != nil {
+			return v, err
+		}
+		anyNull = anyNull || t.values[i].IsNull()
+	}
+	if anyNull && !t.seesNulls() {
+		return v, nil
+	}
+	v, err = t.call(t.values)
+	return v, t.compiler.blame(t.Expr, err)
+}
+
+func (t *tree) binary() (v tuple.Value, err error) {
+	x, err := t.operands[0].eval()
+	if err != nil {
+		return v, err
+	}
+	y, err := t.operands[1].eval()
+	switch {
+	case err != nil || x.IsNull() || y.IsNull():
+		return v, err
+	case t.Op.Compares():
+		return tuple.BoolValue(t.Op.Holds(function.Compare(x, y))), nil
+	case t.Type == tuple.Int:
+		v, err = onIntegers(t.Op, x.Int(), y.Int())
+	default:
+		v, err = onReals(t.Op, x.Real(), y.Real())
+	}
+	return v, t.compiler.blame(t.Expr, err)
+}
+
+func onIntegers(op Op, x, y int64) (tuple.Value, error) {
+	result, fits := int64(0), true
+	switch {
+	case op == Add:
+		result, fits = function.Add(x, y)
+	case op == Sub:
+		result, fits = function.Subtract(x, y)
+	case op == Mul:
+		result, fits = function.Multiply(x, y)
+	case y == 0:
+		return tuple.Value{}, function.ErrDivideByZero
+	case op == Div:
+		result, fits = x/y, x != math.MinInt64 || y != -1
+	default:
+		result = x % y
+	}
+	if !fits {
+		return tuple.Value{}, function.ErrOverflow
+	}
+	return tuple.IntValue(result), nil
+}
+
+func onReals(op Op, x, y float64) (tuple.Value, error) {
+	switch {
+	case op == Add:
+		return tuple.RealValue(x + y), nil
+	case op == Sub:
+		return tuple.RealValue(x - y), nil
+	case op == Mul:
+		return tuple.RealValue(x * y), nil
+	case y == 0:
+		return tuple.Value{}, function.ErrDivideByZero
+	case op == Div:
+		return tuple.RealValue(x / y), nil
+	default:
+		return tuple.RealValue(math.Mod(x, y)), nil
+	}
+}

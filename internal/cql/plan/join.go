@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/expr"
+	"github.com/hwcache/hwcache/internal/cql/function"
+)
+
+// Timed reports whether rows leave the window as time passes.
+func (w Window) Timed() bool { return w.Kind == ast.RangeWindow || w.Kind == ast.NowWindow }
+
+// Restrict returns n with only the rows for which a condition is true. It may change
+// n, to test the condition as early as it can.
+func Restrict(n Node, condition *expr.Expr) Node {
+	sinksInto := func(input Node) bool {
+		return !condition.Uses(expr.Subquery) && expr.Reads(condition).Within(Written(input))
+	}
+	switch n := n.(type) {
+	case *Scan:
+		if sinksInto(n) {
+			n.Filter = append(n.Filter, condition)
+			return n
+		}
+	case *Filter:
+		if sinksInto(n.Input) {
+			n.Input = Restrict(n.Input, condition)
+		} else {
+			n.Conditions = append(n.Conditions, condition)
+		}
+		return n
+	case *Project:
+		if sinksInto(n.Input) {
+			n.Input = Restrict(n.Input, condition)
+			return n
+		}
+	case *Join:
+		if n.Kind != ast.FullOuter && sinksInto(n.Left) && !condition.Volatile() {
+			n.Left = Restrict(n.Left, condition)
+			return n
+		}
+	}
+	return &Filter{Input: n, Conditions: []*expr.Expr{condition}}
+}
+
+// JoinAll returns the rows of the product of the inputs for which every condition is true.
+// It reads the first stream in order, and indexes the other inputs. It may change them.
+//
+// Conditions that name columns from outside a subquery become a join with the [Unit]. So
+// the inputs stay the same for every outer row, and are indexed only once.
+func JoinAll(inputs []Node, conditions []*expr.Expr) Node {
+	inputs = slices.Clone(inputs)
+	var written []expr.Slots
+	var inner expr.Slots
+	for _, input := range inputs {
+		written = append(written, Written(input))
+		inner = inner.With(written[len(written)-1])
+	}
+	first := max(slices.IndexFunc(inputs, ReadsStream), 0)
+	var joining, volatile []*expr.Expr
+	correlated := false
+	for _, condition := range conditions {
+		reads := expr.Reads(condition)
+		only := slices.IndexFunc(written, reads.Within)
+		switch {
+		case condition.Volatile() && (len(inputs) > 1 || only < 0):
+			volatile = append(volatile, condition) // it decides afresh for each joined row
+		case only >= 0:
+			inputs[only] = Restrict(inputs[only], condition)
+		default:
+			joining = append(joining, condition)
+			correlated = correlated || !reads.Within(inner)
+		}
+	}
+	if correlated {
+		inputs, first = append(inputs, &Unit{}), len(inputs)
+	}
+	root := JoinFrom(first, inputs, joining)
+	if len(volatile) > 0 {
+		root = &Filter{Input: root, Conditions: volatile}
+	}
+	return root
+}
+
+// JoinFrom joins the other inputs to inputs[first], each time taking the one that is best indexed.
+func JoinFrom(first int, inputs []Node, conditions []*expr.Expr) Node {
+	root, waiting := inputs[first], slices.Delete(slices.Clone(inputs), first, first+1)
+	for len(waiting) > 0 {
+		var absent expr.Slots
+		for _, input := range waiting {
+			absent = absent.With(Written(input))
+		}
+		var best *Join
+		for _, input := range waiting {
+			others := absent.Without(Written(input))
+			ready := slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool { return len(expr.Reads(e).Among(others)) > 0 })
+			if join := newJoin(ast.Inner, root, input, ready); best == nil || join.merit() > best.merit() {
+				best = join
+			}
+		}
+		root = best
+		waiting = slices.DeleteFunc(waiting, func(n Node) bool { return n == best.Right })
+		conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool { return slices.Contains(best.On, e) })
+	}
+	return root
+}
+
+func (n *Join) merit() int {
+	switch {
+	case n.ByPrefix:
+		return 2
+	case len(n.Build) > 0:
+		return 3
+	default:
+		return min(len(n.On), 1)
+	}
+}
+
+// OuterJoin returns an outer join of any kind. It may change its inputs.
+func OuterJoin(kind ast.JoinKind, left, right Node, on []*expr.Expr) Node {
+	if kind == ast.RightOuter {
+		kind, left, right = ast.LeftOuter, right, left
+	}
+	var joining []*expr.Expr
+	for _, condition := range on {
+		if kind == ast.LeftOuter && !condition.Volatile() && expr.Reads(condition).Within(Written(right)) {
+			right = Restrict(right, condition)
+		} else {
+			joining = append(joining, condition)
+		}
+	}
+	return newJoin(kind, left, right, joining)
+}
+
+func newJoin(kind ast.JoinKind, left, right Node, on []*expr.Expr) *Join {
+	n := &Join{Kind: kind, Left: left, Right: right, On: on}
+	indexed := Written(right)
+	isKey := func(build, probe *expr.Expr) bool {
+		reads := expr.Reads(build)
+		return len(reads) > 0 && reads.Within(indexed) && build.Timeless() && !build.Volatile() &&
+			len(expr.Reads(probe).Among(indexed)) == 0 && !probe.Volatile()
+	}
+	for _, e := range on {
+		switch {
+		case e.Op == expr.Eq && isKey(e.Args[0], e.Args[1]):
+			n.Build, n.Probe = append(n.Build, e.Args[0]), append(n.Probe, e.Args[1])
+		case e.Op == expr.Eq && isKey(e.Args[1], e.Args[0]):
+			n.Build, n.Probe = append(n.Build, e.Args[1]), append(n.Probe, e.Args[0])
+		default:
+			n.Rest = append(n.Rest, e)
+		}
+	}
+	i := slices.IndexFunc(n.Rest, func(e *expr.Expr) bool { return e.Func == function.Holds && isKey(e.Args[0], e.Args[1]) })
+	if i >= 0 && len(n.Build) == 0 {
+		n.ByPrefix, n.Build, n.Probe = true, n.Rest[i].Args[:1], n.Rest[i].Args[1:]
+		n.Rest = slices.Delete(n.Rest, i, i+1)
+	}
+	return n
+}

@@ -1,0 +1,177 @@
+package cql_test
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+var epoch = tuple.TimeOf(time.Date(2026, time.January, 5, 10, 0, 0, 0, time.UTC))
+
+// A world is the least that a query needs around it: a catalog, and a snapshot of its tables.
+type world struct {
+	now    tuple.Time
+	tables map[string]*table
+}
+
+type table struct {
+	tuple.Table
+	rows *tuple.Batch
+}
+
+func newWorld(tb testing.TB, definitions ...string) *world {
+	w := &world{now: epoch, tables: map[string]*table{}}
+	for _, text := range definitions {
+		statement, err := parse(text)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		w.create(statement.Tree.(*ast.CreateTable))
+	}
+	return w
+}
+
+func parse(text string) (syntax.Statement, error) {
+	return syntax.ParseOne(diag.Source{Name: "test", Text: text}, syntax.Options{})
+}
+
+// create lets a column whose name ends in _or_null hold NULL, as those of a named stream can.
+func (w *world) create(c *ast.CreateTable) {
+	columns := slices.Clone(c.Columns)
+	for i := range columns {
+		columns[i].Name, columns[i].Nullable = strings.CutSuffix(columns[i].Name, "_or_null")
+	}
+	schema := tuple.NewSchema(columns...)
+	w.tables[strings.ToLower(c.Name.Text)] = &table{tuple.Table{Name: c.Name.Text, Schema: schema, Persistent: c.Persistent}, tuple.NewBatch(schema)}
+}
+
+func (w *world) rows(name string) *tuple.Batch { return w.tables[strings.ToLower(name)].rows }
+
+func (w *world) Table(name string) (tuple.Table, bool) {
+	if t, ok := w.tables[strings.ToLower(name)]; ok {
+		return t.Table, true
+	}
+	return tuple.Table{}, false
+}
+
+func (w *world) TableNames() (names []string) {
+	for t := range maps.Values(w.tables) {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+func (w *world) Now() tuple.Time { return w.now }
+
+// Scan spoils the columns that are not wanted, to show up a query that reads them.
+func (w *world) Scan(name string, span cql.Span, wanted []bool, visit func(*tuple.Batch) error) error {
+	all := w.rows(name)
+	rows := tuple.NewBatch(all.Schema())
+	for row := range all.Len() {
+		if t := all.Time(row); span.From <= t && t <= span.To {
+			if err := rows.AppendRows(all, row, row+1); err != nil {
+				return err
+			}
+		}
+	}
+	for column, want := range wanted {
+		for row := 0; !want && row < rows.Len(); row++ {
+			rows.SetBits(row, column, 0)
+		}
+	}
+	const blockRows = 100
+	for from := rows.Len() - int(min(int64(rows.Len()), span.Last)); from < rows.Len(); from += blockRows {
+		if err := visit(rows.Slice(from, min(from+blockRows, rows.Len()))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) plan(text string, options cql.Options, params ...tuple.Value) (*cql.Query, error) {
+	statement, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var types []tuple.Type
+	for _, v := range params {
+		types = append(types, v.Type())
+	}
+	if options.Location == nil {
+		options.Location = time.UTC
+	}
+	return cql.Plan(statement.Source, statement.Tree.(*ast.Select), w, types, options)
+}
+
+func (w *world) mustPlan(tb testing.TB, text string, options cql.Options, params ...tuple.Value) *cql.Query {
+	tb.Helper()
+	q, err := w.plan(text, options, params...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return q
+}
+
+func (w *world) run(q *cql.Query, params ...tuple.Value) (rows [][]tuple.Value, err error) {
+	err = q.Run(context.Background(), w, params, func(chunk *tuple.Batch) error {
+		for row := range chunk.Len() {
+			rows = append(rows, chunk.Values(row, nil))
+		}
+		return nil
+	})
+	return rows, err
+}
+
+// A watcher hosts a continuous query, and gathers its rows with their times first.
+type watcher struct {
+	*cql.Running
+	rows [][]tuple.Value
+}
+
+func (w *world) watch(q *cql.Query, params ...tuple.Value) (_ *watcher, err error) {
+	watcher := &watcher{}
+	watcher.Running, err = q.Start(cql.Start{
+		Now: w.now, Params: params, MaxGap: 24 * time.Hour, Tables: w.snapshots(),
+		Emit: func(chunk *tuple.Batch) error {
+			for row := range chunk.Len() {
+				watcher.rows = append(watcher.rows, chunk.Values(row, []tuple.Value{tuple.TstampValue(chunk.Time(row))}))
+			}
+			return nil
+		},
+	})
+	return watcher, err
+}
+
+// snapshots gives the same snapshot for as long as no persistent table grows.
+func (w *world) snapshots() func() cql.Snapshot {
+	type version struct {
+		*world
+		rows int
+	}
+	return func() cql.Snapshot {
+		v := version{world: w}
+		for _, t := range w.tables {
+			if t.Persistent {
+				v.rows += t.rows.Len()
+			}
+		}
+		return v
+	}
+}
+
+func (w *watcher) push(name string, rows *tuple.Batch, from, to int) error {
+	input := slices.IndexFunc(w.Inputs(), func(t tuple.Table) bool { return strings.EqualFold(t.Name, name) })
+	if input < 0 {
+		return nil
+	}
+	return w.Push(input, rows.Slice(0, to), from, to)
+}
