@@ -25,6 +25,8 @@ type builder struct {
 	tokens   []antlr.Token
 	params   map[antlr.Token]int
 	err      *diag.Error // the first
+
+	continuous bool
 }
 
 func (b *builder) fail(place ast.Node, format string, args ...any) {

@@ -73,7 +73,7 @@ func (b *builder) core(c g.ICoreContext) *ast.Core {
 		Having:   b.expr(c.GetHaving()),
 	}
 	if c.GetStream() != nil {
-		core.Stream = streamOps[c.GetStream().GetTokenType()]
+		core.Stream, b.continuous = streamOps[c.GetStream().GetTokenType()], true
 	}
 	if len(core.Items) > maxColumns {
 		b.fail(core.Items[maxColumns], "there are %d columns, and the limit is %d", len(core.Items), maxColumns)
@@ -188,6 +188,7 @@ func (b *builder) window(c g.IWindowContext) *ast.Window {
 	}
 	if slide := c.Slide(); slide != nil {
 		w.Slide, w.StartAt = b.positiveDuration(slide.Duration(), "a slide"), b.expr(slide.Expr())
+		b.continuous = true
 	}
 	return w
 }

@@ -12,14 +12,13 @@ import (
 	"github.com/antlr4-go/antlr/v4"
 
 	"github.com/hwcache/hwcache/internal/antlrwall"
-	"github.com/hwcache/hwcache/internal/cql/ast"
 	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
 	"github.com/hwcache/hwcache/internal/diag"
 )
 
-// build parses the tokens of one statement, and counts its parameters. places must not be past the first token.
-func build(source diag.Source, places locator, tokens []token, location *time.Location) (ast.Statement, int, error) {
-	b := &builder{source: source, location: location, params: make(map[antlr.Token]int)}
+// build parses the statement's tokens. places must not be past the first.
+func (s *Statement) build(places locator, tokens []token, location *time.Location) error {
+	b := &builder{source: s.Source, location: location, params: make(map[antlr.Token]int)}
 	last := tokens[len(tokens)-1]
 	for _, t := range append(tokens[:len(tokens):len(tokens)], token{g.CQLEOF, last.end, last.end}) {
 		pos := places.locate(t.start)
@@ -30,15 +29,16 @@ func build(source diag.Source, places locator, tokens []token, location *time.Lo
 		}
 		b.tokens = append(b.tokens, converted)
 	}
-	tree, err := parseTokens(source, b.tokens)
+	tree, err := parseTokens(s.Source, b.tokens)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	statement := b.statement(tree)
+	s.Tree = b.statement(tree)
 	if b.err != nil {
-		return nil, 0, b.err
+		return b.err
 	}
-	return statement, len(b.params), nil
+	s.Params, s.Continuous = len(b.params), b.continuous
+	return nil
 }
 
 // A replayer is a lexer that hands ANTLR the scanner's tokens.

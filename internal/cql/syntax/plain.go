@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"slices"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql/ast"
@@ -20,14 +19,27 @@ type PlainInsert struct {
 	Replace bool          // ON DUPLICATE KEY UPDATE
 
 	text string
+
+	// The usual insert needs no memory beyond these.
+	firstValues [8]tuple.Value
+	firstEnd    [1]int
 }
 
 // Lift reports whether text is one plain insert and nothing else, and if so
-// makes p describe it. It reuses p's memory.
+// makes p describe it. Do not copy p afterwards.
 func (p *PlainInsert) Lift(text string, location *time.Location) bool {
 	s := scanner{text: text}
 	s.skipBlanks()
 	return p.lift(&s, location) && !s.more()
+}
+
+// Statement returns what [ParseOne] would for the text that p was lifted from, with [Options.Lift].
+func (p *PlainInsert) Statement(src diag.Source) Statement {
+	r := newReader(src, Options{})
+	r.skipBlanks()
+	statement := r.frame(r.offset, r.offset+len(p.text))
+	statement.Plain = p
+	return statement
 }
 
 // Target parses the head of a statement that is a PlainInsert. The result has no rows.
@@ -38,11 +50,10 @@ func (s Statement) Target() (*ast.Insert, error) {
 	for t := r.next(); t.kind != g.CQLEOF && c.count <= maxTokens; t = r.next() {
 		c.add(t, r.scanner)
 	}
-	tree, _, err := build(s.Source, r.locator, joinLegacyNames(&r.scanner, c.tokens, nil), nil)
-	if err != nil {
+	if err := s.build(r.locator, joinLegacyNames(&r.scanner, c.tokens, nil), nil); err != nil {
 		return nil, err
 	}
-	insert := tree.(*ast.Insert)
+	insert := s.Tree.(*ast.Insert)
 	insert.Rows, insert.Replace = nil, s.Plain.Replace
 	return insert, nil
 }
@@ -81,7 +92,7 @@ func (p *PlainInsert) lift(s *scanner, location *time.Location) bool {
 	if !s.insertHead() {
 		return false
 	}
-	p.Head, p.Values, p.Ends = s.text[start:s.offset], p.Values[:0], p.Ends[:0]
+	p.Head, p.Values, p.Ends = s.text[start:s.offset], p.firstValues[:0], p.firstEnd[:0]
 	var end int
 	for more := true; more; more = s.symbol(',') {
 		if !p.liftRow(s, location) {
@@ -119,10 +130,6 @@ func (s *scanner) insertHead() bool {
 func (p *PlainInsert) liftRow(s *scanner, location *time.Location) bool {
 	if !s.symbol('(') {
 		return false
-	}
-	if p.Values == nil {
-		const usualWidth = 8
-		p.Values = slices.Grow(p.Values, usualWidth)
 	}
 	for more := true; more; more = s.symbol(',') {
 		value, ok := s.literal(location)

@@ -38,6 +38,8 @@ type Statement struct {
 	Params int         // how many question marks it has
 	Source diag.Source // the lines that it stands on, to word errors with
 	Pos    diag.Pos    // of its first token
+
+	Continuous bool // it has a SLIDE, ISTREAM, DSTREAM or RSTREAM somewhere
 }
 
 // Parse yields the statements of src in order, and goes on after a bad one. It reads
@@ -131,7 +133,7 @@ func (r *reader) parse(c *chunk) (Statement, error) {
 		err = statement.Source.Errorf(statement.Pos, "this statement has %d tokens, and the limit is %d", c.count, maxTokens)
 	default:
 		tokens := joinLegacyNames(&r.scanner, c.tokens, r.options.Catalog)
-		statement.Tree, statement.Params, err = build(statement.Source, places, tokens, r.options.Location)
+		err = statement.build(places, tokens, r.options.Location)
 	}
 	if err != nil {
 		return Statement{}, err
