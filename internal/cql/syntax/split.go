@@ -21,6 +21,7 @@ type chunk struct {
 	tooDeep  token // the first bracket past the limit
 	awaiting []int // for each WITH or INSERT that a query may still follow, its depth
 	previous int
+	inItems  bool // between the outermost SELECT and its FROM
 }
 
 // split reads a statement and its semicolon, if it has one.
@@ -43,15 +44,19 @@ func (s *scanner) split() *chunk {
 
 // endsBefore reports whether t, which rest follows, starts another statement.
 func (c *chunk) endsBefore(t token, rest scanner) bool {
+	if c.count == 1 && c.previous == g.CQLEXPLAIN {
+		return false // least of all may "explain delete" delete
+	}
 	switch t.kind {
 	case g.CQLSELECT, g.CQLWITH:
 		switch c.previous {
-		case g.CQLOPEN, g.CQLAS, g.CQLEXPLAIN, g.CQLALL, g.CQLDISTINCT:
+		case g.CQLOPEN, g.CQLAS, g.CQLALL, g.CQLDISTINCT:
 			return false
 		}
 		return !isSetOperator(c.previous) && !c.awaitsQuery()
-	case g.CQLCREATE:
-		if c.previous == g.CQLEXPLAIN {
+	case g.CQLDELETE:
+		// It may be meant as a column, with the query's own FROM to follow.
+		if c.inItems && (!startsLine(t, rest.text) || !endsOperand(c.previous)) {
 			return false
 		}
 	case g.CQLUPDATE:
@@ -59,7 +64,17 @@ func (c *chunk) endsBefore(t token, rest scanner) bool {
 			return false
 		}
 	}
-	return startsStatement(t, rest)
+	inWith := c.tokens[0].kind == g.CQLWITH && c.awaitsQuery()
+	return !inWith && startsStatement(t, rest)
+}
+
+func endsOperand(kind int) bool {
+	switch kind {
+	case g.CQLCLOSE, g.CQLNULL, g.CQLTRUE, g.CQLFALSE:
+		return true
+	default:
+		return kind <= g.CQLPARAM || isWord(kind) && !isReserved(kind)
+	}
 }
 
 func (c *chunk) awaitsQuery() bool {
@@ -73,13 +88,13 @@ func startsStatement(t token, rest scanner) bool {
 	case g.CQLSELECT, g.CQLWITH:
 		return true
 	case g.CQLINSERT:
-		return followedBy(g.CQLINTO) || startsLine(t, rest.text)
+		return startsLine(t, rest.text) || followedBy(g.CQLINTO)
 	case g.CQLDELETE:
-		return startsLine(t, rest.text) || followedBy(g.CQLFROM) && !follows(t, rest.text, ",")
+		return startsLine(t, rest.text) || followedBy(g.CQLFROM)
 	case g.CQLUPDATE:
-		return startsLine(t, rest.text) || followedBy(g.CQLWORD, g.CQLQUOTED_NAME)
+		return startsLine(t, rest.text) || rest.name() && rest.keyword("set")
 	case g.CQLCREATE:
-		return followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE) || startsLine(t, rest.text)
+		return startsLine(t, rest.text) || followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE)
 	case g.CQLDROP, g.CQLALTER:
 		return followedBy(g.CQLTABLE, g.CQLSTREAM)
 	case g.CQLSHOW:
@@ -95,10 +110,20 @@ func startsStatement(t token, rest scanner) bool {
 	}
 }
 
-func startsLine(t token, text string) bool { return follows(t, text, "\n") }
+func startsLine(t token, text string) bool {
+	before := strings.TrimRight(text[:t.start], " \t")
+	return strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\r")
+}
 
-func follows(t token, text, suffix string) bool {
-	return strings.HasSuffix(strings.TrimRight(text[:t.start], " \t"), suffix)
+// skipRest moves past whatever shares the last line of a bad statement with no semicolon between, as it may be a part of it.
+func (s *scanner) skipRest(bad *chunk) {
+	for !bad.terminated && s.peek() != g.CQLEOF {
+		ahead := *s
+		if strings.ContainsAny(s.text[bad.end:ahead.next().start], "\r\n") {
+			return
+		}
+		bad = s.split()
+	}
 }
 
 func (c *chunk) add(t token, rest scanner) {
@@ -116,7 +141,10 @@ func (c *chunk) add(t token, rest scanner) {
 			c.awaiting = append(c.awaiting, c.depth)
 		}
 	case g.CQLSELECT:
+		c.inItems = c.inItems || c.depth == 0
 		c.queryBegins()
+	case g.CQLFROM:
+		c.inItems = c.inItems && c.depth > 0
 	case g.CQLVALUES:
 		if c.depth == 0 && c.count > 2 && c.tokens[0].kind == g.CQLINSERT {
 			c.queryBegins()

@@ -106,12 +106,16 @@ func (r *reader) statement() (Statement, error) {
 	lineTokens := c.firstLine(r.text)
 	line := append([]token(nil), c.tokens[:lineTokens]...)
 	statement, err := r.parse(c)
-	if err != nil && lineTokens > 0 {
-		end := line[lineTokens-1].end
-		r.offset = end
-		return r.parse(&chunk{tokens: line, count: lineTokens, end: end})
+	switch {
+	case err == nil:
+		return statement, nil
+	case lineTokens > 0:
+		r.offset = line[lineTokens-1].end
+		return r.parse(&chunk{tokens: line, count: lineTokens, end: r.offset})
+	default:
+		r.skipRest(c)
+		return Statement{}, err
 	}
-	return statement, err
 }
 
 func (r *reader) parse(c *chunk) (Statement, error) {
