@@ -102,6 +102,8 @@ type Cache struct {
 	catalogVersion atomic.Uint64 // changes when a table is created, altered or dropped
 	graphVersion   atomic.Uint64 // changes when what feeds what does
 
+	recent statementCaches
+
 	control sync.Mutex
 	closed  bool
 	disk

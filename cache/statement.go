@@ -1,0 +1,263 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// statementFile stands for the file in the errors of a statement that came from none.
+const statementFile = "query"
+
+// A SourceError is an error at a line and column of CQL or GAPL.
+type SourceError = diag.Error
+
+// A Result is the outcome of a statement.
+type Result struct {
+	Rows     *tuple.Batch // from [Cache.Exec], if the statement is of a kind that has rows
+	Changed  int64        // how many rows were inserted, updated or deleted
+	Time     tuple.Time   // what the last row written was stamped with, or the moment that a select saw
+	Warnings []string     // for example, that a select needed rows that are gone
+}
+
+// A Statement is one parsed statement of CQL. It finds its tables each time it
+// runs, so it may be prepared before they exist and outlive them.
+type Statement struct {
+	cache *Cache
+	// parsed is nil for an insert of literals given as text, where working out positions would double the cost.
+	parsed *syntax.Statement
+	plain  *syntax.PlainInsert
+	text   string
+
+	target atomic.Pointer[insertTarget]
+	plan   atomic.Pointer[keptPlan]
+}
+
+// A plainStatement is a statement and its literals in one allocation.
+type plainStatement struct {
+	Statement
+	literals syntax.PlainInsert
+}
+
+var plainStatements = sync.Pool{New: func() any { return new(plainStatement) }}
+
+// lift returns nil unless text is an insert of plain literals.
+func (c *Cache) lift(text string) *plainStatement {
+	s := plainStatements.Get().(*plainStatement)
+	if !s.literals.Lift(text, c.options.Location) {
+		s.release()
+		return nil
+	}
+	s.cache, s.plain, s.text = c, &s.literals, text
+	return s
+}
+
+func (s *plainStatement) release() {
+	*s = plainStatement{}
+	plainStatements.Put(s)
+}
+
+// Exec runs one statement, with a parameter for each of its question marks.
+//
+// It gathers the rows of a select in memory, up to [Options.QueryBytes]; use
+// [Statement.Run] for more. An error with a place wraps a *[SourceError].
+func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (Result, error) {
+	if s := c.lift(text); s != nil {
+		defer s.release()
+		return s.Run(ctx, params, nil)
+	}
+	s, err := c.parse(text)
+	if err != nil {
+		return Result{}, err
+	}
+	var rows *tuple.Batch
+	result, err := s.Run(ctx, params, func(chunk *tuple.Batch) error {
+		if rows == nil {
+			rows = tuple.NewBatch(chunk.Schema())
+		}
+		if err := rows.AppendRows(chunk, 0, chunk.Len()); err != nil {
+			return err
+		}
+		return s.placed(s.parsed.Pos, c.checkGathered(rows))
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	result.Rows = rows
+	return result, nil
+}
+
+// checkGathered bounds rows that a statement holds all at once.
+func (c *Cache) checkGathered(rows *tuple.Batch) error {
+	const batchLimit = 1 << 30 // leaves room for one more chunk in a batch
+	if size, limit := int64(rows.Size()), min(c.options.QueryBytes, batchLimit); size > limit {
+		return fmt.Errorf("the rows take at least %d bytes, and the limit is %d", size, limit)
+	}
+	return nil
+}
+
+// Prepare parses one statement. Recent statements and their plans are kept, so
+// preparing the same text again costs little.
+func (c *Cache) Prepare(text string) (*Statement, error) {
+	if s := c.lift(text); s != nil {
+		return &s.Statement, nil
+	}
+	return c.parse(text)
+}
+
+// Script yields the statements of a text in order, and goes on after one that
+// does not parse. Run each before asking for the next. file names the text in errors.
+func (c *Cache) Script(file, text string) iter.Seq2[*Statement, error] {
+	return func(yield func(*Statement, error) bool) {
+		options := syntax.Options{Location: c.options.Location, Catalog: c, Lift: true}
+		for parsed, err := range syntax.Parse(diag.Source{Name: file, Text: text}, options) {
+			var s *Statement
+			if err == nil {
+				s = c.newStatement(parsed)
+			}
+			if !yield(s, err) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Cache) newStatement(parsed syntax.Statement) *Statement {
+	return &Statement{cache: c, parsed: &parsed, plain: parsed.Plain, text: parsed.Text}
+}
+
+// syntax returns the statement with its positions.
+func (s *Statement) syntax() syntax.Statement {
+	if s.parsed == nil {
+		return s.plain.Statement(diag.Source{Name: statementFile, Text: s.text})
+	}
+	return *s.parsed
+}
+
+// Kind returns what the statement does: "select", "insert", "update", "delete",
+// "create", "alter", "drop", "show", "explain", "register" or "unregister".
+func (s *Statement) Kind() string {
+	if s.plain != nil {
+		return "insert"
+	}
+	switch s.parsed.Tree.(type) {
+	case *ast.Select:
+		return "select"
+	case *ast.Insert:
+		return "insert"
+	case *ast.Update:
+		return "update"
+	case *ast.Delete:
+		return "delete"
+	case *ast.CreateTable, *ast.CreateStream:
+		return "create"
+	case *ast.Alter:
+		return "alter"
+	case *ast.Drop:
+		return "drop"
+	case *ast.Show:
+		return "show"
+	case *ast.Explain:
+		return "explain"
+	case *ast.Register:
+		return "register"
+	default:
+		return "unregister"
+	}
+}
+
+// ReadOnly reports whether the statement changes nothing. Those that do have no rows to emit.
+func (s *Statement) ReadOnly() bool {
+	kind := s.Kind()
+	return kind == "select" || kind == "show" || kind == "explain"
+}
+
+// Continuous reports whether the statement is a select that never ends, and so needs [Statement.Start].
+func (s *Statement) Continuous() bool { return s.Kind() == "select" && s.parsed.Continuous }
+
+// Params returns how many question marks the statement has.
+func (s *Statement) Params() int {
+	if s.plain != nil {
+		return 0
+	}
+	return s.parsed.Params
+}
+
+// Run runs the statement, and passes its rows to emit, which may be nil, a chunk
+// at a time. A chunk is valid during the call. A statement that is [Statement.ReadOnly]
+// emits at least one, even if empty, so that its columns are known. An error
+// from emit ends the statement, and is returned as it is.
+func (s *Statement) Run(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
+	if err := s.checkParams(params); err != nil {
+		return Result{}, err
+	}
+	if s.plain != nil {
+		return s.insertPlain(ctx)
+	}
+	if err := s.cache.usable(ctx); err != nil {
+		return Result{}, err
+	}
+	if emit == nil {
+		emit = func(*tuple.Batch) error { return nil }
+	}
+	switch tree := s.parsed.Tree.(type) {
+	case *ast.Select:
+		return s.query(ctx, tree, params, emit)
+	case *ast.Insert:
+		return s.insert(ctx, tree, params)
+	case *ast.Update:
+		return s.update(ctx, tree, params)
+	case *ast.Delete:
+		return s.delete(ctx, tree, params)
+	case *ast.Show:
+		return Result{}, s.show(tree, emit)
+	case *ast.Explain:
+		return Result{}, s.explain(tree, params, emit)
+	default:
+		return Result{}, s.define(ctx)
+	}
+}
+
+func (s *Statement) checkParams(params []tuple.Value) error {
+	if len(params) == s.Params() {
+		return nil
+	}
+	return s.errorf(s.syntax().Pos, "the statement has %s, but was given %s",
+		plural(s.Params(), "question mark"), plural(len(params), "parameter"))
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func (s *Statement) errorf(pos diag.Pos, format string, args ...any) error {
+	return s.syntax().Source.Errorf(pos, format, args...)
+}
+
+// placed gives an error a place, unless it is nil, has one, or is no fault of the statement.
+func (s *Statement) placed(pos diag.Pos, err error) error {
+	if _, ok := errors.AsType[*diag.Error](err); ok || err == nil || errors.Is(err, ErrClosed) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return placedError{s.syntax().Source.Errorf(pos, "%v", err), err}
+}
+
+// A placedError is both a *[SourceError] and its cause, such as [ErrDuplicateKey].
+type placedError struct {
+	place *diag.Error
+	cause error
+}
+
+func (e placedError) Error() string   { return e.place.Error() }
+func (e placedError) Unwrap() []error { return []error{e.place, e.cause} }

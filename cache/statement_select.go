@@ -1,0 +1,131 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A keptPlan holds for one version of the catalog and one list of parameter types.
+type keptPlan struct {
+	version uint64
+	params  []tuple.Type
+	query   *cql.Query
+}
+
+// planned returns the statement's last plan if that still holds, or else the one that build makes.
+func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.Options) (*cql.Query, error)) (*cql.Query, error) {
+	c := s.cache
+	version, last := c.catalogVersion.Load(), s.plan.Load()
+	hasType := func(t tuple.Type, v tuple.Value) bool { return v.Type() == t }
+	if last != nil && last.version == version && slices.EqualFunc(last.params, params, hasType) {
+		return last.query, nil
+	}
+	types := make([]tuple.Type, len(params))
+	for i, param := range params {
+		types[i] = param.Type()
+	}
+	query, err := build(types, cql.Options{Location: c.options.Location, MaxBytes: c.options.QueryBytes})
+	if err == nil {
+		s.plan.Store(&keptPlan{version, types, query})
+	}
+	return query, err
+}
+
+// planSelect plans a select, which is continuous if it says so or if it defines a named stream.
+func (s *Statement) planSelect(sel *ast.Select, params []tuple.Value, named bool) (*cql.Query, error) {
+	return s.planned(params, func(types []tuple.Type, options cql.Options) (*cql.Query, error) {
+		options.Continuous = named
+		return cql.Plan(s.parsed.Source, sel, s.cache, types, options)
+	})
+}
+
+// planRows plans exprs over the rows of a table that match where or, for the zero table, over one empty row.
+func (s *Statement) planRows(table tuple.Table, where ast.Expr, exprs []ast.Expr, params []tuple.Value) (*cql.Query, error) {
+	if s.parsed.Continuous {
+		return nil, s.errorf(s.parsed.Pos, "a statement that writes cannot have a continuous subquery")
+	}
+	return s.planned(params, func(types []tuple.Type, options cql.Options) (*cql.Query, error) {
+		return cql.PlanRow(s.parsed.Source, exprs, table, where, s.cache, types, options)
+	})
+}
+
+func (s *Statement) query(ctx context.Context, sel *ast.Select, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
+	query, err := s.planSelect(sel, params, false)
+	if err != nil {
+		return Result{}, err
+	}
+	if query.Continuous() {
+		return Result{}, s.errorf(sel.Pos, "this select is continuous, so it has no one result: watch it, or name it with CREATE STREAM ... AS")
+	}
+	return s.runNow(ctx, query, params, emit)
+}
+
+// runNow runs a query on the tables as they are.
+func (s *Statement) runNow(ctx context.Context, query *cql.Query, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
+	view, err := s.cache.snapshot(query.Tables())
+	if err != nil {
+		return Result{}, s.placed(s.parsed.Pos, err)
+	}
+	ctx, done := s.cache.limitQuery(ctx)
+	defer done()
+	var refused error
+	err = query.Run(ctx, view, params, func(chunk *tuple.Batch) error {
+		refused = emit(chunk)
+		return refused
+	})
+	if err != nil {
+		return Result{}, cmp.Or(refused, s.placed(s.parsed.Pos, err))
+	}
+	return Result{Time: view.now, Warnings: view.warnings}, nil
+}
+
+// A timeoutError says that a query passed [Options.QueryTimeout].
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("the query ran for longer than the limit of %s", time.Duration(e))
+}
+
+func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+
+// limitQuery returns a context that also ends when a query's time is up, or the cache closes.
+func (c *Cache) limitQuery(ctx context.Context) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unwatch := context.AfterFunc(c.life, func() { cancel(ErrClosed) })
+	timer := time.AfterFunc(c.options.QueryTimeout, func() { cancel(timeoutError(c.options.QueryTimeout)) })
+	return ctx, func() {
+		timer.Stop()
+		unwatch()
+		cancel(nil)
+	}
+}
+
+// evaluate returns the values of expressions that read no row.
+func (s *Statement) evaluate(ctx context.Context, exprs []ast.Expr, params []tuple.Value) (values []tuple.Value, warnings []string, err error) {
+	query, err := s.planRows(tuple.Table{}, nil, exprs, params)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := s.runNow(ctx, query, params, func(rows *tuple.Batch) error {
+		if rows.Len() > 0 {
+			values = rows.Values(0, nil)
+		}
+		return nil
+	})
+	return values, result.Warnings, err
+}
+
+func (s *Statement) explain(explain *ast.Explain, params []tuple.Value, emit func(*tuple.Batch) error) error {
+	query, err := s.planSelect(explain.Select, params, explain.Stream)
+	if err != nil {
+		return err
+	}
+	return emit(textRows([]string{"plan"}, query.Explain()))
+}
