@@ -1,0 +1,30 @@
+# hwcache needs Go and a C compiler. `make generate` also needs ANTLR 4.13.2, as antlr4.
+
+GO ?= go
+
+.PHONY: build run test lint bench generate clean
+
+build:
+	$(GO) build -o bin/hwcache ./cmd/hwcache
+
+# The allowance example over a few minutes of a simulated household.
+run: build
+	cd examples/allowance && ../../bin/hwcache run $$(cat steps)
+
+test:
+	$(GO) test -race -timeout 12m ./...
+
+lint:
+	golangci-lint run ./...
+	$(GO) vet $$($(GO) list ./... | grep -v '/generated$$')
+
+# Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop.
+BENCH ?= .
+bench:
+	$(GO) test ./internal/peers -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m
+
+generate:
+	$(GO) generate ./...
+
+clean:
+	rm -rf bin dist
