@@ -137,6 +137,11 @@ func Open(options Options) (*Cache, error) {
 	c.log = slog.New(slog.NewMultiHandler(options.Logger.Handler(), newSysHandler(c)))
 	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
 	c.startClock()
+	if options.Dir != "" {
+		if err := c.restore(); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
 	if !options.Replay {
 		c.goroutines.Go(c.runSaver)
 	}
