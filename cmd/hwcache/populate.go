@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -80,7 +79,7 @@ func (p *populatePart) start(ctx context.Context, s *service) error {
 func (p *populatePart) replay(command *cobra.Command, files []string) error {
 	var captures []*populators.Capture
 	for _, name := range files {
-		var input io.Reader = command.InOrStdin()
+		input := command.InOrStdin()
 		if name != "-" {
 			file, err := os.Open(name)
 			if err != nil {
