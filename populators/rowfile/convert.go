@@ -79,6 +79,11 @@ func (r *Reader) setCell(rows *tuple.Batch, row int, f *field, c *cell) error {
 			rows.SetBits(row, f.column, math.Float64bits(x))
 			return nil
 		}
+	case tuple.Bool:
+		if text == "true" || text == "false" {
+			rows.Set(row, f.column, tuple.BoolValue(text == "true"))
+			return nil
+		}
 	case tuple.String:
 		if text != "" && text[0] != '\'' && !c.escaped && c.kind != jsonNull && isASCII(text) {
 			rows.SetText(row, f.column, text)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -145,9 +146,11 @@ func (f *fieldSurvey) add(r *Reader, c *cell) {
 	}
 	typ := f.classify(r, c, text)
 	f.classified++
-	if typ == tuple.Int || typ == tuple.Real {
+	isNumber := typ == tuple.Int || typ == tuple.Real
+	if isNumber || typ == tuple.String && isAmount(text, c) {
 		f.numbers++
-	} else if f.firstOddity == "" {
+	}
+	if !isNumber && f.firstOddity == "" {
 		f.firstOddity = fmt.Sprintf("%.60q on line %d", text, r.in.placeOf(c.offset()).line)
 	}
 	switch {
@@ -193,6 +196,16 @@ func (f *fieldSurvey) classify(r *Reader, c *cell, text string) tuple.Type {
 	}
 	f.wide = f.wide || isWide(n)
 	return tuple.Int
+}
+
+// isAmount reports whether text is a number but for a currency sign, a per cent sign or JSON's quotes.
+func isAmount(text string, c *cell) bool {
+	bare := strings.TrimFunc(text, func(r rune) bool { return r == '%' || unicode.In(r, unicode.Sc, unicode.Zs) })
+	if bare == "" || !isDigit(bare[len(bare)-1]) || bare == text && c.kind != jsonString || isCode(bare, tuple.Real) {
+		return false
+	}
+	_, ok := shownMark(bare)
+	return ok
 }
 
 func isWide(n int64) bool { return n > 1<<53 || n < -1<<53 }

@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hwcache/hwcache/tuple"
@@ -144,9 +146,11 @@ func (r *Reader) read(maxRows, maxBytes int) *tuple.Batch {
 	for r.err == nil && rows.Len() < maxRows && rows.Size() <= maxBytes {
 		switch err := r.scan(rows.Len() > 0); {
 		case errors.Is(err, errStalled):
-			return rows
+			maxRows = rows.Len()
 		case err != nil:
-			r.err = err
+			if r.err = err; errors.Is(err, io.EOF) {
+				r.checkEnd(rows)
+			}
 		case !r.repeatsHeader():
 			if r.err = r.convert(rows, rows.Extend(1)); r.err != nil {
 				return rows.Slice(0, rows.Len()-1)
@@ -155,4 +159,22 @@ func (r *Reader) read(maxRows, maxBytes int) *tuple.Batch {
 	}
 	r.previous = rows.Slice(0, rows.Len())
 	return rows
+}
+
+// checkEnd warns of a file that has no rows, or whose last row seems to sum up the others.
+func (r *Reader) checkEnd(last *tuple.Batch) {
+	if last.Len() == 0 {
+		last = r.previous
+	}
+	if last == nil {
+		r.warnf("there are no rows")
+		return
+	}
+	for _, v := range last.Values(last.Len()-1, nil) {
+		label := strings.ToLower(strings.TrimSuffix(v.Text(), ":"))
+		if r.records > 1 && slices.Contains([]string{"total", "totals", "grand total", "sum"}, label) {
+			r.warnf("the last row is labelled %q, and was read as data like the others", v.Text())
+			return
+		}
+	}
 }

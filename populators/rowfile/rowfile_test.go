@@ -228,6 +228,10 @@ func TestWarnings(t *testing.T) {
 		{"item,count,unit_price,payd\na,1,2,0", sales, []string{`f: "payd" is left out, as the table has no such column; did you mean paid?`}},
 		{"a,1,2\nitem,count,unit_price\na,1,2", sales, []string{"f: the lines above the header on line 2 are left out"}},
 		{"\xe9,1,2", sales, []string{"f: the text is not UTF-8, and was read as Windows-1252"}},
+		{"item,count,unit_price\n", sales, []string{"f: there are no rows"}},
+		{"a,1,2\nTotal,1,2", sales, []string{`f: the last row is labelled "Total", and was read as data like the others`}},
+		{"a\n$1.50\n2 €", nil, []string{`f: column a is text, not numbers, because of "$1.50" on line 2`}},
+		{`{"a":"1"}`, nil, []string{`f: column a is text, not numbers, because of "1" on line 1`}},
 		{"a\n1\nn/a\n3", nil, []string{`f: column a is text, not numbers, because of "n/a" on line 3`}},
 	} {
 		if _, got := load(strings.NewReader(c.file), c.schema); !slices.Equal(got, c.want) {
