@@ -50,7 +50,7 @@ func skipSpace(buf []byte, i int) int {
 // unexpected returns the error for whatever is at offset i, which may be the end of the window.
 func unexpected(in *input, i int, wanted string) error {
 	switch {
-	case i < len(in.buf):
+	case i < len(in.buf) && (utf8.FullRune(in.buf[i:]) || in.atEnd()):
 		found, _ := utf8.DecodeRune(in.buf[i:])
 		return in.errorAt(i, "bad JSON: expected %s, but found %q", wanted, found)
 	case in.atEnd():

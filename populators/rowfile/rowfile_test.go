@@ -28,12 +28,12 @@ func load(file io.Reader, schema *tuple.Schema) (string, []string) {
 	var lines []string
 	r, err := NewReader("f", file, Options{})
 	if err != nil {
-		return err.Error(), nil
+		return firstLine(err), nil
 	}
 	r.FirstTimes()
 	if schema == nil {
 		if schema, err = r.Infer(); err != nil {
-			return err.Error(), nil
+			return firstLine(err), nil
 		}
 		lines = append(lines, schema.String())
 	}
@@ -51,10 +51,15 @@ func load(file io.Reader, schema *tuple.Schema) (string, []string) {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		message, _, _ := strings.Cut(err.Error(), "\n")
-		lines = append(lines, message)
+		lines = append(lines, firstLine(err))
 	}
 	return strings.Join(lines, "\n"), r.Warnings()
+}
+
+// firstLine leaves out the excerpt, which shows only as much of a line as has arrived.
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }
 
 // expect reads a file whole and a byte at a time. The outcome must start with want, and have as many lines.
