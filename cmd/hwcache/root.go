@@ -18,6 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newPopulateCommand(),
 		newServeCommand(),
+		newRunCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+const (
+	progressDelay    = time.Second // quicker work shows no bar
+	progressInterval = 100 * time.Millisecond
+)
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// A progress shows a bar on the last line of a terminal, and takes it away before anything else is written there.
+type progress struct {
+	terminal io.Writer
+	measure  func() (done, total int64)
+
+	mu      sync.Mutex
+	bar     *progressbar.ProgressBar
+	shown   bool
+	midLine bool // the last write did not end its line
+}
+
+// around returns a writer that keeps what is written to w clear of the bar.
+func (p *progress) around(w io.Writer) io.Writer {
+	if !isTerminal(w) {
+		return w
+	}
+	return writerFunc(func(text []byte) (int, error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.hide()
+		p.midLine = len(text) > 0 && text[len(text)-1] != '\n'
+		return w.Write(text)
+	})
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(text []byte) (int, error) { return f(text) }
+
+// start calls tick often, and after a while shows the bar, until stop is called.
+func (p *progress) start(tick func()) (stop func()) {
+	stopping := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		ticker := time.NewTicker(progressInterval)
+		defer ticker.Stop()
+		for began := time.Now(); ; {
+			select {
+			case <-stopping:
+				return
+			case <-ticker.C:
+				tick()
+				p.update(time.Since(began) >= progressDelay)
+			}
+		}
+	})
+	return func() {
+		close(stopping)
+		running.Wait()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.hide()
+	}
+}
+
+func (p *progress) update(visible bool) {
+	if !isTerminal(p.terminal) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	done, total := p.measure()
+	if done >= total || p.midLine {
+		p.hide()
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionShowBytes(true),
+			progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(30))
+	}
+	if p.bar.Set64(done) == nil && visible {
+		_, _ = io.WriteString(p.terminal, noWrap+p.bar.String()+clearRest+wrap)
+		p.shown = true
+	}
+}
+
+// Terminal commands.
+const (
+	clearRest = "\x1b[K"
+	noWrap    = "\x1b[?7l"
+	wrap      = "\x1b[?7h"
+)
+
+func (p *progress) hide() {
+	if p.shown {
+		_, _ = io.WriteString(p.terminal, "\r"+clearRest)
+		p.shown = false
+	}
+}

@@ -1,0 +1,134 @@
+package replay
+
+import (
+	"context"
+	"math"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A part is rows for one table, in the order of their times. One with no rows moves the clock.
+type part struct {
+	table   string
+	rows    *tuple.Batch
+	next    int // the first row not yet inserted
+	advance tuple.Time
+}
+
+func (p *part) time() tuple.Time {
+	if p.rows == nil {
+		return p.advance
+	}
+	return p.rows.Time(p.next)
+}
+
+// A chunk is the parts that cover one stretch of a source's time. Where they
+// start and end depends on the data alone, and so the output does too.
+type chunk []part
+
+// A source is a file of rows, or all the captures of a run of data files.
+type source struct {
+	// decode runs on a goroutine of its own, and hands over what it decodes.
+	decode func(ctx context.Context, send func(chunk) error) error
+	// insert puts rows in the cache, or moves its clock.
+	insert func(part) error
+	// ended is given decode's result, after its last rows were inserted.
+	ended func(error) error
+
+	chunks  chan chunk
+	err     error // set before chunks is closed
+	current chunk
+}
+
+func (s *source) start(ctx context.Context) {
+	s.chunks = make(chan chunk, chunksAhead)
+	go func() {
+		defer close(s.chunks)
+		s.err = s.decode(ctx, func(c chunk) error {
+			select {
+			case s.chunks <- c:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	}()
+}
+
+// refill waits for the next chunk, unless the source has ended.
+func (s *source) refill(ctx context.Context) error {
+	select {
+	case c, ok := <-s.chunks:
+		if s.current = c; !ok {
+			s.chunks = nil
+			return s.ended(s.err)
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// merge inserts the rows of all sources by time. A tie goes to the earlier
+// source, and a row with no time goes at once. It calls pause before each chunk.
+func merge(ctx context.Context, sources []*source, pause func() error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for _, s := range sources {
+		s.start(ctx)
+	}
+	for {
+		for _, s := range sources {
+			for len(s.current) == 0 && s.chunks != nil {
+				if err := pause(); err != nil {
+					return err
+				}
+				if err := s.refill(ctx); err != nil {
+					return err
+				}
+			}
+		}
+		s, i, until := earliest(sources)
+		if s == nil {
+			return nil
+		}
+		if err := s.insert(s.take(i, until)); err != nil {
+			return err
+		}
+	}
+}
+
+// earliest finds the part whose turn it is, and the latest time up to which it can go on.
+func earliest(sources []*source) (first *source, index int, until tuple.Time) {
+	until = math.MaxUint64
+	var firstTime tuple.Time
+	for _, s := range sources {
+		for i := range s.current {
+			switch t := s.current[i].time(); {
+			case first == nil:
+				first, index, firstTime = s, i, t
+			case t < firstTime:
+				first, index, firstTime, until = s, i, t, firstTime-1
+			default:
+				until = min(until, t)
+			}
+		}
+	}
+	return first, index, until
+}
+
+// take removes the rows up to a time from one of the current parts.
+func (s *source) take(i int, until tuple.Time) part {
+	p := &s.current[i]
+	taken := *p
+	if p.rows != nil {
+		for p.next++; p.next < p.rows.Len() && p.rows.Time(p.next) <= until; {
+			p.next++
+		}
+		taken.rows, taken.next = p.rows.Slice(taken.next, p.next), 0
+	}
+	if p.rows == nil || p.next == p.rows.Len() {
+		s.current = append(s.current[:i], s.current[i+1:]...)
+	}
+	return taken
+}
