@@ -48,14 +48,7 @@ func (q *Query) Name() string { return q.worker.name }
 func (q *Query) Schema() *tuple.Schema { return q.schema }
 
 // Stop ends the query, and returns once it emits no more. It must not be called from emit.
-func (q *Query) Stop() {
-	c := q.worker.cache
-	if c.options.Replay {
-		c.control.Lock()
-		defer c.control.Unlock()
-	}
-	q.worker.stop(errStopped)
-}
+func (q *Query) Stop() { q.worker.dismiss() }
 
 // Done returns a channel that is closed once the query has ended.
 func (q *Query) Done() <-chan struct{} { return q.worker.done }

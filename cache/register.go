@@ -41,6 +41,10 @@ type Automaton struct{ worker *worker }
 // Name returns the name that [Cache.Unregister] and [Cache.Status] know it by.
 func (a *Automaton) Name() string { return a.worker.name }
 
+// Stop ends the automaton for this run of the cache: a saved one stays on disk. Unlike
+// [Cache.Unregister], it cannot stop another that has since taken its name.
+func (a *Automaton) Stop() { a.worker.dismiss() }
+
 // Done returns a channel that is closed once the automaton has stopped.
 func (a *Automaton) Done() <-chan struct{} { return a.worker.done }
 

@@ -254,6 +254,15 @@ func (w *worker) stop(reason error) {
 	<-w.done
 }
 
+// dismiss is stop for the holder of a handle, who has no lock.
+func (w *worker) dismiss() {
+	if c := w.cache; c.options.Replay {
+		c.control.Lock()
+		defer c.control.Unlock()
+	}
+	w.stop(errStopped)
+}
+
 // A stopReason is why a worker that had not failed was stopped.
 type stopReason struct{ error }
 

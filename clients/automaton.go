@@ -8,7 +8,7 @@ import (
 
 // An Automaton is a GAPL program to run in the server.
 type Automaton struct {
-	Name       string // empty for one that the server makes up
+	Name       string // Save needs one; for Register the server can make one up
 	File       string // what errors call the source
 	Source     string
 	FromOldest bool // start from the rows still in the rings, not from now

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/diag"
@@ -59,5 +60,13 @@ func (c *conn) readTable(params *wire.Decoder) (tuple.Table, error) {
 }
 
 func (c *conn) drain(*wire.Decoder) error { return c.cancelable(c.server.cache.Drain) }
+
+func (c *conn) backup(params *wire.Decoder) error {
+	path := params.Text()
+	if err := params.Err(); err != nil {
+		return err
+	}
+	return c.cancelable(func(ctx context.Context) error { return c.server.cache.Backup(ctx, path) })
+}
 
 func (c *conn) status(*wire.Decoder) error { return c.answer(c.server.status()) }

@@ -31,6 +31,7 @@ func serveParts() []part {
 	return []part{
 		new(logPart),
 		new(cachePart),
+		new(scriptsPart),
 		new(accessPart),
 		new(rpcPart),
 		new(sourcesPart),
