@@ -203,7 +203,7 @@ func conversion(want, got bc.KindSet) string {
 		return "; convert with float or floor"
 	case want.Has(bc.String) && got.Kind() == bc.Identifier:
 		return "; convert with String"
-	case want.Has(bc.Identifier) && got&^bc.Basic == 0:
+	case want|aString == aKey && got&^bc.Basic == 0:
 		return "; convert with Identifier"
 	default:
 		return ""

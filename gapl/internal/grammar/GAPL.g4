@@ -25,6 +25,7 @@ statement
     | 'for' '(' name 'in' expr ')' statement                             # for
     | name op=('=' | '+=' | '-=') expr ';'                               # assign
     | expr ';'                                                           # evaluate
+    | declaration                                                        # misplaced
     ;
 
 expr

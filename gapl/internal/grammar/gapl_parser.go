@@ -54,7 +54,7 @@ func gaplParserInit() {
 	}
 	staticData.PredictionContextCache = antlr.NewPredictionContextCache()
 	staticData.serializedATN = []int32{
-		4, 1, 64, 217, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4, 7,
+		4, 1, 64, 218, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4, 7,
 		4, 2, 5, 7, 5, 2, 6, 7, 6, 2, 7, 7, 7, 2, 8, 7, 8, 2, 9, 7, 9, 2, 10, 7,
 		10, 1, 0, 4, 0, 24, 8, 0, 11, 0, 12, 0, 25, 1, 0, 5, 0, 29, 8, 0, 10, 0,
 		12, 0, 32, 9, 0, 1, 0, 5, 0, 35, 8, 0, 10, 0, 12, 0, 38, 9, 0, 1, 0, 1,
@@ -65,29 +65,29 @@ func gaplParserInit() {
 		6, 5, 6, 87, 8, 6, 10, 6, 12, 6, 90, 9, 6, 1, 6, 1, 6, 1, 7, 1, 7, 1, 7,
 		1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 3, 7, 103, 8, 7, 1, 7, 1, 7, 1, 7,
 		1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7,
-		1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 3, 7, 127, 8, 7, 1, 8, 1, 8,
+		1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 1, 7, 3, 7, 128, 8, 7, 1, 8,
 		1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8,
-		1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 5, 8, 150, 8, 8, 10, 8, 12, 8,
-		153, 9, 8, 3, 8, 155, 8, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1,
-		8, 1, 8, 1, 8, 3, 8, 167, 8, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1,
-		8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1,
-		8, 1, 8, 1, 8, 5, 8, 190, 8, 8, 10, 8, 12, 8, 193, 9, 8, 1, 9, 1, 9, 1,
-		10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10,
-		1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 3, 10, 215, 8, 10, 1,
-		10, 0, 1, 16, 11, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 0, 9, 2, 0, 8,
-		8, 13, 22, 2, 0, 12, 12, 29, 30, 2, 0, 52, 54, 57, 61, 1, 0, 33, 34, 1,
-		0, 35, 36, 1, 0, 37, 39, 2, 0, 35, 35, 40, 40, 2, 0, 9, 10, 41, 44, 2,
-		0, 50, 51, 56, 56, 253, 0, 23, 1, 0, 0, 0, 2, 47, 1, 0, 0, 0, 4, 53, 1,
-		0, 0, 0, 6, 65, 1, 0, 0, 0, 8, 77, 1, 0, 0, 0, 10, 82, 1, 0, 0, 0, 12,
-		84, 1, 0, 0, 0, 14, 126, 1, 0, 0, 0, 16, 166, 1, 0, 0, 0, 18, 194, 1, 0,
-		0, 0, 20, 214, 1, 0, 0, 0, 22, 24, 3, 2, 1, 0, 23, 22, 1, 0, 0, 0, 24,
-		25, 1, 0, 0, 0, 25, 23, 1, 0, 0, 0, 25, 26, 1, 0, 0, 0, 26, 30, 1, 0, 0,
-		0, 27, 29, 3, 4, 2, 0, 28, 27, 1, 0, 0, 0, 29, 32, 1, 0, 0, 0, 30, 28,
-		1, 0, 0, 0, 30, 31, 1, 0, 0, 0, 31, 36, 1, 0, 0, 0, 32, 30, 1, 0, 0, 0,
-		33, 35, 3, 6, 3, 0, 34, 33, 1, 0, 0, 0, 35, 38, 1, 0, 0, 0, 36, 34, 1,
-		0, 0, 0, 36, 37, 1, 0, 0, 0, 37, 41, 1, 0, 0, 0, 38, 36, 1, 0, 0, 0, 39,
-		40, 5, 1, 0, 0, 40, 42, 3, 12, 6, 0, 41, 39, 1, 0, 0, 0, 41, 42, 1, 0,
-		0, 0, 42, 43, 1, 0, 0, 0, 43, 44, 5, 2, 0, 0, 44, 45, 3, 12, 6, 0, 45,
+		1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 5, 8, 151, 8, 8, 10, 8,
+		12, 8, 154, 9, 8, 3, 8, 156, 8, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8,
+		1, 8, 1, 8, 1, 8, 1, 8, 3, 8, 168, 8, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8,
+		1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8, 1, 8,
+		1, 8, 1, 8, 1, 8, 1, 8, 5, 8, 191, 8, 8, 10, 8, 12, 8, 194, 9, 8, 1, 9,
+		1, 9, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1,
+		10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 1, 10, 3, 10, 216,
+		8, 10, 1, 10, 0, 1, 16, 11, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 0, 9,
+		2, 0, 8, 8, 13, 22, 2, 0, 12, 12, 29, 30, 2, 0, 52, 54, 57, 61, 1, 0, 33,
+		34, 1, 0, 35, 36, 1, 0, 37, 39, 2, 0, 35, 35, 40, 40, 2, 0, 9, 10, 41,
+		44, 2, 0, 50, 51, 56, 56, 255, 0, 23, 1, 0, 0, 0, 2, 47, 1, 0, 0, 0, 4,
+		53, 1, 0, 0, 0, 6, 65, 1, 0, 0, 0, 8, 77, 1, 0, 0, 0, 10, 82, 1, 0, 0,
+		0, 12, 84, 1, 0, 0, 0, 14, 127, 1, 0, 0, 0, 16, 167, 1, 0, 0, 0, 18, 195,
+		1, 0, 0, 0, 20, 215, 1, 0, 0, 0, 22, 24, 3, 2, 1, 0, 23, 22, 1, 0, 0, 0,
+		24, 25, 1, 0, 0, 0, 25, 23, 1, 0, 0, 0, 25, 26, 1, 0, 0, 0, 26, 30, 1,
+		0, 0, 0, 27, 29, 3, 4, 2, 0, 28, 27, 1, 0, 0, 0, 29, 32, 1, 0, 0, 0, 30,
+		28, 1, 0, 0, 0, 30, 31, 1, 0, 0, 0, 31, 36, 1, 0, 0, 0, 32, 30, 1, 0, 0,
+		0, 33, 35, 3, 6, 3, 0, 34, 33, 1, 0, 0, 0, 35, 38, 1, 0, 0, 0, 36, 34,
+		1, 0, 0, 0, 36, 37, 1, 0, 0, 0, 37, 41, 1, 0, 0, 0, 38, 36, 1, 0, 0, 0,
+		39, 40, 5, 1, 0, 0, 40, 42, 3, 12, 6, 0, 41, 39, 1, 0, 0, 0, 41, 42, 1,
+		0, 0, 0, 42, 43, 1, 0, 0, 0, 43, 44, 5, 2, 0, 0, 44, 45, 3, 12, 6, 0, 45,
 		46, 5, 0, 0, 1, 46, 1, 1, 0, 0, 0, 47, 48, 5, 3, 0, 0, 48, 49, 3, 18, 9,
 		0, 49, 50, 5, 4, 0, 0, 50, 51, 3, 20, 10, 0, 51, 52, 5, 5, 0, 0, 52, 3,
 		1, 0, 0, 0, 53, 54, 5, 6, 0, 0, 54, 55, 3, 18, 9, 0, 55, 56, 5, 7, 0, 0,
@@ -102,58 +102,59 @@ func gaplParserInit() {
 		0, 0, 0, 82, 83, 7, 0, 0, 0, 83, 11, 1, 0, 0, 0, 84, 88, 5, 23, 0, 0, 85,
 		87, 3, 14, 7, 0, 86, 85, 1, 0, 0, 0, 87, 90, 1, 0, 0, 0, 88, 86, 1, 0,
 		0, 0, 88, 89, 1, 0, 0, 0, 89, 91, 1, 0, 0, 0, 90, 88, 1, 0, 0, 0, 91, 92,
-		5, 24, 0, 0, 92, 13, 1, 0, 0, 0, 93, 127, 5, 5, 0, 0, 94, 127, 3, 12, 6,
+		5, 24, 0, 0, 92, 13, 1, 0, 0, 0, 93, 128, 5, 5, 0, 0, 94, 128, 3, 12, 6,
 		0, 95, 96, 5, 25, 0, 0, 96, 97, 5, 26, 0, 0, 97, 98, 3, 16, 8, 0, 98, 99,
 		5, 27, 0, 0, 99, 102, 3, 14, 7, 0, 100, 101, 5, 28, 0, 0, 101, 103, 3,
-		14, 7, 0, 102, 100, 1, 0, 0, 0, 102, 103, 1, 0, 0, 0, 103, 127, 1, 0, 0,
+		14, 7, 0, 102, 100, 1, 0, 0, 0, 102, 103, 1, 0, 0, 0, 103, 128, 1, 0, 0,
 		0, 104, 105, 5, 49, 0, 0, 105, 106, 5, 26, 0, 0, 106, 107, 3, 16, 8, 0,
-		107, 108, 5, 27, 0, 0, 108, 109, 3, 14, 7, 0, 109, 127, 1, 0, 0, 0, 110,
+		107, 108, 5, 27, 0, 0, 108, 109, 3, 14, 7, 0, 109, 128, 1, 0, 0, 0, 110,
 		111, 5, 50, 0, 0, 111, 112, 5, 26, 0, 0, 112, 113, 3, 18, 9, 0, 113, 114,
 		5, 51, 0, 0, 114, 115, 3, 16, 8, 0, 115, 116, 5, 27, 0, 0, 116, 117, 3,
-		14, 7, 0, 117, 127, 1, 0, 0, 0, 118, 119, 3, 18, 9, 0, 119, 120, 7, 1,
-		0, 0, 120, 121, 3, 16, 8, 0, 121, 122, 5, 5, 0, 0, 122, 127, 1, 0, 0, 0,
-		123, 124, 3, 16, 8, 0, 124, 125, 5, 5, 0, 0, 125, 127, 1, 0, 0, 0, 126,
-		93, 1, 0, 0, 0, 126, 94, 1, 0, 0, 0, 126, 95, 1, 0, 0, 0, 126, 104, 1,
-		0, 0, 0, 126, 110, 1, 0, 0, 0, 126, 118, 1, 0, 0, 0, 126, 123, 1, 0, 0,
-		0, 127, 15, 1, 0, 0, 0, 128, 129, 6, 8, -1, 0, 129, 167, 7, 2, 0, 0, 130,
-		131, 5, 31, 0, 0, 131, 132, 5, 26, 0, 0, 132, 133, 3, 10, 5, 0, 133, 134,
-		5, 27, 0, 0, 134, 167, 1, 0, 0, 0, 135, 136, 5, 32, 0, 0, 136, 137, 5,
-		26, 0, 0, 137, 138, 3, 10, 5, 0, 138, 139, 5, 11, 0, 0, 139, 140, 7, 3,
-		0, 0, 140, 141, 5, 11, 0, 0, 141, 142, 3, 16, 8, 0, 142, 143, 5, 27, 0,
-		0, 143, 167, 1, 0, 0, 0, 144, 145, 3, 18, 9, 0, 145, 154, 5, 26, 0, 0,
-		146, 151, 3, 16, 8, 0, 147, 148, 5, 11, 0, 0, 148, 150, 3, 16, 8, 0, 149,
-		147, 1, 0, 0, 0, 150, 153, 1, 0, 0, 0, 151, 149, 1, 0, 0, 0, 151, 152,
-		1, 0, 0, 0, 152, 155, 1, 0, 0, 0, 153, 151, 1, 0, 0, 0, 154, 146, 1, 0,
-		0, 0, 154, 155, 1, 0, 0, 0, 155, 156, 1, 0, 0, 0, 156, 157, 5, 27, 0, 0,
-		157, 167, 1, 0, 0, 0, 158, 167, 3, 18, 9, 0, 159, 167, 5, 55, 0, 0, 160,
-		161, 5, 26, 0, 0, 161, 162, 3, 16, 8, 0, 162, 163, 5, 27, 0, 0, 163, 167,
-		1, 0, 0, 0, 164, 165, 7, 4, 0, 0, 165, 167, 3, 16, 8, 8, 166, 128, 1, 0,
-		0, 0, 166, 130, 1, 0, 0, 0, 166, 135, 1, 0, 0, 0, 166, 144, 1, 0, 0, 0,
-		166, 158, 1, 0, 0, 0, 166, 159, 1, 0, 0, 0, 166, 160, 1, 0, 0, 0, 166,
-		164, 1, 0, 0, 0, 167, 191, 1, 0, 0, 0, 168, 169, 10, 7, 0, 0, 169, 170,
-		7, 5, 0, 0, 170, 190, 3, 16, 8, 8, 171, 172, 10, 6, 0, 0, 172, 173, 7,
-		6, 0, 0, 173, 190, 3, 16, 8, 7, 174, 175, 10, 5, 0, 0, 175, 176, 7, 7,
-		0, 0, 176, 190, 3, 16, 8, 6, 177, 178, 10, 4, 0, 0, 178, 179, 5, 45, 0,
-		0, 179, 190, 3, 16, 8, 5, 180, 181, 10, 3, 0, 0, 181, 182, 5, 46, 0, 0,
-		182, 190, 3, 16, 8, 4, 183, 184, 10, 2, 0, 0, 184, 185, 5, 47, 0, 0, 185,
-		190, 3, 16, 8, 3, 186, 187, 10, 1, 0, 0, 187, 188, 5, 48, 0, 0, 188, 190,
-		3, 16, 8, 2, 189, 168, 1, 0, 0, 0, 189, 171, 1, 0, 0, 0, 189, 174, 1, 0,
-		0, 0, 189, 177, 1, 0, 0, 0, 189, 180, 1, 0, 0, 0, 189, 183, 1, 0, 0, 0,
-		189, 186, 1, 0, 0, 0, 190, 193, 1, 0, 0, 0, 191, 189, 1, 0, 0, 0, 191,
-		192, 1, 0, 0, 0, 192, 17, 1, 0, 0, 0, 193, 191, 1, 0, 0, 0, 194, 195, 7,
-		8, 0, 0, 195, 19, 1, 0, 0, 0, 196, 215, 3, 18, 9, 0, 197, 215, 3, 10, 5,
-		0, 198, 215, 5, 3, 0, 0, 199, 215, 5, 4, 0, 0, 200, 215, 5, 6, 0, 0, 201,
-		215, 5, 7, 0, 0, 202, 215, 5, 1, 0, 0, 203, 215, 5, 2, 0, 0, 204, 215,
-		5, 25, 0, 0, 205, 215, 5, 28, 0, 0, 206, 215, 5, 49, 0, 0, 207, 215, 5,
-		31, 0, 0, 208, 215, 5, 32, 0, 0, 209, 215, 5, 33, 0, 0, 210, 215, 5, 34,
-		0, 0, 211, 215, 5, 52, 0, 0, 212, 215, 5, 53, 0, 0, 213, 215, 5, 54, 0,
-		0, 214, 196, 1, 0, 0, 0, 214, 197, 1, 0, 0, 0, 214, 198, 1, 0, 0, 0, 214,
-		199, 1, 0, 0, 0, 214, 200, 1, 0, 0, 0, 214, 201, 1, 0, 0, 0, 214, 202,
-		1, 0, 0, 0, 214, 203, 1, 0, 0, 0, 214, 204, 1, 0, 0, 0, 214, 205, 1, 0,
-		0, 0, 214, 206, 1, 0, 0, 0, 214, 207, 1, 0, 0, 0, 214, 208, 1, 0, 0, 0,
-		214, 209, 1, 0, 0, 0, 214, 210, 1, 0, 0, 0, 214, 211, 1, 0, 0, 0, 214,
-		212, 1, 0, 0, 0, 214, 213, 1, 0, 0, 0, 215, 21, 1, 0, 0, 0, 16, 25, 30,
-		36, 41, 65, 72, 80, 88, 102, 126, 151, 154, 166, 189, 191, 214,
+		14, 7, 0, 117, 128, 1, 0, 0, 0, 118, 119, 3, 18, 9, 0, 119, 120, 7, 1,
+		0, 0, 120, 121, 3, 16, 8, 0, 121, 122, 5, 5, 0, 0, 122, 128, 1, 0, 0, 0,
+		123, 124, 3, 16, 8, 0, 124, 125, 5, 5, 0, 0, 125, 128, 1, 0, 0, 0, 126,
+		128, 3, 6, 3, 0, 127, 93, 1, 0, 0, 0, 127, 94, 1, 0, 0, 0, 127, 95, 1,
+		0, 0, 0, 127, 104, 1, 0, 0, 0, 127, 110, 1, 0, 0, 0, 127, 118, 1, 0, 0,
+		0, 127, 123, 1, 0, 0, 0, 127, 126, 1, 0, 0, 0, 128, 15, 1, 0, 0, 0, 129,
+		130, 6, 8, -1, 0, 130, 168, 7, 2, 0, 0, 131, 132, 5, 31, 0, 0, 132, 133,
+		5, 26, 0, 0, 133, 134, 3, 10, 5, 0, 134, 135, 5, 27, 0, 0, 135, 168, 1,
+		0, 0, 0, 136, 137, 5, 32, 0, 0, 137, 138, 5, 26, 0, 0, 138, 139, 3, 10,
+		5, 0, 139, 140, 5, 11, 0, 0, 140, 141, 7, 3, 0, 0, 141, 142, 5, 11, 0,
+		0, 142, 143, 3, 16, 8, 0, 143, 144, 5, 27, 0, 0, 144, 168, 1, 0, 0, 0,
+		145, 146, 3, 18, 9, 0, 146, 155, 5, 26, 0, 0, 147, 152, 3, 16, 8, 0, 148,
+		149, 5, 11, 0, 0, 149, 151, 3, 16, 8, 0, 150, 148, 1, 0, 0, 0, 151, 154,
+		1, 0, 0, 0, 152, 150, 1, 0, 0, 0, 152, 153, 1, 0, 0, 0, 153, 156, 1, 0,
+		0, 0, 154, 152, 1, 0, 0, 0, 155, 147, 1, 0, 0, 0, 155, 156, 1, 0, 0, 0,
+		156, 157, 1, 0, 0, 0, 157, 158, 5, 27, 0, 0, 158, 168, 1, 0, 0, 0, 159,
+		168, 3, 18, 9, 0, 160, 168, 5, 55, 0, 0, 161, 162, 5, 26, 0, 0, 162, 163,
+		3, 16, 8, 0, 163, 164, 5, 27, 0, 0, 164, 168, 1, 0, 0, 0, 165, 166, 7,
+		4, 0, 0, 166, 168, 3, 16, 8, 8, 167, 129, 1, 0, 0, 0, 167, 131, 1, 0, 0,
+		0, 167, 136, 1, 0, 0, 0, 167, 145, 1, 0, 0, 0, 167, 159, 1, 0, 0, 0, 167,
+		160, 1, 0, 0, 0, 167, 161, 1, 0, 0, 0, 167, 165, 1, 0, 0, 0, 168, 192,
+		1, 0, 0, 0, 169, 170, 10, 7, 0, 0, 170, 171, 7, 5, 0, 0, 171, 191, 3, 16,
+		8, 8, 172, 173, 10, 6, 0, 0, 173, 174, 7, 6, 0, 0, 174, 191, 3, 16, 8,
+		7, 175, 176, 10, 5, 0, 0, 176, 177, 7, 7, 0, 0, 177, 191, 3, 16, 8, 6,
+		178, 179, 10, 4, 0, 0, 179, 180, 5, 45, 0, 0, 180, 191, 3, 16, 8, 5, 181,
+		182, 10, 3, 0, 0, 182, 183, 5, 46, 0, 0, 183, 191, 3, 16, 8, 4, 184, 185,
+		10, 2, 0, 0, 185, 186, 5, 47, 0, 0, 186, 191, 3, 16, 8, 3, 187, 188, 10,
+		1, 0, 0, 188, 189, 5, 48, 0, 0, 189, 191, 3, 16, 8, 2, 190, 169, 1, 0,
+		0, 0, 190, 172, 1, 0, 0, 0, 190, 175, 1, 0, 0, 0, 190, 178, 1, 0, 0, 0,
+		190, 181, 1, 0, 0, 0, 190, 184, 1, 0, 0, 0, 190, 187, 1, 0, 0, 0, 191,
+		194, 1, 0, 0, 0, 192, 190, 1, 0, 0, 0, 192, 193, 1, 0, 0, 0, 193, 17, 1,
+		0, 0, 0, 194, 192, 1, 0, 0, 0, 195, 196, 7, 8, 0, 0, 196, 19, 1, 0, 0,
+		0, 197, 216, 3, 18, 9, 0, 198, 216, 3, 10, 5, 0, 199, 216, 5, 3, 0, 0,
+		200, 216, 5, 4, 0, 0, 201, 216, 5, 6, 0, 0, 202, 216, 5, 7, 0, 0, 203,
+		216, 5, 1, 0, 0, 204, 216, 5, 2, 0, 0, 205, 216, 5, 25, 0, 0, 206, 216,
+		5, 28, 0, 0, 207, 216, 5, 49, 0, 0, 208, 216, 5, 31, 0, 0, 209, 216, 5,
+		32, 0, 0, 210, 216, 5, 33, 0, 0, 211, 216, 5, 34, 0, 0, 212, 216, 5, 52,
+		0, 0, 213, 216, 5, 53, 0, 0, 214, 216, 5, 54, 0, 0, 215, 197, 1, 0, 0,
+		0, 215, 198, 1, 0, 0, 0, 215, 199, 1, 0, 0, 0, 215, 200, 1, 0, 0, 0, 215,
+		201, 1, 0, 0, 0, 215, 202, 1, 0, 0, 0, 215, 203, 1, 0, 0, 0, 215, 204,
+		1, 0, 0, 0, 215, 205, 1, 0, 0, 0, 215, 206, 1, 0, 0, 0, 215, 207, 1, 0,
+		0, 0, 215, 208, 1, 0, 0, 0, 215, 209, 1, 0, 0, 0, 215, 210, 1, 0, 0, 0,
+		215, 211, 1, 0, 0, 0, 215, 212, 1, 0, 0, 0, 215, 213, 1, 0, 0, 0, 215,
+		214, 1, 0, 0, 0, 216, 21, 1, 0, 0, 0, 16, 25, 30, 36, 41, 65, 72, 80, 88,
+		102, 127, 152, 155, 167, 190, 192, 215,
 	}
 	deserializer := antlr.NewATNDeserializer(nil)
 	staticData.atn = deserializer.Deserialize(staticData.serializedATN)
@@ -1493,7 +1494,7 @@ func (p *GAPLParser) Block() (localctx IBlockContext) {
 	}
 	_la = p.GetTokenStream().LA(1)
 
-	for (int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&4611123178104684576) != 0 {
+	for (int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&4611123178113065248) != 0 {
 		{
 			p.SetState(85)
 			p.Statement()
@@ -1863,6 +1864,40 @@ func (s *EvaluateContext) Expr() IExprContext {
 	return t.(IExprContext)
 }
 
+type MisplacedContext struct {
+	StatementContext
+}
+
+func NewMisplacedContext(parser antlr.Parser, ctx antlr.ParserRuleContext) *MisplacedContext {
+	var p = new(MisplacedContext)
+
+	InitEmptyStatementContext(&p.StatementContext)
+	p.parser = parser
+	p.CopyAll(ctx.(*StatementContext))
+
+	return p
+}
+
+func (s *MisplacedContext) GetRuleContext() antlr.RuleContext {
+	return s
+}
+
+func (s *MisplacedContext) Declaration() IDeclarationContext {
+	var t antlr.RuleContext
+	for _, ctx := range s.GetChildren() {
+		if _, ok := ctx.(IDeclarationContext); ok {
+			t = ctx.(antlr.RuleContext)
+			break
+		}
+	}
+
+	if t == nil {
+		return nil
+	}
+
+	return t.(IDeclarationContext)
+}
+
 type EmptyContext struct {
 	StatementContext
 }
@@ -1941,7 +1976,7 @@ func (p *GAPLParser) Statement() (localctx IStatementContext) {
 	p.EnterRule(localctx, 14, GAPLParserRULE_statement)
 	var _la int
 
-	p.SetState(126)
+	p.SetState(127)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -2166,6 +2201,14 @@ func (p *GAPLParser) Statement() (localctx IStatementContext) {
 				// Recognition error - abort rule
 				goto errorExit
 			}
+		}
+
+	case 8:
+		localctx = NewMisplacedContext(p, localctx)
+		p.EnterOuterAlt(localctx, 8)
+		{
+			p.SetState(126)
+			p.Declaration()
 		}
 
 	case antlr.ATNInvalidAltNumber:
@@ -2669,7 +2712,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 	var _alt int
 
 	p.EnterOuterAlt(localctx, 1)
-	p.SetState(166)
+	p.SetState(167)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -2682,7 +2725,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		_prevctx = localctx
 
 		{
-			p.SetState(129)
+			p.SetState(130)
 
 			var _lt = p.GetTokenStream().LT(1)
 
@@ -2705,7 +2748,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(130)
+			p.SetState(131)
 			p.Match(GAPLParserT__30)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2713,7 +2756,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(131)
+			p.SetState(132)
 			p.Match(GAPLParserT__25)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2721,11 +2764,11 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(132)
+			p.SetState(133)
 			p.TypeName()
 		}
 		{
-			p.SetState(133)
+			p.SetState(134)
 			p.Match(GAPLParserT__26)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2738,7 +2781,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(135)
+			p.SetState(136)
 			p.Match(GAPLParserT__31)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2746,7 +2789,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(136)
+			p.SetState(137)
 			p.Match(GAPLParserT__25)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2754,11 +2797,11 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(137)
+			p.SetState(138)
 			p.TypeName()
 		}
 		{
-			p.SetState(138)
+			p.SetState(139)
 			p.Match(GAPLParserT__10)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2766,7 +2809,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(139)
+			p.SetState(140)
 
 			var _lt = p.GetTokenStream().LT(1)
 
@@ -2784,7 +2827,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(140)
+			p.SetState(141)
 			p.Match(GAPLParserT__10)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2792,11 +2835,11 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(141)
+			p.SetState(142)
 			p.expr(0)
 		}
 		{
-			p.SetState(142)
+			p.SetState(143)
 			p.Match(GAPLParserT__26)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2809,18 +2852,18 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(144)
+			p.SetState(145)
 			p.Name()
 		}
 		{
-			p.SetState(145)
+			p.SetState(146)
 			p.Match(GAPLParserT__25)
 			if p.HasError() {
 				// Recognition error - abort rule
 				goto errorExit
 			}
 		}
-		p.SetState(154)
+		p.SetState(155)
 		p.GetErrorHandler().Sync(p)
 		if p.HasError() {
 			goto errorExit
@@ -2829,10 +2872,10 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 
 		if (int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&4610560228109320192) != 0 {
 			{
-				p.SetState(146)
+				p.SetState(147)
 				p.expr(0)
 			}
-			p.SetState(151)
+			p.SetState(152)
 			p.GetErrorHandler().Sync(p)
 			if p.HasError() {
 				goto errorExit
@@ -2841,7 +2884,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 
 			for _la == GAPLParserT__10 {
 				{
-					p.SetState(147)
+					p.SetState(148)
 					p.Match(GAPLParserT__10)
 					if p.HasError() {
 						// Recognition error - abort rule
@@ -2849,11 +2892,11 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(148)
+					p.SetState(149)
 					p.expr(0)
 				}
 
-				p.SetState(153)
+				p.SetState(154)
 				p.GetErrorHandler().Sync(p)
 				if p.HasError() {
 					goto errorExit
@@ -2863,7 +2906,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 
 		}
 		{
-			p.SetState(156)
+			p.SetState(157)
 			p.Match(GAPLParserT__26)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2876,7 +2919,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(158)
+			p.SetState(159)
 			p.Name()
 		}
 
@@ -2885,7 +2928,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(159)
+			p.SetState(160)
 			p.Match(GAPLParserFIELD)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2898,7 +2941,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(160)
+			p.SetState(161)
 			p.Match(GAPLParserT__25)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2906,11 +2949,11 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(161)
+			p.SetState(162)
 			p.expr(0)
 		}
 		{
-			p.SetState(162)
+			p.SetState(163)
 			p.Match(GAPLParserT__26)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -2923,7 +2966,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		p.SetParserRuleContext(localctx)
 		_prevctx = localctx
 		{
-			p.SetState(164)
+			p.SetState(165)
 
 			var _lt = p.GetTokenStream().LT(1)
 
@@ -2941,7 +2984,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 		}
 		{
-			p.SetState(165)
+			p.SetState(166)
 			p.expr(8)
 		}
 
@@ -2949,7 +2992,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 		goto errorExit
 	}
 	p.GetParserRuleContext().SetStop(p.GetTokenStream().LT(-1))
-	p.SetState(191)
+	p.SetState(192)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -2964,7 +3007,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 				p.TriggerExitRuleEvent()
 			}
 			_prevctx = localctx
-			p.SetState(189)
+			p.SetState(190)
 			p.GetErrorHandler().Sync(p)
 			if p.HasError() {
 				goto errorExit
@@ -2974,14 +3017,14 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			case 1:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(168)
+				p.SetState(169)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 7)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 7)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(169)
+					p.SetState(170)
 
 					var _lt = p.GetTokenStream().LT(1)
 
@@ -2999,21 +3042,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(170)
+					p.SetState(171)
 					p.expr(8)
 				}
 
 			case 2:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(171)
+				p.SetState(172)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 6)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 6)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(172)
+					p.SetState(173)
 
 					var _lt = p.GetTokenStream().LT(1)
 
@@ -3031,21 +3074,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(173)
+					p.SetState(174)
 					p.expr(7)
 				}
 
 			case 3:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(174)
+				p.SetState(175)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 5)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 5)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(175)
+					p.SetState(176)
 
 					var _lt = p.GetTokenStream().LT(1)
 
@@ -3063,21 +3106,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(176)
+					p.SetState(177)
 					p.expr(6)
 				}
 
 			case 4:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(177)
+				p.SetState(178)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 4)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 4)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(178)
+					p.SetState(179)
 
 					var _m = p.Match(GAPLParserT__44)
 
@@ -3088,21 +3131,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(179)
+					p.SetState(180)
 					p.expr(5)
 				}
 
 			case 5:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(180)
+				p.SetState(181)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 3)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 3)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(181)
+					p.SetState(182)
 
 					var _m = p.Match(GAPLParserT__45)
 
@@ -3113,21 +3156,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(182)
+					p.SetState(183)
 					p.expr(4)
 				}
 
 			case 6:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(183)
+				p.SetState(184)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 2)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 2)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(184)
+					p.SetState(185)
 
 					var _m = p.Match(GAPLParserT__46)
 
@@ -3138,21 +3181,21 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(185)
+					p.SetState(186)
 					p.expr(3)
 				}
 
 			case 7:
 				localctx = NewBinaryContext(p, NewExprContext(p, _parentctx, _parentState))
 				p.PushNewRecursionContext(localctx, _startState, GAPLParserRULE_expr)
-				p.SetState(186)
+				p.SetState(187)
 
 				if !(p.Precpred(p.GetParserRuleContext(), 1)) {
 					p.SetError(antlr.NewFailedPredicateException(p, "p.Precpred(p.GetParserRuleContext(), 1)", ""))
 					goto errorExit
 				}
 				{
-					p.SetState(187)
+					p.SetState(188)
 
 					var _m = p.Match(GAPLParserT__47)
 
@@ -3163,7 +3206,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 					}
 				}
 				{
-					p.SetState(188)
+					p.SetState(189)
 					p.expr(2)
 				}
 
@@ -3172,7 +3215,7 @@ func (p *GAPLParser) expr(_p int) (localctx IExprContext) {
 			}
 
 		}
-		p.SetState(193)
+		p.SetState(194)
 		p.GetErrorHandler().Sync(p)
 		if p.HasError() {
 			goto errorExit
@@ -3271,7 +3314,7 @@ func (p *GAPLParser) Name() (localctx INameContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(194)
+		p.SetState(195)
 		_la = p.GetTokenStream().LA(1)
 
 		if !((int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&75435293758455808) != 0) {
@@ -3405,7 +3448,7 @@ func (s *WordContext) ToStringTree(ruleNames []string, recog antlr.Recognizer) s
 func (p *GAPLParser) Word() (localctx IWordContext) {
 	localctx = NewWordContext(p, p.GetParserRuleContext(), p.GetState())
 	p.EnterRule(localctx, 20, GAPLParserRULE_word)
-	p.SetState(214)
+	p.SetState(215)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -3415,21 +3458,21 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserFOR, GAPLParserIN, GAPLParserNAME:
 		p.EnterOuterAlt(localctx, 1)
 		{
-			p.SetState(196)
+			p.SetState(197)
 			p.Name()
 		}
 
 	case GAPLParserT__7, GAPLParserT__12, GAPLParserT__13, GAPLParserT__14, GAPLParserT__15, GAPLParserT__16, GAPLParserT__17, GAPLParserT__18, GAPLParserT__19, GAPLParserT__20, GAPLParserT__21:
 		p.EnterOuterAlt(localctx, 2)
 		{
-			p.SetState(197)
+			p.SetState(198)
 			p.TypeName()
 		}
 
 	case GAPLParserT__2:
 		p.EnterOuterAlt(localctx, 3)
 		{
-			p.SetState(198)
+			p.SetState(199)
 			p.Match(GAPLParserT__2)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3440,7 +3483,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__3:
 		p.EnterOuterAlt(localctx, 4)
 		{
-			p.SetState(199)
+			p.SetState(200)
 			p.Match(GAPLParserT__3)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3451,7 +3494,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__5:
 		p.EnterOuterAlt(localctx, 5)
 		{
-			p.SetState(200)
+			p.SetState(201)
 			p.Match(GAPLParserT__5)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3462,7 +3505,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__6:
 		p.EnterOuterAlt(localctx, 6)
 		{
-			p.SetState(201)
+			p.SetState(202)
 			p.Match(GAPLParserT__6)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3473,7 +3516,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__0:
 		p.EnterOuterAlt(localctx, 7)
 		{
-			p.SetState(202)
+			p.SetState(203)
 			p.Match(GAPLParserT__0)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3484,7 +3527,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__1:
 		p.EnterOuterAlt(localctx, 8)
 		{
-			p.SetState(203)
+			p.SetState(204)
 			p.Match(GAPLParserT__1)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3495,7 +3538,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__24:
 		p.EnterOuterAlt(localctx, 9)
 		{
-			p.SetState(204)
+			p.SetState(205)
 			p.Match(GAPLParserT__24)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3506,7 +3549,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__27:
 		p.EnterOuterAlt(localctx, 10)
 		{
-			p.SetState(205)
+			p.SetState(206)
 			p.Match(GAPLParserT__27)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3517,7 +3560,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserWHILE:
 		p.EnterOuterAlt(localctx, 11)
 		{
-			p.SetState(206)
+			p.SetState(207)
 			p.Match(GAPLParserWHILE)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3528,7 +3571,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__30:
 		p.EnterOuterAlt(localctx, 12)
 		{
-			p.SetState(207)
+			p.SetState(208)
 			p.Match(GAPLParserT__30)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3539,7 +3582,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__31:
 		p.EnterOuterAlt(localctx, 13)
 		{
-			p.SetState(208)
+			p.SetState(209)
 			p.Match(GAPLParserT__31)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3550,7 +3593,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__32:
 		p.EnterOuterAlt(localctx, 14)
 		{
-			p.SetState(209)
+			p.SetState(210)
 			p.Match(GAPLParserT__32)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3561,7 +3604,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserT__33:
 		p.EnterOuterAlt(localctx, 15)
 		{
-			p.SetState(210)
+			p.SetState(211)
 			p.Match(GAPLParserT__33)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3572,7 +3615,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserTRUE:
 		p.EnterOuterAlt(localctx, 16)
 		{
-			p.SetState(211)
+			p.SetState(212)
 			p.Match(GAPLParserTRUE)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3583,7 +3626,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserFALSE:
 		p.EnterOuterAlt(localctx, 17)
 		{
-			p.SetState(212)
+			p.SetState(213)
 			p.Match(GAPLParserFALSE)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -3594,7 +3637,7 @@ func (p *GAPLParser) Word() (localctx IWordContext) {
 	case GAPLParserNULL:
 		p.EnterOuterAlt(localctx, 18)
 		{
-			p.SetState(213)
+			p.SetState(214)
 			p.Match(GAPLParserNULL)
 			if p.HasError() {
 				// Recognition error - abort rule

@@ -7,15 +7,14 @@ import (
 	"github.com/antlr4-go/antlr/v4"
 
 	"github.com/hwcache/hwcache/gapl/internal/grammar"
-	"github.com/hwcache/hwcache/internal/antlrwall"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 func (b *builder) literal(token antlr.Token, sign string) tuple.Value {
 	text := sign + token.GetText()
 	refuse := func(bad bool, why string) {
-		if bad && b.err == nil {
-			b.err = b.source.Errorf(antlrwall.Pos(token), "%.40s %s", text, why)
+		if bad {
+			b.refuse(token, "%.40s %s", text, why)
 		}
 	}
 	switch token.GetTokenType() {

@@ -47,7 +47,13 @@ func Parse(source diag.Source) (*ast.Program, error) {
 // A builder turns ANTLR's tree into ours.
 type builder struct {
 	source diag.Source
-	err    error // about the first bad literal
+	err    error // the first
+}
+
+func (b *builder) refuse(token antlr.Token, format string, args ...any) {
+	if b.err == nil {
+		b.err = b.source.Errorf(antlrwall.Pos(token), format, args...)
+	}
 }
 
 func at(token antlr.Token) ast.At { return ast.At(antlrwall.Pos(token)) }
@@ -112,9 +118,10 @@ func (b *builder) statement(tree grammar.IStatementContext) ast.Stmt {
 		return &ast.Assign{At: at(s.GetOp()), Target: name(s.Name()), Operator: s.GetOp().GetText(), Value: b.expr(s.Expr())}
 	case *grammar.EvaluateContext:
 		return &ast.Evaluate{At: start, Value: b.expr(s.Expr())}
-	default:
-		return &ast.Block{At: start}
+	case *grammar.MisplacedContext:
+		b.refuse(s.GetStart(), "variables are declared before initialization and behavior, not inside them")
 	}
+	return &ast.Block{At: start}
 }
 
 func (b *builder) expr(tree grammar.IExprContext) ast.Expr {

@@ -1,0 +1,194 @@
+package gapl
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/vmtest"
+	"github.com/hwcache/hwcache/tuple"
+	"github.com/hwcache/hwcache/vm"
+)
+
+func mustCompile(t *testing.T, source string) *Program {
+	t.Helper()
+	program, err := Compile("x.gapl", source, vmtest.Tables())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+func TestErrorText(t *testing.T) {
+	for source, want := range map[string]string{
+		"\ufeffsubscribe e to Nums;\r\nbehavior {\r\n\tsend('é', e.nn);\r\n}\r\n": "x.gapl:3:14: Nums has no column nn; did you mean n?\n" +
+			"  \tsend('é', e.nn);\n  \t            ^",
+		"subscribe e to Nums;\nbehavior { send('a); }": "x.gapl:2:17: this ' is never closed\n  behavior { send('a); }\n                  ^",
+		"": `x.gapl:1:1: expected "subscribe", found end of text`,
+	} {
+		if _, err := Compile("x.gapl", source, vmtest.Tables()); err == nil || err.Error() != want {
+			t.Errorf("got:\n%v\nwant:\n%s", err, want)
+		}
+	}
+}
+
+func TestStringsKeepAnyBytes(t *testing.T) {
+	program := mustCompile(t, "subscribe e to Nums; initialization { send('\xff\x00', lower('A\xfe')); } behavior {}")
+	host := vmtest.NewHost(program)
+	if err := vm.New(program, host, vm.Options{}).Init(); err != nil || host.Lines[0] != `"\xff\x00" "a\xfe"` {
+		t.Errorf("got %s, %v", host.Lines, err)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	behavior := func(body string) string { return "subscribe e to Nums; behavior {" + body + "}" }
+	for _, test := range []struct {
+		name    string
+		program func(n int) string
+		most    int
+		want    string
+	}{
+		{"bytes", func(n int) string { return behavior(strings.Repeat(" ", n-len(behavior("")))) }, 4 << 20, "4194305 bytes, and the limit is 4194304"},
+		{"tokens", func(n int) string { return behavior(strings.Repeat(";", n)) }, 249_992, "token 250001, and the limit is 250000"},
+		{"brackets", func(n int) string { return behavior(strings.Repeat("(", n) + "1" + strings.Repeat(")", n) + ";") }, 996, "the limit is 1000"},
+		{"chain", func(n int) string { return behavior("1" + strings.Repeat("+1", n) + ";") }, 996, "the limit is 1000"},
+		{"signs", func(n int) string { return behavior(strings.Repeat("!", n) + "true;") }, 996, "the limit is 1000"},
+		{"else if", func(n int) string { return behavior(strings.Repeat("if (true) ; else ", n) + ";") }, 997, "the limit is 1000"},
+		{"pattern", func(n int) string { return behavior("matches('', '" + strings.Repeat("a", n) + "');") }, 16 << 10, "16385 bytes, and the limit is 16384"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			mustCompile(t, test.program(test.most))
+			if _, err := Compile("x.gapl", test.program(test.most+1), vmtest.Tables()); err == nil || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("over the limit: %v, want %q", err, test.want)
+			}
+		})
+	}
+}
+
+func TestGuard(t *testing.T) {
+	address, port := &bytecode.Guard{Column: 3, Value: tuple.StringValue("a")}, &bytecode.Guard{Column: 4, Value: tuple.IntValue(53)}
+	for body, want := range map[string]*bytecode.Guard{
+		"if (f.daddr == 'a') send(f);":                     address,
+		"{ if ('a' == f.daddr && n / n > 0) send(f); }":    address,
+		"if (f.nbytes > 9 && f.dport == 53) send(f);":      port,
+		"if (f.daddr == me) send(f);":                      address,
+		"if (f.dport != 53 || n > 0) return; send(f);":     port,
+		"if (f.daddr == me) me = 'b';":                     nil,
+		"if (f.daddr == 'a') send(f); n += 1;":             nil,
+		"if (f.daddr == 'a') send(f); else n += 1;":        nil,
+		"if (f.daddr == 'a' || n > 0) send(f);":            nil,
+		"if (f.daddr != 'a') send(f);":                     nil,
+		"if (f.daddr == 'a') return; send(f);":             nil,
+		"if (f.dport != 53 && n > 0) return; send(f);":     nil,
+		"if (1 / n > 0 && f.daddr == 'a') send(f);":        nil,
+		"if (f.daddr == f.saddr) send(f);":                 nil,
+		"if (f.daddr == 'a') f = NULL;":                    nil,
+		"if (!(f.daddr == 'a' && f.dport == 53)) send(f);": nil,
+	} {
+		got := mustCompile(t, "subscribe f to Flows; int n; string me = 'a'; behavior {"+body+"}").Guard
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", body, got, want)
+		}
+	}
+	for _, source := range []string{
+		"subscribe e to Sparse; behavior { if (e.i == 0) send(e); }",
+		"subscribe e to Nums; subscribe t to Timer; behavior { if (e.n == 0) send(e); }",
+	} {
+		if got := mustCompile(t, source).Guard; got != nil {
+			t.Errorf("%s: got %v", source, got)
+		}
+	}
+}
+
+func TestProgramTellsItsHostWhatItTouches(t *testing.T) {
+	p := mustCompile(t, `subscribe t to timer; associate a with allowances; associate b with BWUsage;
+		behavior { remove(b, 'k'); publish('Nums', 1); publish('nums', 2); publish('Later', 1); }`)
+	got := fmt.Sprint(p.Topics[0].Name, p.Topics[0].Schema, p.Tables[0].Name, p.Tables[0].Written, p.Tables[1].Written, p.Publishes, p.PublishesAnywhere)
+	if want := "Timer()Allowancesfalse true [Nums Later] false"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if !mustCompile(t, "subscribe e to Nums; behavior { publish(currentTopic(), 1); }").PublishesAnywhere {
+		t.Error("a computed target was missed")
+	}
+}
+
+func TestConcurrentCompiles(t *testing.T) {
+	chunks := readChunks(t)
+	var group sync.WaitGroup
+	var results [4]string
+	for i := range results {
+		group.Go(func() {
+			for _, c := range chunks {
+				if program, err := Compile(c.name, c.source, vmtest.Tables()); err != nil {
+					results[i] += err.Error()
+				} else {
+					results[i] += program.Listing()
+				}
+			}
+		})
+	}
+	group.Wait()
+	for _, result := range results[1:] {
+		if result != results[0] {
+			t.Fatal("the same programs compiled differently")
+		}
+	}
+}
+
+// FuzzCompile requires any text to compile, or to be refused with a place in it.
+func FuzzCompile(f *testing.F) {
+	for _, c := range readChunks(f) {
+		f.Add(c.source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		program, err := Compile("x.gapl", source, vmtest.Tables())
+		if err == nil {
+			program.Listing()
+		} else if e, ok := errors.AsType[*Error](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
+			t.Fatalf("an error with no place: %v", err)
+		}
+	})
+}
+
+// FuzzRun requires any program that compiles to run, or to fault. Anything else is a bug of ours.
+func FuzzRun(f *testing.F) {
+	for _, c := range readChunks(f) {
+		f.Add(c.source, int64(1), "a")
+	}
+	f.Fuzz(func(t *testing.T, source string, number int64, text string) {
+		program, err := Compile("x.gapl", source, vmtest.Tables())
+		if err != nil {
+			return
+		}
+		allow := func(err error) {
+			if _, ok := errors.AsType[*vm.Fault](err); err != nil && !ok {
+				t.Fatalf("not a fault: %v", err)
+			}
+		}
+		m := vm.New(program, vmtest.NewHost(program), vm.Options{MaxBytes: 1 << 16})
+		allow(m.Init())
+		for range 2 {
+			for i, topic := range program.Topics {
+				rows := tuple.NewBatch(topic.Schema)
+				row := rows.Extend(1)
+				for column := range topic.Schema.Len() {
+					switch typ := topic.Schema.Column(column).Type; typ {
+					case tuple.String:
+						rows.SetText(row, column, text)
+					case tuple.Bool:
+						rows.SetInt(row, column, number&1)
+					default:
+						rows.SetInt(row, column, number)
+					}
+				}
+				_, err := m.Run(i, rows, 0, 1)
+				allow(err)
+				m.Release()
+			}
+		}
+	})
+}
