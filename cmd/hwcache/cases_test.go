@@ -47,10 +47,7 @@ func TestCases(t *testing.T) {
 			inputs, _ := os.ReadFile(filepath.Join(dir, "inputs")) // most cases have none
 			steps := slices.Concat(present("setup.cql"), present("automaton*.gapl"), present("input.cql"),
 				strings.Fields(string(inputs)), present("after.cql"))
-			want, err := os.ReadFile(expectation)
-			if err != nil {
-				t.Fatal(err)
-			}
+			want := []byte(readFile(t, expectation))
 			got := hwcacheRun(t, dir, len(present("faults")), nil, steps...)
 			compareRows(t, valuesOf(t, got), valuesOf(t, want), present("any-order") == nil)
 		})
