@@ -15,6 +15,9 @@ func NewEvaluator(program *bytecode.Program, options Options) *Evaluator {
 	return &Evaluator{New(program, nil, options)}
 }
 
+// Share gives the evaluator the values that [bytecode.Load] reads. The caller may change them between routines.
+func (e *Evaluator) Share(frame []tuple.Value) { e.machine.frame = frame }
+
 // Bind puts a row in an event slot.
 func (e *Evaluator) Bind(event bytecode.Operand, rows *tuple.Batch, row int) {
 	s := &e.machine.slots[event]
@@ -43,6 +46,11 @@ func (e *Evaluator) Scan(routine bytecode.Entry, event bytecode.Operand, rows *t
 		}
 	}
 	return m.selected, nil
+}
+
+func (s *slot) setExact(n int64, fits bool) bool {
+	s.setInt(n)
+	return fits
 }
 
 func (m *Machine) call(in *bytecode.Instruction) error {

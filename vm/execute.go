@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	bc "github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -207,6 +208,27 @@ func (m *Machine) execute(entry int) error {
 				return t.missing(key)
 			}
 			s[in.A].set(row[in.D])
+
+		case bc.Load:
+			s[in.A].set(m.frame[in.B])
+		case bc.JumpAbsent:
+			if (s[in.B].kind == bc.Null) == in.When {
+				pc = int(in.A)
+			}
+		case bc.AddExact:
+			if !s[in.A].setExact(exact.Add(s[in.B].int(), s[in.C].int())) {
+				return exact.ErrOverflow
+			}
+		case bc.SubExact:
+			if !s[in.A].setExact(exact.Subtract(s[in.B].int(), s[in.C].int())) {
+				return exact.ErrOverflow
+			}
+		case bc.MulExact:
+			if !s[in.A].setExact(exact.Multiply(s[in.B].int(), s[in.C].int())) {
+				return exact.ErrOverflow
+			}
+		case bc.Call:
+			err = m.call(in)
 		case bc.Select:
 			m.selected = append(m.selected, int32(m.row))
 

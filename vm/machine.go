@@ -50,8 +50,9 @@ type Machine struct {
 	values   []tuple.Value        // the arguments of a call out of the machine
 	resolved bytecode.Instruction // what a Dynamic instruction turned out to be
 
-	selected []int32      // by Select
-	output   *tuple.Batch // for Emit
+	frame    []tuple.Value // for Load
+	selected []int32       // by Select
+	output   *tuple.Batch  // for Emit
 }
 
 // New returns a machine whose variables have their starting values.

@@ -118,8 +118,6 @@ func (m *Machine) executeRare(in *bc.Instruction) error {
 
 	case bc.Print:
 		return m.print(&s[in.A])
-	case bc.Call:
-		return m.call(in)
 	case bc.Emit:
 		return m.emit(in)
 	default:

@@ -149,6 +149,11 @@ const (
 	Print
 
 	// For queries.
+	Load       // copies a value of the evaluator's frame into an Any slot
+	JumpAbsent // tests an Any slot for SQL's NULL
+	AddExact   // these three fault where ints would wrap
+	SubExact
+	MulExact
 	Call
 	Select // notes the number of the row being scanned
 	Emit   // adds a row to the output, at the time of the row being scanned

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -98,7 +98,7 @@ func (s *intSums) Result(i int) (tuple.Value, error) {
 	case fits:
 		return tuple.IntValue(int64(sum.low)), nil
 	default:
-		return tuple.Value{}, function.ErrOverflow
+		return tuple.Value{}, exact.ErrOverflow
 	}
 }
 

@@ -70,8 +70,7 @@ func bitsAt(rows *tuple.Batch, row int32, column int) uint64 {
 // A Selector finds the rows of a batch that pass a scan's filter.
 type Selector struct {
 	tests    []columnTest
-	rest     expr.Eval // nil if the tests are the whole filter
-	loader   *Loader
+	rest     expr.Selection // nil if the tests are the whole filter
 	selected []int32
 }
 
@@ -93,10 +92,27 @@ func (c *Context) NewSelector(scan *plan.Scan) *Selector {
 			rest = append(rest, condition)
 		}
 	}
-	if len(rest) > 0 {
-		s.rest, s.loader = c.CompileAll(rest), c.NewLoader(scan, expr.Reads(rest...))
+	if len(rest) > 0 && c.Plain {
+		s.rest = c.plainSelection(scan)
+	} else if len(rest) > 0 {
+		s.rest = c.CompileSelection(rest, scan.Slot)
 	}
 	return s
+}
+
+func (c *Context) plainSelection(scan *plan.Scan) expr.Selection {
+	test, loader := c.CompileAll(scan.Filter), c.NewLoader(scan, expr.Reads(scan.Filter...))
+	return func(selected []int32, rows *tuple.Batch, from, to int) ([]int32, error) {
+		for row := from; row < to; row++ {
+			loader.Load(rows, row)
+			if holds, err := test(); err != nil {
+				return nil, err
+			} else if holds.Bool() {
+				selected = append(selected, int32(row))
+			}
+		}
+		return selected, nil
+	}
 }
 
 func (c *Context) columnTest(scan *plan.Scan, e *expr.Expr) (columnTest, bool) {
@@ -116,7 +132,7 @@ func (c *Context) columnTest(scan *plan.Scan, e *expr.Expr) (columnTest, bool) {
 }
 
 // Select returns the numbers of those rows from up to to that pass. They are valid until the next call.
-func (s *Selector) Select(rows *tuple.Batch, from, to int) ([]int32, error) {
+func (s *Selector) Select(rows *tuple.Batch, from, to int) (_ []int32, err error) {
 	s.selected = slices.Grow(s.selected[:0], to-from)
 	selected := s.selected[:to-from]
 	for i := range selected {
@@ -135,16 +151,15 @@ func (s *Selector) Select(rows *tuple.Batch, from, to int) ([]int32, error) {
 	if s.rest == nil {
 		return selected, nil
 	}
+	// The rest takes each run of neighbouring rows, and writes over what has been read.
 	kept := selected[:0]
-	for _, row := range selected {
-		s.loader.Load(rows, int(row))
-		if holds, err := s.rest(); err != nil {
-			return nil, err
-		} else if holds.Bool() {
-			kept = append(kept, row)
+	for first, end := 0, 0; first < len(selected) && err == nil; first = end {
+		for end++; end < len(selected) && selected[end] == selected[end-1]+1; {
+			end++
 		}
+		kept, err = s.rest(kept, rows, int(selected[first]), int(selected[end-1])+1)
 	}
-	return kept, nil
+	return kept, err
 }
 
 // An arc is the bit patterns from low to low+width, which may wrap around, or else all the others.

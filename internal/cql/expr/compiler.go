@@ -26,7 +26,26 @@ type Compiler struct {
 
 // Compile returns the function that evaluates e.
 func (c *Compiler) Compile(e *Expr) Eval {
-	return c.tree(e).eval
+	switch {
+	case e.Op == Const:
+		return func() (tuple.Value, error) { return e.Value, nil }
+	case e.Op == Column || e.Op == Param || e.Op == Now:
+		value := &c.Frame[e.Slot]
+		return func() (tuple.Value, error) { return *value, nil }
+	case c.Plain:
+		return c.tree(e).eval
+	default:
+		return c.newRoutine().compute(e)
+	}
+}
+
+// A Selection appends to selected the numbers of those rows from up to to that meet some conditions.
+type Selection func(selected []int32, rows *tuple.Batch, from, to int) ([]int32, error)
+
+// CompileSelection returns the selection for conditions on the rows of one table, which the
+// machine reads in place. Their time would have the given slot, and their columns those after it.
+func (c *Compiler) CompileSelection(conditions []*Expr, slot int) Selection {
+	return c.newRoutine().selectRows(conditions, slot)
 }
 
 // CompileEach compiles every expression of a list.

@@ -1,13 +1,18 @@
 package expr
 
 import (
+	"errors"
 	"math"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A tree evaluates an expression by walking it. It is the definition of what expressions mean.
+var errDivision = errors.New("division by zero")
+
+// A tree evaluates an expression by walking it. It is the definition of what expressions
+// mean: operands go from left to right, and stop as soon as the result is known.
 type tree struct {
 	*Expr
 	compiler *Compiler
@@ -94,15 +99,10 @@ func (t *tree) coalesce() (v tuple.Value, err error) {
 }
 
 func (t *tree) apply() (v tuple.Value, err error) {
-	anyNull := false
 	for i, operand := range t.operands {
-		if t.values[i], err = operand.eval(); err != nil {
+		if t.values[i], err = operand.eval(); err != nil || t.values[i].IsNull() && !t.seesNulls() {
 			return v, err
 		}
-		anyNull = anyNull || t.values[i].IsNull()
-	}
-	if anyNull && !t.seesNulls() {
-		return v, nil
 	}
 	v, err = t.call(t.values)
 	return v, t.compiler.blame(t.Expr, err)
@@ -110,12 +110,12 @@ func (t *tree) apply() (v tuple.Value, err error) {
 
 func (t *tree) binary() (v tuple.Value, err error) {
 	x, err := t.operands[0].eval()
-	if err != nil {
+	if err != nil || x.IsNull() {
 		return v, err
 	}
 	y, err := t.operands[1].eval()
 	switch {
-	case err != nil || x.IsNull() || y.IsNull():
+	case err != nil || y.IsNull():
 		return v, err
 	case t.Op.Compares():
 		return tuple.BoolValue(t.Op.Holds(function.Compare(x, y))), nil
@@ -131,20 +131,20 @@ func onIntegers(op Op, x, y int64) (tuple.Value, error) {
 	result, fits := int64(0), true
 	switch {
 	case op == Add:
-		result, fits = function.Add(x, y)
+		result, fits = exact.Add(x, y)
 	case op == Sub:
-		result, fits = function.Subtract(x, y)
+		result, fits = exact.Subtract(x, y)
 	case op == Mul:
-		result, fits = function.Multiply(x, y)
+		result, fits = exact.Multiply(x, y)
 	case y == 0:
-		return tuple.Value{}, function.ErrDivideByZero
+		return tuple.Value{}, errDivision
 	case op == Div:
 		result, fits = x/y, x != math.MinInt64 || y != -1
 	default:
 		result = x % y
 	}
 	if !fits {
-		return tuple.Value{}, function.ErrOverflow
+		return tuple.Value{}, exact.ErrOverflow
 	}
 	return tuple.IntValue(result), nil
 }
@@ -158,7 +158,7 @@ func onReals(op Op, x, y float64) (tuple.Value, error) {
 	case op == Mul:
 		return tuple.RealValue(x * y), nil
 	case y == 0:
-		return tuple.Value{}, function.ErrDivideByZero
+		return tuple.Value{}, errDivision
 	case op == Div:
 		return tuple.RealValue(x / y), nil
 	default:

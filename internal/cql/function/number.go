@@ -2,31 +2,12 @@ package function
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 
+	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// The errors of arithmetic.
-var (
-	ErrOverflow     = errors.New("integer overflow: the result does not fit in 64 bits")
-	ErrDivideByZero = errors.New("division by zero")
-)
-
-// Add returns a+b, and whether that fits.
-func Add(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) }
-
-// Subtract returns a-b, and whether that fits.
-func Subtract(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) }
-
-// Multiply returns a*b, and whether that fits.
-func Multiply(a, b int64) (int64, bool) {
-	high, low := bits.Mul64(uint64(a), uint64(b))
-	return int64(low), int64(high)-(a>>63&b)-(b>>63&a) == int64(low)>>63
-}
 
 func numbers() []*Scalar {
 	const integer, real = tuple.Int, tuple.Real
@@ -84,7 +65,7 @@ func shiftLeft(n, count int64) int64 {
 
 func negate(args []tuple.Value) (tuple.Value, error) {
 	if args[0].Int() == math.MinInt64 {
-		return tuple.Value{}, ErrOverflow
+		return tuple.Value{}, exact.ErrOverflow
 	}
 	return tuple.IntValue(-args[0].Int()), nil
 }

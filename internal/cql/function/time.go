@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -54,7 +55,7 @@ func moveBack(args []tuple.Value) (tuple.Value, error) {
 func elapsed(args []tuple.Value) (tuple.Value, error) {
 	a, b := args[0].Tstamp(), args[1].Tstamp()
 	if (int64(a-b) < 0) != (a < b) {
-		return tuple.Value{}, ErrOverflow
+		return tuple.Value{}, exact.ErrOverflow
 	}
 	return tuple.IntValue(int64(a - b)), nil
 }

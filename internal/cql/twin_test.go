@@ -1,0 +1,203 @@
+package cql_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+func TestBytecodeAgreesWithTheTree(t *testing.T) {
+	failures := 0
+	for seed := range 1500 * *effort {
+		g, w := newGenerator(seed), newWorld(t, randomTables[0])
+		g.extreme, g.local = true, true
+		for range 3 {
+			if err := w.rows("A").Append(w.now, g.row()...); err != nil {
+				t.Fatal(err)
+			}
+		}
+		// The OR keeps a condition in one piece, so that its parts fail in one order.
+		text := g.expand(g.pick("select {i}, {b} from A", "select {r}, {s} from A", "select i from A where {b} or false"), []string{"A"}, 4)
+		got, gotErr := w.run(w.mustPlan(t, text, cql.Options{}))
+		want, wantErr := w.run(w.mustPlan(t, text, cql.Options{Plain: true}))
+		if fmt.Sprint(got, gotErr) != fmt.Sprint(want, wantErr) {
+			t.Fatalf("seed %d: %s\ngot  %v, %v\nwant %v, %v", seed, text, got, gotErr, want, wantErr)
+		}
+		if wantErr != nil {
+			failures++
+		}
+	}
+	if failures == 0 {
+		t.Error("no expression failed, so errors were not compared")
+	}
+}
+
+// An event is a row for a table or, if there is none, a move of the watermark.
+type event struct {
+	table string
+	time  tuple.Time
+	row   []tuple.Value
+}
+
+// events are a quarter of a second apart or a multiple of that, so many fall on the edge of a window.
+func (g *generator) events(n int) (events []event) {
+	now := epoch
+	for range n {
+		now = now.Add(time.Duration([]int{0, 0, 1, 1, 2, 3, 4, 30}[g.IntN(8)]) * time.Second / 4)
+		if name := g.pick("A", "A", "A", "A", "B", "B", "P", ""); name != "" {
+			events = append(events, event{name, now, g.row()})
+		} else {
+			events = append(events, event{time: now})
+		}
+	}
+	return append(events, event{time: now.Add(8 * time.Second)})
+}
+
+// replay returns what a query emits. It pushes neighbouring rows of a stream together.
+func replay(t *testing.T, text string, options cql.Options, events []event) []string {
+	w := newWorld(t, randomTables...)
+	watcher, err := w.watch(w.mustPlan(t, text, options))
+	for i, pushed := 0, 0; i < len(events) && err == nil; i++ {
+		e := events[i]
+		if e.table == "" {
+			err = watcher.Advance(e.time)
+			continue
+		}
+		rows := w.rows(e.table)
+		err = rows.Append(e.time, e.row...)
+		if pushed++; err == nil && events[i+1].table != e.table {
+			err, pushed = watcher.push(e.table, rows, rows.Len()-pushed, rows.Len()), 0
+		}
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	return sorted(watcher.rows)
+}
+
+func (g *generator) anyWindow(slide string) string {
+	switch g.IntN(8) {
+	case 0:
+		return fmt.Sprintf("[rows %d%s]", g.IntN(6), slide)
+	case 1:
+		return fmt.Sprintf("[partition by %s rows %d%s]", g.pick("i", "s", "v", "i, s"), 1+g.IntN(3), slide)
+	case 2:
+		return "[range unbounded" + slide + "]"
+	default:
+		return fmt.Sprintf("[range %d millis%s]", []int{0, 500, 1000, 2000, 3250, 7000}[g.IntN(6)], slide)
+	}
+}
+
+// wrap puts the columns of a query's first SELECT in a stream operator.
+func wrap(op, text string) string { return "select " + op + "(*) from (" + text + ")" }
+
+// refused reports whether a random query is one that cannot run continuously.
+func refused(t *testing.T, text string) bool {
+	q, err := newWorld(t, randomTables...).plan(text, cql.Options{})
+	if err != nil && !strings.Contains(err.Error(), "for ever") && !strings.Contains(err.Error(), "SLIDE") {
+		t.Fatal(err)
+	}
+	return err != nil || !q.Continuous()
+}
+
+func TestIncrementalAgreesWithRunningAgain(t *testing.T) {
+	ways := map[string]int{}
+	for seed := range 700 * *effort {
+		g := newGenerator(seed)
+		slide := g.pick("", " slide 1 second", " slide 1500 millis", "")
+		g.window, g.local = func() string { return g.anyWindow(slide) }, g.chance(70)
+		text := g.compound(g.kinds(), g.IntN(3))
+		if g.chance(15) { // aggregates that depend on order, which SQLite lacks
+			text = "select " + g.pick("s, i", "count(*)") + ", first(j), last(v), round(stddev(r), 6), avg(u) from A " + g.window() + g.pick(" group by s", " group by i, s")
+		}
+		if text = wrap(g.pick("istream", "istream", "istream", "dstream", "rstream"), text); refused(t, text) {
+			continue
+		}
+		events := g.events(40)
+		got, want := replay(t, text, cql.Options{}, events), replay(t, text, cql.Options{Plain: true}, events)
+		if !slices.Equal(got, want) {
+			t.Fatalf("seed %d: %s\ngot  %q\nwant %q", seed, text, got, want)
+		}
+		plan := strings.Join(newWorld(t, randomTables...).mustPlan(t, text, cql.Options{}).Explain(), "\n")
+		for _, way := range []string{"every", "matches", "the groups", "whole result", "merge", "partial results", "keeps its rows"} {
+			if ways[way] += 0; len(want) > 0 && strings.Contains(plan, way) {
+				ways[way]++
+			}
+		}
+	}
+	for way, count := range ways {
+		if count < 10 {
+			t.Errorf("only %d plans with rows said %q", count, way)
+		}
+	}
+}
+
+// The twin above shares its windows with what it tests. This holds them to snapshots, which have their own.
+func TestSlidesAgreeWithSnapshots(t *testing.T) {
+	const slide = " slide 1500 millis"
+	for seed := range 200 * *effort {
+		g := newGenerator(seed)
+		g.window = func() string { return g.anyWindow(slide) }
+		text := g.compound(g.kinds(), g.IntN(2))
+		if refused(t, text) {
+			continue
+		}
+		events := slices.DeleteFunc(g.events(30), func(e event) bool { return e.table == "P" })
+		w := newWorld(t, randomTables...)
+		snapshot := w.mustPlan(t, strings.ReplaceAll(text, slide, ""), cql.Options{Plain: true})
+		var want [][]tuple.Value
+		for waiting := events; ; {
+			if w.now = w.now.Add(1500 * time.Millisecond); w.now > events[len(events)-1].time {
+				break
+			}
+			for ; waiting[0].time < w.now; waiting = waiting[1:] {
+				if e := waiting[0]; e.table != "" && w.rows(e.table).Append(e.time, e.row...) != nil {
+					t.Fatal("cannot insert", e)
+				}
+			}
+			rows, err := w.run(snapshot)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, row := range rows {
+				want = append(want, append([]tuple.Value{tuple.TstampValue(w.now - 1)}, row...))
+			}
+		}
+		if got := replay(t, text, cql.Options{}, events); !slices.Equal(got, sorted(want)) {
+			t.Fatalf("seed %d: %s\ngot  %q\nwant %q", seed, text, got, sorted(want))
+		}
+	}
+}
+
+// A query that only gains rows must, over windows that lose none, have emitted exactly what a snapshot holds at the end.
+func TestMatchesAddUpToTheSnapshot(t *testing.T) {
+	tried := 0
+	for seed := range 500 * *effort {
+		g := newGenerator(seed)
+		g.window, g.local = func() string { return "[rows 100]" }, true
+		text := g.core(g.kinds(), g.IntN(2))
+		w := newWorld(t, randomTables...)
+		if strings.Contains(text, " P as") || !strings.Contains(w.mustPlan(t, wrap("istream", text), cql.Options{}).Explain()[0], "matches") {
+			continue
+		}
+		events := g.events(25)
+		for i, e := range events {
+			if events[i].time = epoch; e.table != "" && w.rows(e.table).Append(epoch, e.row...) != nil {
+				t.Fatal("cannot insert", e)
+			}
+		}
+		want, err := w.run(w.mustPlan(t, "select now(), * from ("+text+")", cql.Options{Plain: true}))
+		if got := replay(t, wrap("istream", text), cql.Options{}, events); err != nil || !slices.Equal(got, sorted(want)) {
+			t.Fatalf("seed %d: %s\ngot  %q\nwant %q, %v", seed, text, got, sorted(want), err)
+		}
+		tried++
+	}
+	if tried < 50 {
+		t.Errorf("only %d queries were tried", tried)
+	}
+}
