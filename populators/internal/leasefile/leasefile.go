@@ -69,8 +69,8 @@ func parseLine(fields []string) (mac string, lease Lease, expiry uint64, err err
 	if len(fields) == 0 || fields[0] == "duid" || fields[0] == "vendorclass" || fields[0] == "agent-info" {
 		return "", Lease{}, 0, nil
 	}
-	if len(fields) < 4 {
-		return "", Lease{}, 0, fmt.Errorf("a dnsmasq lease has an expiry time, a MAC, an address and a name, but this has %d fields", len(fields))
+	if len(fields) < 4 || len(fields) > 5 {
+		return "", Lease{}, 0, fmt.Errorf("a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has %d fields", len(fields))
 	}
 	if expiry, err = strconv.ParseUint(fields[0], 10, 64); err != nil {
 		return "", Lease{}, 0, fmt.Errorf("%.40q is not an expiry time", fields[0])

@@ -26,7 +26,8 @@ func TestParse(t *testing.T) {
 	for text, wantErr := range map[string]string{
 		sample: "<nil>",
 		"\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n\r\n"): "<nil>",
-		sample + "1767600000 02:00":                             "line 9: a dnsmasq lease has an expiry time, a MAC, an address and a name, but this has 2 fields",
+		sample + "1767600000 02:00":                             "line 9: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 2 fields",
+		"1 a b c d\r1 a b c d\n" + sample:                       "line 1: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 10 fields",
 		"soon a b c\n1 a b c\n" + sample:                        `line 1: "soon" is not an expiry time (2 lines were skipped in all)`,
 		"1 02:00 10.0.0.1 c\n" + sample:                         `line 1: "02:00" is not a MAC`,
 		"1 02:00:00:00:00:0c 10.0.0 c\n" + sample:               `line 1: "10.0.0" is not an IP address`,
