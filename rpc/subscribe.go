@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/wire"
@@ -21,6 +22,8 @@ func (c *conn) subscribe(params *wire.Decoder) error {
 	case err == nil:
 		options.Snapshot = start.Snapshot
 		return c.followRing(target, subscription, options)
+	case strings.ContainsAny(target, " \t\n("):
+		return c.followSelect(target, options)
 	default:
 		return err
 	}
