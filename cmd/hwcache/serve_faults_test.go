@@ -85,7 +85,10 @@ func TestServeSurvivesBeingKilled(t *testing.T) {
 				}
 			}
 		})
+		flowing := make(chan struct{})
+		noteFlow := sync.OnceFunc(func() { close(flowing) })
 		group.Go(func() {
+			defer noteFlow()
 			for {
 				n := 2 * acknowledged
 				_, err := writer.Exec(p.ctx, "insert into Writes values (?, 1), (?, 2)", tuple.IntValue(n), tuple.IntValue(n+1))
@@ -96,9 +99,11 @@ func TestServeSurvivesBeingKilled(t *testing.T) {
 					return
 				}
 				acknowledged++
+				noteFlow()
 			}
 		})
-		time.Sleep(time.Duration(random.Int64N(int64(60 * time.Millisecond)))) // the random moment
+		<-flowing
+		time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond)))) // the random moment
 		p.kill()
 		group.Wait()
 	}
