@@ -21,7 +21,8 @@ type ReplayOptions struct {
 }
 
 // Replay passes captures through the packet populators as fast as sink takes the
-// rows, merged by time; of two packets with one time, the earlier capture's goes first.
+// rows, merged by time.
+// It uses the captures up. If ctx ends, a read of their files may outlast the call.
 //
 // A capture that is cut off gives what it holds, and a warning. One that is damaged
 // gives what comes before the damage, and after the others have ended, an error.
@@ -60,6 +61,7 @@ func (r *replay) run(ctx context.Context, captures []*Capture) error {
 	var tracks []*track
 	var start tuple.Time
 	for _, c := range captures {
+		defer c.file.ReadAhead(ctx)()
 		t := &track{capture: c}
 		if err := c.next(&t.next); err != nil {
 			r.ended(c, err)
@@ -86,7 +88,7 @@ func (r *replay) run(ctx context.Context, captures []*Capture) error {
 			tracks = slices.Delete(tracks, first, first+1)
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 // earliest returns the track whose packet is next, and the time of the next packet of any other.
@@ -121,7 +123,7 @@ func (r *replay) play(t *track, until tuple.Time) (ended bool, err error) {
 }
 
 func (r *replay) ended(c *Capture, err error) {
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return
 	}
 	if c.Name != "" {

@@ -1,8 +1,7 @@
 // Package capfile reads pcap and pcapng files, plain or gzipped, from any stream.
 //
 // It stands in for gopacket's pcapgo, which cuts link types to 8 bits and copies
-// every packet. A [Reader] hands out packets in place, from one buffer that is
-// small enough to stay in the processor's cache.
+// every packet. A [Reader] hands out packets in place, from the memory that they were read into.
 package capfile
 
 import (
@@ -77,14 +76,15 @@ func isPcap(magic uint32) bool {
 
 // Open reads the header of a file.
 func Open(source io.Reader) (*Reader, error) {
-	r := &Reader{window: window{source: source, buffer: make([]byte, bufferBytes)}}
+	r := &Reader{}
+	r.open(source)
 	head, err := r.peek(4)
 	if err == nil && bytes.HasPrefix(head, []byte(magicGzip)) {
-		read := bytes.NewReader(bytes.Clone(r.buffer[:r.end]))
+		read := bytes.NewReader(r.buffer[r.start:r.end])
 		if source, err = gzip.NewReader(io.MultiReader(read, source)); err != nil {
 			return nil, fmt.Errorf("reading the gzip header: %w", err)
 		}
-		r.window = window{source: source, buffer: r.buffer}
+		r.open(source)
 		head, err = r.peek(4)
 	}
 	if err == nil {

@@ -3,10 +3,12 @@ package capfile
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -72,8 +74,13 @@ func gzipped(file []byte) []byte {
 }
 
 // read describes a file's packets and how it ends.
-func read(source io.Reader) (packets string, err error) {
+func read(source io.Reader) (packets string, err error) { return readAhead(source, false) }
+
+func readAhead(source io.Reader, ahead bool) (packets string, err error) {
 	r, err := Open(source)
+	if err == nil && ahead {
+		defer r.ReadAhead(context.Background())()
+	}
 	for err == nil {
 		var p Packet
 		if err = r.Next(&p); err == nil {
@@ -84,7 +91,7 @@ func read(source io.Reader) (packets string, err error) {
 }
 
 func TestFormats(t *testing.T) {
-	long := strings.Repeat("x", 3*bufferBytes)
+	long := strings.Repeat("x", chunkBytes+chunkBytes/2)
 	for name, test := range map[string]struct {
 		file []byte
 		want string
@@ -109,6 +116,39 @@ func TestFormats(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestReadAheadChangesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	file := append(big.section(), big.link(1, 0)...)
+	var want strings.Builder
+	for i := range 60 {
+		data := strings.Repeat(fmt.Sprint(i), 60+random.IntN(1<<random.IntN(19)))
+		file = append(file, big.packet(0, 0, data)...)
+		fmt.Fprintf(&want, "0 1 %s %d, ", data, len(data))
+	}
+	for _, ahead := range []bool{false, true} {
+		for _, source := range []io.Reader{bytes.NewReader(file), iotest.DataErrReader(bytes.NewReader(file)), bytes.NewReader(gzipped(file))} {
+			if got, err := readAhead(source, ahead); got != want.String() || !errors.Is(err, io.EOF) {
+				t.Errorf("got %d bytes and %v, want %d", len(got), err, want.Len())
+			}
+		}
+	}
+}
+
+func TestCancelEndsAWaitForAPipe(t *testing.T) {
+	pipe, writer := io.Pipe()
+	defer writer.Close()
+	r, err := Open(io.MultiReader(bytes.NewReader(big.section()), pipe))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer r.ReadAhead(ctx)()
+	go cancel()
+	if err := r.Next(&Packet{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,8 +1,12 @@
 package capfile
 
 const (
-	// bufferBytes is how much is read at once. The buffer grows for a longer record.
-	bufferBytes = 256 << 10
+	// chunkBytes is how much is read at once, and chunksAhead how many such reads may be waiting.
+	chunkBytes  = 256 << 10
+	chunksAhead = 4
+
+	// headroomBytes is more than a record of 64 KiB takes. A longer one that spans chunks costs a copy of each.
+	headroomBytes = 68 << 10
 
 	// maxRecordBytes bounds a packet, or a pcapng block that must be read whole.
 	maxRecordBytes = 16 << 20
