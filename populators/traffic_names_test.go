@@ -51,6 +51,7 @@ func TestRequestsAndHellos(t *testing.T) {
 		{"through a proxy", []string{"CONNECT a.example:443 HTTP/1.1\r\nHost: a.example:443\r\n\r\n", hello("a.example")},
 			[]string{"a.example:443 a.example:443 1", "a.example  1"}},
 		{"STARTTLS", []string{"EHLO laptop\r\n", "STARTTLS\r\n", hello("mail.example")}, []string{"mail.example  1"}},
+		{"behind a load balancer", []string{"PROXY TCP4 192.0.2.1 192.0.2.2 1 443\r\n" + hello("a.example")}, []string{"a.example  1"}},
 		{"nothing after a name", []string{hello("a.example"), hello("b.example"), get("/")}, []string{"a.example  1"}},
 		{"other protocols", []string{"OPTIONS rtsp://tv RTSP/1.0\r\n\r\n", "PRI * HTTP/2.0\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n"}, nil},
 		{"an unfinished header", []string{"GET / HTTP/1.1\r\nHost: h\r\n"}, nil},

@@ -47,6 +47,7 @@ var frames = []struct {
 	{"PPPoE under two tags", LinkEthernet, macs + "\x88\xa8\x00\x01\x91\x00\x00\x02\x88\x64\x11\x00\x00\x01\xff\xff\x00\x57" + udp6, 0, wantUDP6},
 	{"PPP control", LinkPPPoE, "\x11\x00\x00\x01\x00\x04\xc0\x21\x09\x00", 0, "other"},
 	{"compressed PPP", LinkPPP, "\xff\x03\x21" + tcp4, 0, wantTCP4},
+	{"Cisco HDLC", LinkPPPSerial, "\x0f\x00\x08\x00" + tcp4, 0, wantTCP4},
 	{"802.3", LinkEthernet, macs + "\x00\x34" + snap + tcp4, 0, wantTCP4},
 	{"spanning tree", LinkEthernet, macs + "\x00\x26\x42\x42\x03" + zeros(35), 0, "other"},
 	{"MPLS", LinkEthernet, macs + "\x88\x47\x00\x01\x00\x40\x00\x01\x01\x40" + tcp4, 0, wantTCP4},

@@ -65,6 +65,9 @@ func (d *Decoder) link(link int, data []byte) Kind {
 	case LinkCooked, LinkCooked2:
 		return d.cooked(link, data)
 	case LinkPPP, LinkPPPSerial:
+		if len(data) >= 4 && data[0]&0x7f == 0x0f && data[1] == 0 { // Cisco's HDLC shares the link type
+			return d.etherType(binary.BigEndian.Uint16(data[2:]), data[4:])
+		}
 		return d.ppp(data)
 	case LinkPPPoE:
 		return d.etherType(etherPPPoE, data)

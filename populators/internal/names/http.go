@@ -80,12 +80,13 @@ func (r *Reader) readRequest(flow decode.Key, s *stream, data []byte) (rest []by
 	cut := len(line) == maxLineBytes
 	line = bytes.TrimSpace(line)
 
-	sound := true
 	switch {
 	case q.state == atRequestLine:
-		sound = q.requestLine(line, cut)
+		q.requestLine(line, cut)
 	case q.state == atChunkSize:
-		sound = q.chunkSize(line)
+		if !q.chunkSize(line) {
+			s.leave(adrift)
+		}
 	case q.state == atHeader && len(line) > 0:
 		q.header(line)
 	case q.state == atHeader && q.chunked:
@@ -97,21 +98,19 @@ func (r *Reader) readRequest(flow decode.Key, s *stream, data []byte) (rest []by
 	case len(line) == 0:
 		q.state = atEnd
 	}
-	if !sound {
-		s.leave(adrift)
-	}
 	return rest
 }
 
-// requestLine starts a request. A line that was cut has lost its version.
-func (q *request) requestLine(line []byte, cut bool) bool {
+// requestLine starts a request. A line that was cut has lost its version. Any other
+// line without one is passed over: a load balancer's PROXY line may lead a message.
+func (q *request) requestLine(line []byte, cut bool) {
 	_, rest, _ := bytes.Cut(line, []byte(" "))
 	uri, rest, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
 	if len(uri) == 0 || !cut && !bytes.HasSuffix(rest, []byte("HTTP/1.1")) && !bytes.HasSuffix(rest, []byte("HTTP/1.0")) {
-		return false
+		q.state = atEnd
+		return
 	}
 	*q = request{state: atHeader, line: q.line, uri: append(q.uri[:0], uri...), host: q.host[:0]}
-	return true
 }
 
 func (q *request) header(line []byte) {
