@@ -35,9 +35,10 @@ func FuzzReader(f *testing.F) {
 	})
 }
 
-// FuzzFastPaths holds the short cuts for numbers and times equal to the standard library.
+// FuzzFastPaths holds the short cuts for numbers and times equal to the general conversions.
 func FuzzFastPaths(f *testing.F) {
-	for _, seed := range []string{"0", "-0", "-999999999999999999", "0.1", "-1234567.891234", "2026-01-05T10:00:03.191+01:00"} {
+	for _, seed := range []string{"0", "-0", "-999999999999999999", "0.1", "9999999999999999999", "1767607203.25", "1767607203250",
+		"-1234567.891234", "2026-01-05T10:00:03.191+01:00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -49,6 +50,11 @@ func FuzzFastPaths(f *testing.F) {
 		if got, ok := plainReal(text, '.'); ok {
 			if want, err := strconv.ParseFloat(text, 64); err != nil || math.Float64bits(got) != math.Float64bits(want) {
 				t.Errorf("real: got %v, want %v, %v", got, want, err)
+			}
+		}
+		if got, ok := plainEpoch(text); ok {
+			if want, err := parseEpoch(text); err != nil || got != want {
+				t.Errorf("epoch: got %v, want %v, %v", got, want, err)
 			}
 		}
 		if got, err := new(timeParser).parse(text); err == nil {

@@ -34,9 +34,33 @@ func (p *timeParser) parse(text string) (tuple.Time, error) {
 			return 0, errNotTime
 		}
 		return v.Tstamp(), nil
-	default:
-		return parseEpoch(text)
 	}
+	if t, ok := plainEpoch(text); ok {
+		return t, nil
+	}
+	return parseEpoch(text)
+}
+
+// plainEpoch is the fast path of parseEpoch for the years 2001 to 2286, when a count has ten digits of seconds.
+func plainEpoch(text string) (tuple.Time, bool) {
+	const secondDigits, nanoDigits = 10, 19
+	if len(text) < secondDigits || text[0] == '0' {
+		return 0, false
+	}
+	fraction, pointed := strings.CutPrefix(text[secondDigits:], ".")
+	if len(fraction) > nanoDigits-secondDigits || !pointed && len(fraction)%3 != 0 {
+		return 0, false
+	}
+	var n uint64
+	for _, digits := range [...]string{text[:secondDigits], fraction} {
+		for i := range len(digits) {
+			if !isDigit(digits[i]) {
+				return 0, false
+			}
+			n = 10*n + uint64(digits[i]-'0')
+		}
+	}
+	return tuple.Time(n * uint64(powersOfTen[nanoDigits-secondDigits-len(fraction)])), true
 }
 
 func startsWithDate(text string) bool {
