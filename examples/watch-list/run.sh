@@ -1,0 +1,1 @@
+hwcache run sites.cql watch.gapl ../household.pcapng.gz
