@@ -16,6 +16,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newCheckCommand(),
 		newPopulateCommand(),
 		newServeCommand(),
 		newRunCommand(),
