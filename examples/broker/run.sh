@@ -1,0 +1,1 @@
+hwcache run setup.cql broker.gapl Messages=messages.csv

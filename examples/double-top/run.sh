@@ -1,0 +1,1 @@
+hwcache run setup.cql double-top.gapl Stocks=quotes.csv

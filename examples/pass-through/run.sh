@@ -1,0 +1,1 @@
+hwcache run setup.cql pass-through.gapl Stocks=quotes.csv -e 'select * from Copies'

@@ -1,0 +1,1 @@
+hwcache run setup.cql rising-runs.gapl Stocks=quotes.csv

@@ -1,0 +1,1 @@
+create table Stocks (symbol varchar, price real, volume integer);
