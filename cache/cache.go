@@ -77,6 +77,11 @@ type Options struct {
 	// Print gets what automata print; nil discards it.
 	Print io.Writer
 
+	// Functions and Aggregates are added to those that CQL has. Named streams that
+	// call them come back after a restart only if they are given again.
+	Functions  []Function
+	Aggregates []Aggregate
+
 	StreamBytes    int64         // capacity of a stream that does not state one; 48 MiB if zero
 	TableBytes     int64         // a persistent table refuses to grow past it; 256 MiB if zero
 	AutomatonBytes int64         // an automaton that holds more faults; 64 MiB if zero
@@ -102,7 +107,8 @@ type Cache struct {
 	catalogVersion atomic.Uint64 // changes when a table is created, altered or dropped
 	graphVersion   atomic.Uint64 // changes when what feeds what does
 
-	recent statementCaches
+	recent     statementCaches
+	extensions extensions
 
 	control sync.Mutex
 	closed  bool
@@ -126,12 +132,17 @@ func Open(options Options) (*Cache, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
+	extensions, err := newExtensions(&options)
+	if err != nil {
+		return nil, err
+	}
 	c := &Cache{
-		options:  options,
-		epoch:    1 + rand.Uint64N(1<<53-1),
-		rearm:    make(chan struct{}, 1),
-		tables:   map[string]*table{},
-		shedding: map[*table]int64{},
+		extensions: extensions,
+		options:    options,
+		epoch:      1 + rand.Uint64N(1<<53-1),
+		rearm:      make(chan struct{}, 1),
+		tables:     map[string]*table{},
+		shedding:   map[*table]int64{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.log = slog.New(slog.NewMultiHandler(options.Logger.Handler(), newSysHandler(c)))

@@ -31,7 +31,10 @@ func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.O
 	for i, param := range params {
 		types[i] = param.Type()
 	}
-	query, err := build(types, cql.Options{Location: c.options.Location, MaxBytes: c.options.QueryBytes})
+	query, err := build(types, cql.Options{
+		Location: c.options.Location, MaxBytes: c.options.QueryBytes,
+		Functions: c.extensions.functions, Aggregates: c.extensions.aggregates,
+	})
 	if err == nil {
 		s.plan.Store(&keptPlan{version, types, query})
 	}

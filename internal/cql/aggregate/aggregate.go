@@ -79,6 +79,9 @@ var standard = []Func{
 	{"variance", bindSpread(1, false)},
 	{"var_samp", bindSpread(1, false)},
 	{"var_pop", bindSpread(0, false)},
+	{"approx_count_distinct", bindApproxDistinct},
+	{"approx_quantile", bindApproxQuantile},
+	{"approx_top_k", bindApproxTop},
 }
 
 // Standard returns the built-in aggregates, which must not be changed.

@@ -13,7 +13,7 @@ import (
 )
 
 // forms are written as calls, but are not functions of their arguments' values.
-var forms = []string{"now", "wtime", "coalesce", "ifnull", "iif"}
+var forms = []string{"now", "wtime", "coalesce", "ifnull", "iif", "longest_prefix"}
 
 func (b *binder) function(e *ast.Call, s *scope) *expr.Expr {
 	// min and max of several arguments are scalar functions.
@@ -31,6 +31,8 @@ func (b *binder) function(e *ast.Call, s *scope) *expr.Expr {
 		return &expr.Expr{Op: expr.Now, Type: tuple.Tstamp, Pos: e.Pos, Slot: expr.NowSlot, Name: "now()"}
 	case e.Name == "coalesce" && n > 0, e.Name == "ifnull" && n == 2:
 		return b.coalesce(e.Pos, b.exprs(e.Args, s))
+	case e.Name == "longest_prefix" && n == 2:
+		return b.longestPrefix(e, s)
 	case e.Name == "iif" && n == 3:
 		return b.choice(&ast.Case{At: e.At, Whens: []ast.When{{If: e.Args[0], Then: e.Args[1]}}, Else: e.Args[2]}, s)
 	default:

@@ -50,7 +50,7 @@ func Pure(name string, result tuple.Type, f Func, params ...tuple.Type) *Scalar 
 	return &Scalar{Name: name, Params: params, Result: result, New: func(*time.Location) Func { return f }}
 }
 
-var standard = slices.Concat(general(), numbers(), texts(), patterns(), times(), addresses())
+var standard = slices.Concat(general(), numbers(), texts(), patterns(), times(), addresses(), samples())
 
 // Standard returns the built-in functions, which must not be changed. Operators go by their symbols.
 func Standard() []*Scalar { return standard }

@@ -65,6 +65,16 @@ func ParseOne(src diag.Source, options Options) (Statement, error) {
 	return statement, err
 }
 
+// IsFunctionName reports whether CQL can call a function of this name.
+func IsFunctionName(name string) bool {
+	s := scanner{text: name}
+	if t := s.next(); !isWord(t.kind) || t.end-t.start < len(name) {
+		return false
+	}
+	_, err := ParseOne(diag.Source{Text: "select " + name + "()"}, Options{})
+	return err == nil
+}
+
 // A reader is a place in a script.
 type reader struct {
 	scanner

@@ -1,0 +1,149 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hwcache/hwcache/internal/cql/aggregate"
+	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Function adds a scalar function to CQL, through [Options.Functions].
+//
+// Its name matches in any case. A name may be given once for each list of
+// parameters, and goes before a built-in function that fits a call as well.
+type Function struct {
+	Name   string
+	Params []tuple.Type
+	Result tuple.Type
+
+	// Call returns a value of the type Result, or NULL. An error fails the query.
+	// If an argument is NULL then so is the result, without a call.
+	//
+	// Many goroutines may call it at once. It must not keep args or use the cache.
+	Call func(args []tuple.Value) (tuple.Value, error)
+
+	// Volatile says that equal arguments may give different results. Otherwise a
+	// call with constant arguments may be made just once, when the query is planned.
+	Volatile bool
+}
+
+// An Aggregate adds an aggregate function to CQL, through [Options.Aggregates].
+//
+// Its name matches in any case, and hides a built-in aggregate of that name.
+type Aggregate struct {
+	Name   string
+	Params []tuple.Type
+	Result tuple.Type
+
+	// New returns the state for no rows. Many goroutines may call it at once.
+	New func() Accumulator
+}
+
+// An Accumulator is the state of an [Aggregate] for some rows. A sliding window
+// keeps one for each group and slide, and merges them instead of reading rows again,
+// so the result should not depend on the order of the rows or on how they were divided.
+//
+// One goroutine at a time uses an accumulator. It must not use the cache.
+type Accumulator interface {
+	// Add counts one row, of which no argument is NULL. It must not keep args, and
+	// should clone any text that it keeps. An error fails the query.
+	Add(args []tuple.Value) error
+	// Merge counts the rows of another accumulator of the same aggregate. It must
+	// neither change that nor share memory with it.
+	Merge(other Accumulator)
+	// Result returns a value of the aggregate's result type, or NULL. More rows may follow.
+	Result() (tuple.Value, error)
+	// Bytes returns about how much memory it holds, which counts towards
+	// [Options.QueryBytes]. It is called after each row, so it should be quick.
+	Bytes() int64
+}
+
+// extensions are an embedder's functions, as the planner takes them.
+type extensions struct {
+	functions  []*function.Scalar
+	aggregates []aggregate.Func
+}
+
+func newExtensions(options *Options) (e extensions, err error) {
+	for _, f := range options.Functions {
+		s := signature{strings.ToLower(f.Name), slices.Clone(f.Params), f.Result}
+		repeated := slices.ContainsFunc(e.functions, func(other *function.Scalar) bool {
+			return other.Name == s.name && slices.Equal(other.Params, s.params)
+		})
+		if err := s.check(f.Call != nil, repeated); err != nil {
+			return e, fmt.Errorf("function %q: %w", f.Name, err)
+		}
+		scalar := function.Pure(s.name, s.result, func(args []tuple.Value) (tuple.Value, error) { return s.vet(f.Call(args)) }, s.params...)
+		scalar.Volatile = f.Volatile
+		e.functions = append(e.functions, scalar)
+	}
+	for _, a := range options.Aggregates {
+		s := &signature{strings.ToLower(a.Name), slices.Clone(a.Params), a.Result}
+		repeated := slices.ContainsFunc(e.aggregates, func(other aggregate.Func) bool { return other.Name == s.name }) ||
+			slices.ContainsFunc(e.functions, func(other *function.Scalar) bool { return other.Name == s.name })
+		if err := s.check(a.New != nil, repeated); err != nil {
+			return e, fmt.Errorf("aggregate %q: %w", a.Name, err)
+		}
+		states := aggregate.Summaries(func() accumulator { return accumulator{a.New(), s} })
+		e.aggregates = append(e.aggregates, aggregate.Func{Name: s.name, Bind: func(args []aggregate.Arg) (aggregate.Bound, error) {
+			return aggregate.Bound{Params: s.params, Result: s.result, New: states}, s.accept(args)
+		}})
+	}
+	return e, nil
+}
+
+type signature struct {
+	name   string
+	params []tuple.Type
+	result tuple.Type
+}
+
+func (s *signature) check(hasCode, repeated bool) error {
+	invalid := func(t tuple.Type) bool { return t == tuple.Null || t > tuple.String }
+	switch {
+	case !syntax.IsFunctionName(s.name):
+		return errors.New("CQL cannot call a function of this name")
+	case repeated:
+		return errors.New("it is defined twice")
+	case invalid(s.result) || slices.ContainsFunc(s.params, invalid):
+		return errors.New("its result and each parameter need a type")
+	case !hasCode:
+		return errors.New("it has no code to call")
+	default:
+		return nil
+	}
+}
+
+// accept checks the arguments of an aggregate. Only an integer passes for another type, a real.
+func (s *signature) accept(args []aggregate.Arg) error {
+	if len(args) != len(s.params) {
+		return fmt.Errorf("takes %s, not %d", plural(len(s.params), "argument"), len(args))
+	}
+	for i, arg := range args {
+		if want := s.params[i]; arg.Type != want && arg.Type != tuple.Null && (arg.Type != tuple.Int || want != tuple.Real) {
+			return fmt.Errorf("takes the type %s as argument %d, not %s", want, i+1, arg.Type)
+		}
+	}
+	return nil
+}
+
+// vet keeps a result of the wrong type from the engine, which would misread its bits.
+func (s *signature) vet(v tuple.Value, err error) (tuple.Value, error) {
+	if err == nil && !v.IsNull() && v.Type() != s.result {
+		err = fmt.Errorf("%s returned the type %s, but declares %s", s.name, v.Type(), s.result)
+	}
+	return v, err
+}
+
+type accumulator struct {
+	Accumulator
+	signature *signature
+}
+
+func (a accumulator) Merge(other accumulator)      { a.Accumulator.Merge(other.Accumulator) }
+func (a accumulator) Result() (tuple.Value, error) { return a.signature.vet(a.Accumulator.Result()) }
