@@ -91,12 +91,15 @@ func (c *Cache) apply(edit store.Edit) error {
 	return c.noteStorage(c.store.Apply(edit))
 }
 
+// ErrStorage is wrapped by the error of a write that the disk did not take.
+var ErrStorage = errors.New("cannot write")
+
 // noteStorage records how a write to disk went, for Status.
 func (c *Cache) noteStorage(err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.storageError = ""; err != nil {
-		err = fmt.Errorf("cannot write to %s: %w", c.options.Dir, err)
+		err = fmt.Errorf("%w to %s: %w", ErrStorage, c.options.Dir, err)
 		c.storageError = err.Error()
 	}
 	return err

@@ -25,6 +25,7 @@ type frozenTable struct {
 	watermark tuple.Time // a stream may yet get rows at this time or later
 	archive   *archiver  // of a stream that has one
 	held      heldRows   // of a persistent table
+	unused    bool       // a standard table that had yet to come into being
 }
 
 // snapshot freezes the tables that a query was planned for.
@@ -67,6 +68,9 @@ func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*t
 		return fmt.Errorf("%s is not among the query's tables", name)
 	}
 	t := &s.tables[i]
+	if t.unused {
+		return nil
+	}
 	if t.Persistent {
 		return t.held.scan(span, visit)
 	}

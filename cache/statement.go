@@ -36,6 +36,7 @@ type Statement struct {
 	parsed *syntax.Statement
 	plain  *syntax.PlainInsert
 	text   string
+	frozen *Snapshot // what it reads in place of the cache, if anything
 
 	target atomic.Pointer[insertTarget]
 	plan   atomic.Pointer[keptPlan]

@@ -71,11 +71,11 @@ func (s *Statement) drop(ctx context.Context, drop *ast.Drop) error {
 // show has the original cache's column names, which its clients know.
 func (s *Statement) show(show *ast.Show, emit func(*tuple.Batch) error) error {
 	if show.Table.Text == "" {
-		return emit(textRows([]string{"Tablename"}, s.cache.TableNames()))
+		return emit(textRows([]string{"Tablename"}, s.catalog().TableNames()))
 	}
-	definition, ok := s.cache.Table(show.Table.Text)
+	definition, ok := s.catalog().Table(show.Table.Text)
 	if !ok {
-		return s.placed(show.Table.Pos, notFound("table", show.Table.Text, s.cache.TableNames()))
+		return s.placed(show.Table.Pos, notFound("table", show.Table.Text, s.catalog().TableNames()))
 	}
 	var cells []string
 	for i, column := range definition.Schema.Columns() {

@@ -45,7 +45,7 @@ func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.O
 func (s *Statement) planSelect(sel *ast.Select, params []tuple.Value, named bool) (*cql.Query, error) {
 	return s.planned(params, func(types []tuple.Type, options cql.Options) (*cql.Query, error) {
 		options.Continuous = named
-		return cql.Plan(s.parsed.Source, sel, s.cache, types, options)
+		return cql.Plan(s.parsed.Source, sel, s.catalog(), types, options)
 	})
 }
 
@@ -72,7 +72,7 @@ func (s *Statement) query(ctx context.Context, sel *ast.Select, params []tuple.V
 
 // runNow runs a query on the tables as they are.
 func (s *Statement) runNow(ctx context.Context, query *cql.Query, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
-	view, err := s.cache.snapshot(query.Tables())
+	view, err := s.view(query.Tables())
 	if err != nil {
 		return Result{}, s.placed(s.parsed.Pos, err)
 	}
