@@ -78,7 +78,7 @@ func (c *conn) quota() *quota { return &c.server.access.quotas[c.role()] }
 
 // serve runs the connection, which holds one of its role's quota, to its end.
 func (c *conn) serve() {
-	c.server.clients.add(c)
+	c.server.clients.add(c, c.number)
 	if c.role() == guest {
 		_ = c.socket.SetReadDeadline(time.Now().Add(authTimeout))
 	}

@@ -53,3 +53,28 @@ const (
 	keptRowBytes = 1 << 20              // the largest batch that a connection keeps for reuse
 	slowRequest  = 5 * time.Millisecond // after this, earlier responses are sent and cancel is looked for
 )
+
+// The HTTP door.
+const (
+	requestTimeout = time.Minute         // to read a whole request
+	idleTimeout    = time.Minute         // between requests
+	keepAliveEvery = 15 * time.Second    // between the comments that keep an event stream open
+	sessionLife    = 30 * 24 * time.Hour // of a cookie
+
+	maxHeaderBytes = 64 << 10
+	maxLobby       = 128      // connections that are not in a request with a token
+	maxSources     = 64       // topics and selects in one event stream
+	httpPiece      = 64 << 10 // a write notices progress in steps of this size
+)
+
+// The SRPC door.
+const (
+	srpcSelects     = 8       // how many run at once; others wait their turn
+	callbackBacklog = 1 << 20 // bytes of events past which an automaton waits for its client
+
+	// callbackPatience is how long it waits for the client to take one event. It outlasts the protocol's retries.
+	callbackPatience = 6 * time.Second
+
+	// callbackDelay gives libcache time to note a new automaton's id, without which it drops the events.
+	callbackDelay = 50 * time.Millisecond
+)

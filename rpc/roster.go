@@ -11,14 +11,18 @@ import (
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
+// A client is a connection, or a stream of server-sent events.
+type client interface{ describe() wire.ConnectionStatus }
+
 // A roster knows who is connected, and who was lately cut off.
 type roster struct {
 	logger *slog.Logger
 
 	mu        sync.Mutex
 	numbered  int64
-	connected map[*conn]bool
+	connected map[client]int64 // with their numbers
 	cutOffs   []wire.CutOff
+	everCut   int64
 	second    time.Time // when logged was last zero
 	logged    int
 	unlogged  int64
@@ -32,16 +36,16 @@ func (r *roster) number() int64 {
 	return r.numbered
 }
 
-func (r *roster) add(c *conn) {
+func (r *roster) add(c client, number int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.connected == nil {
-		r.connected = map[*conn]bool{}
+		r.connected = map[client]int64{}
 	}
-	r.connected[c] = true
+	r.connected[c] = number
 }
 
-func (r *roster) remove(c *conn) {
+func (r *roster) remove(c client) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.connected, c)
@@ -55,6 +59,7 @@ func (r *roster) noteCutOff(cut wire.CutOff) {
 		attributes = append(attributes, "following", cut.Following)
 	}
 	r.mu.Lock()
+	r.everCut++
 	if r.cutOffs = append(r.cutOffs, cut); len(r.cutOffs) > keptCutOffs {
 		r.cutOffs = slices.Delete(r.cutOffs, 0, 1)
 	}
@@ -73,21 +78,31 @@ func (r *roster) noteCutOff(cut wire.CutOff) {
 	r.logger.Warn("cut off a client", attributes...)
 }
 
+func (r *roster) cutOffCount() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.everCut
+}
+
 func (r *roster) status() ([]wire.ConnectionStatus, []wire.CutOff) {
 	r.mu.Lock()
-	connected, cutOffs := slices.Collect(maps.Keys(r.connected)), append([]wire.CutOff{}, r.cutOffs...)
+	connected := slices.SortedFunc(maps.Keys(r.connected), func(a, b client) int { return cmp.Compare(r.connected[a], r.connected[b]) })
+	cutOffs := append([]wire.CutOff{}, r.cutOffs...)
 	r.mu.Unlock()
-	slices.SortFunc(connected, func(a, b *conn) int { return cmp.Compare(a.number, b.number) })
 	statuses := make([]wire.ConnectionStatus, len(connected))
 	for i, c := range connected {
-		statuses[i] = wire.ConnectionStatus{
-			Client:    c.name,
-			Role:      c.role().String(),
-			Since:     c.since,
-			Requests:  c.requests.Load(),
-			Backlog:   int64(c.out.Backlog()),
-			Following: c.handles.following(),
-		}
+		statuses[i] = c.describe()
 	}
 	return statuses, cutOffs
+}
+
+func (c *conn) describe() wire.ConnectionStatus {
+	return wire.ConnectionStatus{
+		Client:    c.name,
+		Role:      c.role().String(),
+		Since:     c.since,
+		Requests:  c.requests.Load(),
+		Backlog:   int64(c.out.Backlog()),
+		Following: c.handles.following(),
+	}
 }

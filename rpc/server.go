@@ -1,7 +1,8 @@
 // Package rpc opens doors onto a cache. A [Server] answers MessagePack-RPC on any
-// number of listeners ([Server.ServeRPC]) and HTTP through [Server.Handler].
+// number of listeners ([Server.ServeRPC]) and HTTP ([Server.ServeWeb]). It can also
+// speak the original cache's protocol, which has no tokens ([Server.ServeSRPC]).
 //
-// Both doors apply one policy: a reading token may select and subscribe, an
+// The first two apply one policy: a reading token may select and subscribe, an
 // administering token may do anything, and each has its own quotas. A Unix socket
 // needs no token, since its file mode guards it.
 //
@@ -38,6 +39,8 @@ type Server struct {
 	life    context.Context // ends at Close
 	end     context.CancelCauseFunc
 	clients roster
+
+	automatonIDs atomic.Int64 // how many SRPC has given out
 
 	refusing atomic.Int64
 	mu       sync.Mutex // orders additions to running before Close's wait

@@ -7,7 +7,7 @@ import (
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
-// status is the cache's, with the clients of the MessagePack-RPC door. No list in it is nil.
+// status is the cache's, with the clients. No list in it is nil.
 func (s *Server) status() wire.Status {
 	of := s.cache.Status()
 	status := wire.Status{

@@ -16,7 +16,7 @@ func (c *conn) subscribe(params *wire.Decoder) error {
 	if params.Options(&options); params.Err() != nil {
 		return params.Err()
 	}
-	start := c.startingPoint(options)
+	start := c.server.startingPoint(options)
 	subscription, err := c.server.cache.Subscribe(target, start)
 	switch {
 	case err == nil:
@@ -30,9 +30,9 @@ func (c *conn) subscribe(params *wire.Decoder) error {
 }
 
 // startingPoint gives a snapshot only to a client that cannot resume.
-func (c *conn) startingPoint(options wire.SubscribeOptions) cache.SubscribeOptions {
+func (s *Server) startingPoint(options wire.SubscribeOptions) cache.SubscribeOptions {
 	switch {
-	case options.From != 0 && (options.Epoch == 0 || options.Epoch == c.server.cache.Epoch()):
+	case options.From != 0 && (options.Epoch == 0 || options.Epoch == s.cache.Epoch()):
 		return cache.SubscribeOptions{From: options.From}
 	case options.From != 0 && !options.Snapshot:
 		return cache.SubscribeOptions{From: 1} // everything since the restart is news

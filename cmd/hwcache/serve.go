@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os/signal"
 	"slices"
 	"strings"
@@ -34,6 +35,8 @@ func serveParts() []part {
 		new(scriptsPart),
 		new(accessPart),
 		new(rpcPart),
+		new(httpPart),
+		new(srpcPart),
 		new(sourcesPart),
 	}
 }
@@ -49,6 +52,9 @@ type service struct {
 	tls    *tls.Config // nil unless there is a certificate
 	server *rpc.Server
 	socket string // the path of the Unix socket
+
+	dashboard http.Handler // what the HTTP door serves at /, if anything
+	url       string       // of the HTTP door; empty if it is off
 
 	fail   context.CancelCauseFunc
 	stops  []func() error

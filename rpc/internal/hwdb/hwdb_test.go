@@ -60,7 +60,7 @@ func TestResultFormats(t *testing.T) {
 		"0<|>Success<|>0<|>0<|>\n": batchOf(t, "sum(a)", []tuple.Value{{}}),
 	} {
 		result := NewResult(srpc.MaxMessage)
-		result.Add(rows)
+		_ = result.Add(rows)
 		if got := string(result.Reply(nil)); got != want {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
@@ -73,8 +73,8 @@ func TestCutResultKeepsLastRowsAndSaysSo(t *testing.T) {
 		rows = append(rows, []tuple.Value{tuple.IntValue(i)})
 	}
 	result := NewResult(srpc.MaxMessage)
-	result.Add(batchOf(t, "n", rows[:10]...))
-	result.Add(batchOf(t, "n", rows[10:]...))
+	_ = result.Add(batchOf(t, "n", rows[:10]...))
+	_ = result.Add(batchOf(t, "n", rows[10:]...))
 	reply := result.Reply(nil)
 	message, kept := read(t, reply, srpc.MaxMessage, 1023)
 	if want := fmt.Sprintf("Success; cut to the last %d of 50000 rows", len(kept)); message != want {
@@ -131,7 +131,7 @@ func FuzzTextIsSafe(f *testing.F) {
 		text, room := strings.Repeat(text, int(repeats)), min(MinReply+int(extra), srpc.MaxMessage)
 		row := []tuple.Value{tuple.StringValue(text), tuple.StringValue(text)}
 		result := NewResult(room)
-		result.Add(batchOf(t, "a b", row, row))
+		_ = result.Add(batchOf(t, "a b", row, row))
 		if message, rows := read(t, result.Reply([]string{text}), room, 1023); len(rows) < 2 && !strings.Contains(message, "cut") {
 			t.Errorf("%q hides a cut", message)
 		}

@@ -25,6 +25,16 @@ const (
 	faulted          Status = 100
 )
 
+// FailureOf returns the status with which a kind of statement, such as "insert", fails.
+func FailureOf(kind string) Status {
+	for _, status := range []Status{CreateFailed, InsertFailed, SelectFailed, UpdateFailed, RegisterFailed, UnregisterFailed, DeleteFailed} {
+		if strings.EqualFold(status.String(), kind+"_failed") {
+			return status
+		}
+	}
+	return Error
+}
+
 // String returns the message that goes with a status.
 func (s Status) String() string {
 	switch s {
@@ -86,8 +96,8 @@ type Result struct {
 // NewResult returns a result whose reply will have at most room bytes, which is at least [MinReply].
 func NewResult(room int) *Result { return &Result{room: room} }
 
-// Add adds rows.
-func (r *Result) Add(rows *tuple.Batch) {
+// Add adds rows. It never fails, but has the form that a statement emits to.
+func (r *Result) Add(rows *tuple.Batch) error {
 	columns := rows.Schema().Columns()
 	if r.heading == nil {
 		for _, column := range columns {
@@ -107,6 +117,7 @@ func (r *Result) Add(rows *tuple.Batch) {
 			r.dropFirst()
 		}
 	}
+	return nil
 }
 
 func (r *Result) cell(column tuple.Column, v tuple.Value) string {

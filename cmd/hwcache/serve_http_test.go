@@ -1,0 +1,89 @@
+package main
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/testenv"
+)
+
+// TestHTTPManual runs each command in docs/http.md, and requires the lines shown after it.
+func TestHTTPManual(t *testing.T) {
+	testenv.Program(t, "curl")
+	p := startServe(t, nil, "--http", "0")
+	manual, err := os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", "http.md"))
+	p.check(err)
+	variable := regexp.MustCompile(printedTimes.String() + `|id: \d+`)
+	var script, want strings.Builder
+	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
+		continued := false
+		for line := range strings.Lines(block[1]) {
+			if command, ok := strings.CutPrefix(line, "$ "); ok || continued {
+				script.WriteString(command)
+				continued = strings.HasSuffix(line, "\\\n")
+			} else {
+				want.WriteString(line)
+			}
+		}
+	}
+	here := strings.NewReplacer("/var/lib/hwcache", p.printed["data"], "http://127.0.0.1:8987", p.printed["http"])
+	shell := exec.CommandContext(p.ctx, "sh", "-c", here.Replace(script.String()))
+	shell.Dir, shell.Stderr, shell.Env = t.TempDir(), t.Output(), []string{"PATH=" + os.Getenv("PATH")}
+	got, _ := shell.Output() // the last curl is stopped by its time limit
+	tidy := func(text string) string { return strings.TrimSpace(variable.ReplaceAllString(text, "")) }
+	if want.Len() == 0 || tidy(string(got)) != tidy(want.String()) {
+		t.Errorf("got\n%s\nwant\n%s", got, &want)
+	}
+}
+
+func TestServeHTTPS(t *testing.T) {
+	curl, lender := testenv.Program(t, "curl"), httptest.NewTLSServer(nil)
+	lender.Close()
+	pair := lender.TLS.Certificates[0]
+	key, _ := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	certificate := writeServeFile(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})))
+	p := startServe(t, nil, "--http", "0", "--http-host", "router.test", "--tls-cert", certificate,
+		"--tls-key", writeServeFile(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
+	token, err := os.ReadFile(filepath.Join(p.printed["data"], readTokenName))
+	p.check(err)
+	for host, want := range map[string]string{"router.test": "; HttpOnly; Secure; SameSite=Strict", "example.com": "200 OK", "other.test": "403 Forbidden"} {
+		got, err := exec.Command(curl, "-si", "--noproxy", "*", "--cacert", certificate, "-H", "Host: "+host,
+			"-d", `{"token":"`+strings.TrimSpace(string(token))+`"}`, p.printed["http"]+"/api/session").Output()
+		if !strings.Contains(string(got), want) {
+			t.Errorf("%s: %v\n%s", host, err, got)
+		}
+	}
+	p.terminate()
+}
+
+func TestServeSRPC(t *testing.T) {
+	if address, open := startServe(t, nil).printed["srpc"]; open {
+		t.Errorf("SRPC is on %s unasked", address)
+	}
+	requireServeFails(t, 2, "not both", nil, "-p", "0", "--srpc", "0")
+	p := startServe(t, nil, "-p", "0", "-c", writeServeFile(t, "tables.rc", "# as the original's\ncreate table a (i integer)\n"))
+	socket, err := net.Dial("udp4", p.printed["srpc"])
+	p.check(err)
+	defer socket.Close()
+	p.check(socket.SetDeadline(time.Now().Add(time.Minute)))
+	for _, step := range [][2]string{
+		{"port\x00\x00\x00\x01\x00\x01\x01\x01HWDB\x00", "port\x00\x00\x00\x01\x00\x02\x01\x01"},
+		{"port\x00\x00\x00\x02\x00\x03\x01\x01\x00\x14\x00\x14SQL:select * from a\x00", "0<|>Success<|>0<|>0<|>\n"},
+	} {
+		_, err := socket.Write([]byte(step[0]))
+		for buf, n := make([]byte, 100), 0; err == nil && !strings.HasSuffix(string(buf[:n]), step[1]); {
+			n, err = socket.Read(buf)
+		}
+		p.check(err)
+	}
+	p.terminate()
+}
