@@ -140,6 +140,11 @@ func (c *Client) Table(ctx context.Context, name string) (tuple.Table, error) {
 	return table.Definition(), nil
 }
 
+// Create makes a table, unless there is one with that name and the same columns.
+func (c *Client) Create(ctx context.Context, table tuple.Table) error {
+	return c.ask(ctx, newRequest("create", wire.TableOf(table)), nil)
+}
+
 // Insert adds all of rows to a table or none, and returns the time given to the last.
 // Columns match by position. The rows' own times are ignored; a [Feed] keeps them.
 func (c *Client) Insert(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {

@@ -50,6 +50,14 @@ func (c *conn) table(params *wire.Decoder) error {
 	return c.answer(wire.TableOf(table))
 }
 
+func (c *conn) create(params *wire.Decoder) error {
+	var table wire.Table
+	if params.Struct(&table); params.Err() != nil {
+		return params.Err()
+	}
+	return c.cancelable(func(ctx context.Context) error { return c.server.cache.Create(ctx, table.Definition()) })
+}
+
 func (c *conn) readTable(params *wire.Decoder) (tuple.Table, error) {
 	name := params.Text()
 	table, ok := c.server.cache.Table(name)

@@ -33,6 +33,7 @@ var methods = map[string]*method{
 	"unsubscribe":  {reader, 1, 1, "subscription", (*conn).closeHandle},
 	"table":        {reader, 1, 1, "name", (*conn).table},
 	"status":       {reader, 0, 0, "", (*conn).status},
+	"create":       {admin, 1, 1, "table", (*conn).create},
 	"insert":       {admin, 2, 2, "table, rows", (*conn).insert},
 	"upsert":       {admin, 2, 2, "table, rows", (*conn).upsert},
 	"drain":        {admin, 0, 0, "", (*conn).drain},

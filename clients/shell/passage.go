@@ -54,7 +54,7 @@ func Passages(input io.Reader) iter.Seq2[Passage, error] {
 type draft struct {
 	text    strings.Builder
 	code    []string // the lines without their comments, and without those left blank
-	closing string   // what ends the comment that is open
+	closing string   // what ends the comment or the quotation that is open
 }
 
 func (d *draft) add(line string) {
@@ -69,14 +69,16 @@ func (d *draft) add(line string) {
 func (d *draft) strip(line string) string {
 	var code strings.Builder
 	for line != "" {
-		if d.closing != "" {
-			_, after, closed := strings.Cut(line, d.closing)
-			if line = after; closed {
+		if closing := d.closing; closing != "" {
+			_, after, closed := strings.Cut(line, closing)
+			if closing != "*/" {
+				code.WriteString(line[:len(line)-len(after)])
+			}
+			if line = after; closed || closing == `"` { // which never goes past its line
 				d.closing = ""
 			}
 			continue
 		}
-		length := 1
 		switch {
 		case line[0] == '#' || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "//"):
 			return code.String()
@@ -84,11 +86,11 @@ func (d *draft) strip(line string) string {
 			line, d.closing = line[2:], "*/"
 			code.WriteByte(' ')
 			continue
-		case line[0] == '\'' || line[0] == '"' || line[0] == '`':
-			length += strings.IndexByte(line[1:], line[0]) + 1
+		case line[0] == '\'' || line[0] == '`' || line[0] == '"' && len(line) > 1:
+			d.closing = line[:1]
 		}
-		code.WriteString(line[:length])
-		line = line[length:]
+		code.WriteByte(line[0])
+		line = line[1:]
 	}
 	return code.String()
 }

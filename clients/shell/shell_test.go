@@ -32,6 +32,7 @@ func TestPassages(t *testing.T) {
 		"select /* ;\ninsert */ 1;":               {{"select /* ;\ninsert */ 1;\n", 1}},
 		"insert a\n INSERT b\ninserted":           {{"insert a\n", 1}, {" INSERT b\ninserted\n", 2}},
 		"insert on duplicate key\nupdate\nupdate": {{"insert on duplicate key\nupdate\n", 1}, {"update\n", 3}},
+		"select 'a;\ninsert';\nselect \"b;\nx":    {{"select 'a;\ninsert';\n", 1}, {"select \"b;\n", 3}, {"x\n", 4}},
 		"explain\ncreate stream\ncreate":          {{"explain\ncreate stream\n", 1}, {"create\n", 3}},
 	} {
 		if got := collect(t, input); !slices.Equal(got, want) {

@@ -20,6 +20,14 @@ func newRootCommand() *cobra.Command {
 		newPopulateCommand(),
 		newServeCommand(),
 		newRunCommand(),
+		newQueryCommand(),
+		newInsertCommand(),
+		newRegisterCommand(),
+		newUnregisterCommand(),
+		newWatchCommand(),
+		newStatusCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
 		newVersionCommand(),
 	)
 	return root
