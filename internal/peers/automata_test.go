@@ -1,0 +1,198 @@
+package peers
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// rowsPerInsert is the size of the batches that automata are fed.
+const rowsPerInsert = 1000
+
+// An automatonRig is a cache in this process, with one automaton.
+type automatonRig struct {
+	testing.TB
+	*cache.Cache
+}
+
+func newAutomatonRig(tb testing.TB, setup, file string, onSend func(cache.Send)) automatonRig {
+	c, err := cache.Open(cache.Options{})
+	rig := automatonRig{tb, c}
+	rig.must(err)
+	tb.Cleanup(func() { rig.must(c.Close()) })
+	for statement, err := range c.Script("setup", setup) {
+		rig.must(err)
+		_, err = statement.Run(tb.Context(), nil, nil)
+		rig.must(err)
+	}
+	source, err := os.ReadFile(file)
+	rig.must(err)
+	_, err = c.Register(tb.Context(), cache.AutomatonSpec{
+		File: file, Source: string(source), OnFault: func(err error) { tb.Error(err) },
+		OnSend: func(sends []cache.Send) error {
+			for _, send := range sends {
+				onSend(send)
+			}
+			return nil
+		},
+	})
+	rig.must(err)
+	return rig
+}
+
+func (r automatonRig) must(err error) {
+	if err != nil {
+		r.Helper()
+		r.Fatal(err)
+	}
+}
+
+// play inserts batches and waits until the automaton has handled them.
+func (r automatonRig) play(table string, batches []*tuple.Batch) {
+	for _, rows := range batches {
+		_, err := r.Insert(r.Context(), table, rows)
+		r.must(err)
+	}
+	r.must(r.Drain(r.Context()))
+}
+
+func inBatches[T any](tb testing.TB, schema *tuple.Schema, events []T, row func(T) []tuple.Value) (batches []*tuple.Batch) {
+	for i, event := range events {
+		if i%rowsPerInsert == 0 {
+			batches = append(batches, tuple.NewBatch(schema))
+		}
+		if err := batches[len(batches)-1].Append(0, row(event)...); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return batches
+}
+
+// alternate times ours and a peer in turn. Each call of either does count units of work.
+func alternate(b *testing.B, count int, unit, peerName string, ours, peer func()) {
+	var spent [2]time.Duration
+	for b.Loop() {
+		for i, work := range []func(){ours, peer} {
+			start := time.Now()
+			work()
+			spent[i] += time.Since(start)
+		}
+	}
+	units := float64(b.N) * float64(count)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(spent[0])/units, "ns/"+unit)
+	b.ReportMetric(float64(spent[1])/units, peerName+"-ns/"+unit)
+	b.ReportMetric(float64(spent[0])/float64(spent[1]), "x-"+peerName+"-time")
+}
+
+// BenchmarkLoop measures instruction dispatch. Starting Lua is under 1% of its time.
+func BenchmarkLoop(b *testing.B) {
+	const jobs, turns = 20, 1_000_000
+	lua := testenv.Program(b, "lua5.4")
+	var got, want bytes.Buffer
+	rig := newAutomatonRig(b, "create table Jobs (turns integer)", "testdata/loop.gapl", func(send cache.Send) {
+		fmt.Fprintln(&got, send.Values[0])
+	})
+	table, _ := rig.Table("Jobs")
+	batches := inBatches(b, table.Schema, make([]int, jobs), func(int) []tuple.Value { return []tuple.Value{tuple.IntValue(turns)} })
+	alternate(b, jobs*turns, "turn", "lua", func() { rig.play("Jobs", batches) }, func() {
+		command := exec.Command(lua, "testdata/loop.lua", strconv.Itoa(jobs), strconv.Itoa(turns))
+		command.Stdout = &want
+		rig.must(command.Run())
+	})
+	if got.String() != want.String() {
+		b.Fatalf("ours:\n%s\nLua:\n%s", &got, &want)
+	}
+}
+
+// An allowanceWorkload is flows to some addresses, half of which have an allowance too high to reach.
+type allowanceWorkload struct {
+	automatonRig
+	flows          []chargedFlow
+	batches        []*tuple.Batch
+	allowed, usage map[string]int64 // the plain Go twin's
+	alerts         [2]int           // ours and the twin's
+}
+
+type chargedFlow struct {
+	daddr  string
+	nbytes int64
+}
+
+func newAllowanceWorkload(tb testing.TB, allowances, events int) *allowanceWorkload {
+	w := &allowanceWorkload{allowed: map[string]int64{}, usage: map[string]int64{}}
+	w.automatonRig = newAutomatonRig(tb, "", "testdata/allowance.gapl", func(cache.Send) { w.alerts[0]++ })
+	address := func(i int) string { return fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255) }
+	limits := tuple.NewBatch(standard.Allowances.Schema)
+	for i := range allowances {
+		w.allowed[address(2*i)] = 1 << 60
+		w.must(limits.Append(0, tuple.StringValue(address(2*i)), tuple.IntValue(1<<60)))
+	}
+	w.play("Allowances", []*tuple.Batch{limits})
+
+	random := rand.New(rand.NewPCG(1, 1))
+	for range events {
+		w.flows = append(w.flows, chargedFlow{address(random.IntN(2 * allowances)), 40 + random.Int64N(1460)})
+	}
+	w.batches = inBatches(tb, standard.Flows.Schema, w.flows, func(f chargedFlow) []tuple.Value {
+		return []tuple.Value{tuple.IntValue(6), tuple.StringValue("203.0.113.9"), tuple.IntValue(443),
+			tuple.StringValue(f.daddr), tuple.IntValue(32768 + f.nbytes), tuple.IntValue(1), tuple.IntValue(f.nbytes)}
+	})
+	return w
+}
+
+func (w *allowanceWorkload) ours() { w.play("Flows", w.batches) }
+
+func (w *allowanceWorkload) twin() {
+	for _, f := range w.flows {
+		if most, ok := w.allowed[f.daddr]; ok {
+			used := w.usage[f.daddr] + f.nbytes
+			if w.usage[f.daddr] = used; used > most {
+				w.alerts[1]++
+			}
+		}
+	}
+}
+
+func (w *allowanceWorkload) compare() {
+	result, err := w.Exec(w.Context(), "select ipaddr, bytes from BWUsage")
+	w.must(err)
+	if result.Rows.Len() != len(w.usage) || w.alerts[0] != w.alerts[1] {
+		w.Fatalf("%d hosts, want %d; alerts %v", result.Rows.Len(), len(w.usage), w.alerts)
+	}
+	for row := range result.Rows.Len() {
+		if host, used := result.Rows.Text(row, 0), result.Rows.Int(row, 1); used != w.usage[host] {
+			w.Fatalf("%s used %d, want %d", host, used, w.usage[host])
+		}
+	}
+}
+
+// BenchmarkAllowance measures the whole path from Insert to drained.
+func BenchmarkAllowance(b *testing.B) {
+	for _, allowances := range []int{128, 100_000} {
+		b.Run(fmt.Sprint(allowances), func(b *testing.B) {
+			w := newAllowanceWorkload(b, allowances, 500_000)
+			alternate(b, len(w.flows), "event", "go", w.ours, w.twin)
+			w.compare()
+		})
+	}
+}
+
+// The ring takes a new block now and then, so the count is not 0, but it must not follow the events.
+func TestAllowanceAllocatesNothingPerEvent(t *testing.T) {
+	w := newAllowanceWorkload(t, 128, 50_000)
+	allocations := testing.AllocsPerRun(1, func() { w.ours(); w.twin() })
+	if w.compare(); allocations > float64(len(w.flows))/50 {
+		t.Errorf("%v allocations for %d events", allocations, len(w.flows))
+	}
+}
