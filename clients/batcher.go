@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -23,7 +24,7 @@ type Batcher struct {
 	options BatcherOptions
 
 	mu       sync.Mutex
-	rows     *tuple.Batch
+	rows     *wire.Builder
 	pipeline *Pipeline
 	timer    *time.Timer
 	err      error
@@ -37,7 +38,7 @@ func (c *Client) Batcher(ctx context.Context, table string, options BatcherOptio
 	}
 	options.Rows = cmp.Or(options.Rows, defaultBatchRows)
 	options.Delay = cmp.Or(options.Delay, defaultBatchDelay)
-	b := &Batcher{table: definition, options: options, rows: tuple.NewBatch(definition.Schema), pipeline: c.Pipeline(ctx)}
+	b := &Batcher{table: definition, options: options, rows: wire.NewBuilder(definition.Schema), pipeline: c.Pipeline(ctx)}
 	b.timer = time.AfterFunc(time.Hour, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -57,7 +58,7 @@ func (b *Batcher) Add(values ...tuple.Value) error {
 	if b.err != nil {
 		return b.err
 	}
-	if err := b.rows.Append(0, values...); err != nil {
+	if err := b.rows.Add(values); err != nil {
 		return err
 	}
 	if b.rows.Len() >= b.options.Rows || b.rows.Size() >= maxBatchBytes {
@@ -73,12 +74,11 @@ func (b *Batcher) send() {
 	if b.rows.Len() == 0 {
 		return
 	}
-	write := b.pipeline.Insert
+	method, p := "insert", b.pipeline
 	if b.options.Upsert {
-		write = b.pipeline.Upsert
+		method = "upsert"
 	}
-	b.err = cmp.Or(write(b.table.Name, b.rows), b.pipeline.Flush())
-	b.rows.Reset()
+	b.err = cmp.Or(p.gather(b.rows.Take(wire.AppendText(p.begin(method), b.table.Name))), p.Flush())
 }
 
 // Flush returns when the server has taken every row added so far.

@@ -92,3 +92,8 @@ func (a *access) acquire(r role, what resource) error {
 }
 
 func (a *access) release(r role, what resource) { a.used[r][what].Add(-1) }
+
+// inUse reports whether any client holds a resource.
+func (a *access) inUse(what resource) bool {
+	return a.used[reader][what].Load()+a.used[admin][what].Load() > 0
+}

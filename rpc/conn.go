@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,12 +33,13 @@ type conn struct {
 	handles  handles
 
 	// Only the goroutine that runs requests uses these.
-	frames  *wire.Reader
-	frame   wire.Frame   // the request that is running
-	result  []byte       // its result, which a method appends to
-	replies []byte       // responses not yet queued
-	opened  *stream      // starts when the running request's response is queued
-	rows    *tuple.Batch // the last insert's, for reuse
+	frames   *wire.Reader
+	frame    wire.Frame   // the request that is running
+	result   []byte       // its result, which a method appends to
+	replies  []byte       // responses not yet queued
+	opened   *stream      // starts when the running request's response is queued
+	inserted bool         // rows have gone in since responses were last sent
+	rows     *tuple.Batch // the last insert's, for reuse
 }
 
 // errHungUp ends a connection that has nothing more to say or to be told.
@@ -106,6 +108,7 @@ func (c *conn) runRequests() {
 		case data != nil:
 			c.handle(data)
 		default:
+			c.letEventsGoFirst()
 			c.queueReplies()
 			c.out.Flush()
 			if err := c.frames.Fill(); err != nil {
@@ -113,6 +116,16 @@ func (c *conn) runRequests() {
 			}
 		}
 	}
+}
+
+// letEventsGoFirst yields this thread to the automaton or subscription that an insert
+// has just woken. Its event is then written before the insert's response, and without
+// waiting for another thread to wake up.
+func (c *conn) letEventsGoFirst() {
+	if c.inserted && c.server.access.inUse(subscriptions) {
+		runtime.Gosched()
+	}
+	c.inserted = false
 }
 
 // rejectFrame ends a stream in which no further frame can be found. If the bad one

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"iter"
 
@@ -63,9 +64,9 @@ func (c *conn) readCall(params *wire.Decoder) (call, error) {
 	return call{s, params.Values()}, params.Err()
 }
 
-// execInsert is the short way for the commonest statement, which has no rows to return.
-func (c *conn) execInsert(call call) error {
-	result, err := call.statement.Run(c.life, call.params, nil)
+// answerInsert is the short way to answer the commonest statement, which has no rows to return.
+func (c *conn) answerInsert(result cache.Result, err error) error {
+	c.inserted = true
 	if err != nil {
 		return withCause(c.life, err)
 	}
@@ -76,13 +77,38 @@ func (c *conn) execInsert(call call) error {
 	return nil
 }
 
+// execInsert runs the text of an insert through Cache.Exec, which unlike Prepare allocates
+// nothing for one of plain literals. If the params are anything else it leaves them unread.
+func (c *conn) execInsert(params *wire.Decoder) (ran bool, err error) {
+	const keyword = "insert "
+	ahead := *params
+	if c.role() < admin || ahead.AtUint() {
+		return false, nil
+	}
+	cql := ahead.Bytes()
+	if len(cql) < len(keyword) || !bytes.EqualFold(cql[:len(keyword)], []byte(keyword)) {
+		return false, nil
+	}
+	var values []tuple.Value
+	if !ahead.Omitted() {
+		values = ahead.Values()
+	}
+	if ahead.Err() != nil {
+		return false, nil
+	}
+	return true, c.answerInsert(c.server.cache.Exec(c.life, string(cql), values...))
+}
+
 func (c *conn) exec(params *wire.Decoder) error {
+	if ran, err := c.execInsert(params); ran {
+		return err
+	}
 	call, err := c.readCall(params)
 	if err != nil {
 		return err
 	}
 	if call.statement.Kind() == "insert" {
-		return c.execInsert(call)
+		return c.answerInsert(call.statement.Run(c.life, call.params, nil))
 	}
 	access, role, limit := c.server.access, c.role(), c.quota().result
 	if err := access.acquire(role, runningQueries); err != nil {
@@ -205,7 +231,7 @@ func (c *conn) query(params *wire.Decoder) error {
 		return params.Err()
 	}
 	if call.statement.Kind() == "insert" {
-		return c.execInsert(call)
+		return c.answerInsert(call.statement.Run(c.life, call.params, nil))
 	}
 	number, err := c.handles.reserve(c.quota().handles)
 	if err != nil {

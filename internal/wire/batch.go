@@ -20,7 +20,6 @@ var errBadBatch = errors.New("a typed batch is cut short or malformed")
 // AppendBatch appends rows as a typed batch.
 func AppendBatch(b []byte, rows *tuple.Batch) []byte {
 	schema, count := rows.Schema(), rows.Len()
-	b = append(b, bin8+2, 0, 0, 0, 0)
 	start := len(b)
 	var flags byte
 	for row := range count {
@@ -29,11 +28,7 @@ func AppendBatch(b []byte, rows *tuple.Batch) []byte {
 			break
 		}
 	}
-	b = binary.AppendUvarint(append(b, flags), uint64(count))
-	b = binary.AppendUvarint(b, uint64(schema.Len()))
-	for column := range schema.Len() {
-		b = append(b, typeCode(schema.Column(column)))
-	}
+	b = beginBatch(b, flags, count, schema)
 	if flags == batchTimed {
 		var last tuple.Time
 		for row := range count {
@@ -47,7 +42,21 @@ func AppendBatch(b []byte, rows *tuple.Batch) []byte {
 		}
 		b = appendColumn(b, rows, column)
 	}
-	binary.BigEndian.PutUint32(b[start-4:], uint32(len(b)-start))
+	return endBatch(b, start)
+}
+
+// beginBatch appends the head of a typed batch, with room for the size that endBatch fills in.
+func beginBatch(b []byte, flags byte, rows int, schema *tuple.Schema) []byte {
+	b = binary.AppendUvarint(append(b, bin8+2, 0, 0, 0, 0, flags), uint64(rows))
+	b = binary.AppendUvarint(b, uint64(schema.Len()))
+	for column := range schema.Len() {
+		b = append(b, typeCode(schema.Column(column)))
+	}
+	return b
+}
+
+func endBatch(b []byte, start int) []byte {
+	binary.BigEndian.PutUint32(b[start+1:], uint32(len(b)-start-5))
 	return b
 }
 
@@ -185,6 +194,9 @@ func emptyBatch(reuse *tuple.Batch, types []byte, names []string) (*tuple.Batch,
 func uvarint(data []byte) (uint64, []byte) {
 	if len(data) > 0 && data[0] < 0x80 {
 		return uint64(data[0]), data[1:]
+	}
+	if len(data) > 1 && data[1] < 0x80 {
+		return uint64(data[0]&0x7f) | uint64(data[1])<<7, data[2:]
 	}
 	n, size := binary.Uvarint(data)
 	if size <= 0 {

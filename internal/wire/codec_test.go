@@ -143,6 +143,17 @@ func TestTypedAndPlainRowsAgree(t *testing.T) {
 		if d.Rows(plain); d.Err() != nil {
 			t.Fatal(d.Err())
 		}
+		builder := NewBuilder(schema)
+		for range 2 {
+			for row := range rows.Len() {
+				if err := builder.Add(rows.Values(row, nil)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if !bytes.Equal(builder.Take([]byte{1}), AppendBatch([]byte{1}, plain)) {
+				t.Fatal("the builder differs from AppendBatch")
+			}
+		}
 		for row := range plain.Len() {
 			plain.SetTime(row, rows.Time(row))
 		}

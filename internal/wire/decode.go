@@ -83,10 +83,20 @@ func (d *Decoder) Omitted() bool {
 }
 
 // AtUint reports whether the next value is an integer, as handles are.
-func (d *Decoder) AtUint() bool { return d.at(unsignedFamily) || d.at(signedFamily) }
+func (d *Decoder) AtUint() bool {
+	t, err := readToken(d.data)
+	return err == nil && (t.family == unsignedFamily || t.family == signedFamily)
+}
 
 // Array starts an array and returns its length.
-func (d *Decoder) Array() int { return int(d.expect(arrayFamily)) }
+func (d *Decoder) Array() int {
+	if len(d.data) > 0 && d.data[0]&0xf0 == fixArray {
+		n := int(d.data[0] - fixArray)
+		d.data = d.data[1:]
+		return n
+	}
+	return int(d.expect(arrayFamily))
+}
 
 // Map starts a map and returns how many pairs it has.
 func (d *Decoder) Map() int { return int(d.expect(mapFamily)) }
@@ -106,6 +116,11 @@ func (d *Decoder) Uint() uint64 {
 
 // Int reads an integer.
 func (d *Decoder) Int() int64 {
+	if len(d.data) > 0 && d.data[0] < fixMap {
+		n := int64(d.data[0])
+		d.data = d.data[1:]
+		return n
+	}
 	t, _ := d.next()
 	return d.integer(t)
 }
