@@ -237,7 +237,7 @@ func TestFromOldestMergesTheRings(t *testing.T) {
 	for i := range 6 {
 		b.insert([]string{"S", "T"}[i%2], numbers(i*3000, 3000))
 	}
-	gaps := new(log)
+	gaps := new(journal)
 	b.register(cache.AutomatonSpec{Name: "x", FromOldest: true, OnSend: gaps.onSend, Source: `subscribe s to S; subscribe t to T; int n, want;
 		behavior { if (currentTopic() == 'S') n = s.n; else n = t.n; if (n != want || n == 18000) send(n); want = n + 1; }`})
 	b.insert("S", numbers(18000, 1))
@@ -248,7 +248,7 @@ func TestFromOldestMergesTheRings(t *testing.T) {
 // The index of guards is a fast path. Its twin is the same test in a form that is no guard.
 func TestGuardedAutomataSeeWhatUnguardedOnesDo(t *testing.T) {
 	b := open(t, cache.Options{}, "create table G (name varchar, n integer, id integer)")
-	var guarded, plain []*log
+	var guarded, plain []*journal
 	for _, test := range []string{"g.name == 'k1'", "g.name == 'k1'", "g.name == 'k2'", "g.name == ''", "g.n == 3", "g.n == 0"} {
 		guarded = append(guarded, b.listen("subscribe g to G; behavior { if ("+test+") send(g.id); }"))
 		plain = append(plain, b.listen("subscribe g to G; int seen; behavior { seen += 1; if ("+test+") send(g.id); }"))

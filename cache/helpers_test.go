@@ -109,34 +109,34 @@ func (b *bench) insert(table string, rows *tuple.Batch) {
 	b.must(err)
 }
 
-// A log collects lines from any goroutine.
-type log struct {
+// A journal collects lines from any goroutine.
+type journal struct {
 	mu    sync.Mutex
 	lines []string
 }
 
-func (l *log) add(lines ...string) {
+func (l *journal) add(lines ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lines = append(l.lines, lines...)
 }
 
-func (l *log) all() []string {
+func (l *journal) all() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.lines)
 }
 
-func (l *log) String() string { return strings.Join(l.all(), "; ") }
+func (l *journal) String() string { return strings.Join(l.all(), "; ") }
 
-func (l *log) onSend(sends []cache.Send) error {
+func (l *journal) onSend(sends []cache.Send) error {
 	for _, send := range sends {
 		l.add(line(send.Values))
 	}
 	return nil
 }
 
-func (l *log) expect(t testing.TB, want string) {
+func (l *journal) expect(t testing.TB, want string) {
 	t.Helper()
 	if got := l.String(); got != want {
 		t.Errorf("\n got %.500s\nwant %s", got, want)
@@ -150,20 +150,20 @@ func (b *bench) register(spec cache.AutomatonSpec) *cache.Automaton {
 	return a
 }
 
-// listen registers an automaton and returns the log of its sends.
-func (b *bench) listen(source string) *log {
+// listen registers an automaton and returns the journal of its sends.
+func (b *bench) listen(source string) *journal {
 	b.t.Helper()
-	sends := new(log)
+	sends := new(journal)
 	b.register(cache.AutomatonSpec{Source: source, OnSend: sends.onSend})
 	return sends
 }
 
-// follow starts a continuous select and returns the log of its rows.
-func (b *bench) follow(query string) *log {
+// follow starts a continuous select and returns the journal of its rows.
+func (b *bench) follow(query string) *journal {
 	b.t.Helper()
 	statement, err := b.Prepare(query)
 	b.must(err)
-	rows := new(log)
+	rows := new(journal)
 	_, err = statement.Start(nil, func(chunk *tuple.Batch) error { rows.add(lines(chunk)...); return nil })
 	b.must(err)
 	return rows

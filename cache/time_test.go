@@ -15,7 +15,7 @@ func TestClockStepsLoseNothingAndStallNothing(t *testing.T) {
 	b := open(t, cache.Options{Clock: clock}, streamS+"create persistenttable P (n integer primary key)")
 	ticks := b.listen("subscribe t to Timer; behavior { send(1); }")
 	windows := b.follow("select n from S [range 1 seconds slide 1 seconds]")
-	polled, seen := map[string]*log{"S": {}, "P": {}}, map[string]tuple.Time{}
+	polled, seen := map[string]*journal{"S": {}, "P": {}}, map[string]tuple.Time{}
 	poll := func() {
 		for table, got := range polled {
 			result, err := b.Exec(b.ctx, fmt.Sprintf("select * from %s [since @%016x@]", table, uint64(seen[table])))
@@ -103,7 +103,7 @@ func TestAReplayTicksBetweenItsRows(t *testing.T) {
 func TestAReplayTakesTurnsByEvent(t *testing.T) {
 	b := open(t, cache.Options{Replay: true, ReplayFrom: at(0)}, streamS+
 		"create persistenttable P (k integer primary key, text varchar); insert into P values (0, '')")
-	sends := new(log)
+	sends := new(journal)
 	for _, name := range []string{"a", "lone", "b"} {
 		source := `subscribe s to S; associate p with P; string text; behavior {
 			text = String(seqElement(lookup(p, Identifier(0)), 1), '` + name + `', s.n); insert(p, Identifier(0), Sequence(0, text)); send(text); }`
