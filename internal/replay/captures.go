@@ -33,6 +33,7 @@ type target struct {
 	columns []int // for each column, the populator's, or -1 for its default; nil if they match by position
 	misfit  error // why rows are left out
 	leftOut int64
+	spares  chan *tuple.Batch // that the cache is done with
 }
 
 func (r *run) newCaptureSource(ctx context.Context) (*captureSource, error) {
@@ -45,6 +46,7 @@ func (r *run) newCaptureSource(ctx context.Context) (*captureSource, error) {
 	for _, definition := range standard.All() {
 		table, _ := r.cache.Table(definition.Name)
 		t := &target{name: definition.Name, schema: table.Schema, wanted: feed.Wants(table.Name) || r.selectedLater(table.Name)}
+		t.spares = make(chan *tuple.Batch, chunksAhead)
 		t.columns, t.misfit = matchColumns(definition.Schema, table.Schema)
 		c.targets = append(c.targets, t)
 	}
@@ -115,11 +117,12 @@ func (c *captureSource) Wants(table string) bool { return c.target(table).wanted
 
 // Insert implements [populators.Sink].
 func (c *captureSource) Insert(table string, rows *tuple.Batch) error {
-	copied := c.target(table).copy(rows)
+	t := c.target(table)
+	copied := t.copy(rows)
 	if copied.Len() == 0 {
 		return nil
 	}
-	c.gathered = append(c.gathered, part{table: table, rows: copied})
+	c.gathered = append(c.gathered, part{table: table, rows: copied, spares: t.spares})
 	if c.bytes += copied.Size(); c.bytes >= chunkBytes {
 		return c.flush()
 	}
@@ -134,13 +137,19 @@ func (c *captureSource) Advance(t tuple.Time) error {
 
 func (c *captureSource) flush() error {
 	gathered := c.gathered
-	c.gathered, c.bytes = nil, 0
+	c.gathered, c.bytes = make(chunk, 0, len(gathered)), 0
 	return c.send(gathered)
 }
 
 // copy returns the rows in the target's columns, without any that do not fit.
 func (t *target) copy(rows *tuple.Batch) *tuple.Batch {
-	copied := tuple.NewBatch(t.schema)
+	var copied *tuple.Batch
+	select {
+	case copied = <-t.spares:
+		copied.Reset()
+	default:
+		copied = tuple.NewBatch(t.schema)
+	}
 	switch {
 	case t.columns != nil:
 		values := make([]tuple.Value, len(t.columns))

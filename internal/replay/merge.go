@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -13,6 +14,7 @@ type part struct {
 	rows    *tuple.Batch
 	next    int // the first row not yet inserted
 	advance tuple.Time
+	spares  chan<- *tuple.Batch // takes rows back once they are all inserted, if it has room
 }
 
 func (p *part) time() tuple.Time {
@@ -92,7 +94,7 @@ func merge(ctx context.Context, sources []*source, pause func() error) error {
 		if s == nil {
 			return nil
 		}
-		if err := s.insert(s.take(i, until)); err != nil {
+		if err := s.insertUntil(i, until); err != nil {
 			return err
 		}
 	}
@@ -117,18 +119,29 @@ func earliest(sources []*source) (first *source, index int, until tuple.Time) {
 	return first, index, until
 }
 
-// take removes the rows up to a time from one of the current parts.
-func (s *source) take(i int, until tuple.Time) part {
-	p := &s.current[i]
-	taken := *p
+// insertUntil inserts the rows up to a time from one of the current parts.
+func (s *source) insertUntil(i int, until tuple.Time) error {
+	p := s.current[i]
+	piece, end := p, 0
 	if p.rows != nil {
-		for p.next++; p.next < p.rows.Len() && p.rows.Time(p.next) <= until; {
-			p.next++
+		for end = p.next + 1; end < p.rows.Len() && p.rows.Time(end) <= until; {
+			end++
 		}
-		taken.rows, taken.next = p.rows.Slice(taken.next, p.next), 0
+		if end-p.next < p.rows.Len() {
+			piece = part{table: p.table, rows: p.rows.Slice(p.next, end)}
+		}
 	}
-	if p.rows == nil || p.next == p.rows.Len() {
-		s.current = append(s.current[:i], s.current[i+1:]...)
+	if err := s.insert(piece); err != nil {
+		return err
 	}
-	return taken
+	if p.rows != nil && end < p.rows.Len() {
+		s.current[i].next = end
+		return nil
+	}
+	s.current = slices.Delete(s.current, i, i+1)
+	select {
+	case p.spares <- p.rows:
+	default:
+	}
+	return nil
 }
