@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,7 +55,10 @@ func (r *run) tableFor(ctx context.Context, s *step) (tuple.Table, error) {
 		r.warnf("%s: the table %s is made from this file%s", s.label(), s.name, suggestion)
 	}
 	table := tuple.Table{Name: s.name, Schema: schema}
-	return table, r.cache.Create(ctx, table)
+	if err := r.cache.Create(ctx, table); err != nil {
+		return table, fmt.Errorf("%s: making the table %s: %w", s.label(), s.name, err)
+	}
+	return table, nil
 }
 
 // createTablesFor makes the tables that a script or an automaton names before their files have come, if no script does.

@@ -226,6 +226,9 @@ func (in *input) fieldName(c *cell) string {
 	if text, err := unescape(name, c); err == nil {
 		name = text
 	}
+	if strings.ContainsAny(name, "\r\n\t") { // a heading that was wrapped in its cell
+		name = strings.Join(strings.Fields(name), " ")
+	}
 	return strings.Clone(strings.TrimSpace(strings.TrimPrefix(name, "\ufeff")))
 }
 

@@ -51,6 +51,8 @@ func (r *Reader) findNames() error {
 		i = h.firstFullRecord()
 	}
 	switch {
+	case len(h.records) > 0 && strings.Contains(strings.Join(h.records[0].names, ""), "\x00"):
+		return fmt.Errorf("%s: this is not text, so neither CSV nor JSON", r.in.name)
 	case i < 0 && h.err != nil:
 		return h.err
 	case i < 0:

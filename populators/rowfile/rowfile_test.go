@@ -198,6 +198,8 @@ func TestInference(t *testing.T) {
 		{"a,A\n1,2", `f: two fields are called "A"`},
 		{"[[1,2]]", "f: there are no names of columns"},
 		{"", "f: there is no header"},
+		{"\x7fELF\x02\x01\x00\x00", "f: this is not text"},
+		{"\"net\r\nprice\"\n1", "(net price integer)"},
 	} {
 		got, _ := load(strings.NewReader(c[0]), nil)
 		if !strings.HasPrefix(got, c[1]) {
