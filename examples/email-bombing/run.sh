@@ -1,0 +1,1 @@
+hwcache run query.cql ../office.pcap.gz

@@ -1,0 +1,1 @@
+hwcache run half-open-scan.gapl ../office.pcap.gz
