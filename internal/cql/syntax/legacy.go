@@ -96,7 +96,7 @@ func joinRuns(s *scanner, tokens []token, isName func(before []token, run string
 // legacyNameEnd returns the end of the words at i that single dots and hyphens join.
 func (s *scanner) legacyNameEnd(i int) int {
 	end := s.wordEnd(i)
-	for s.at(end) == '.' || s.at(end) == '-' {
+	for end > i && (s.at(end) == '.' || s.at(end) == '-') {
 		next := s.wordEnd(end + 1)
 		if next == end+1 {
 			break

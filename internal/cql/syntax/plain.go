@@ -131,25 +131,62 @@ func (p *PlainInsert) liftRow(s *scanner, location *time.Location) bool {
 	if !s.symbol('(') {
 		return false
 	}
-	for more := true; more; more = s.symbol(',') {
-		value, ok := s.literal(location)
-		if !ok || len(p.Values) == maxValues {
-			return false
+	for len(p.Values) < maxValues {
+		value, length := commonLiteral(s.text[s.offset:])
+		if s.offset += length; length == 0 {
+			var ok bool
+			if value, ok = s.literal(location); !ok {
+				return false
+			}
+			s.skipBlanks()
 		}
 		p.Values = append(p.Values, value)
+		if s.at(s.offset) != ',' {
+			p.Ends = append(p.Ends, len(p.Values))
+			return s.symbol(')')
+		}
+		s.offset++
 	}
-	p.Ends = append(p.Ends, len(p.Values))
-	return s.symbol(')')
+	return false
+}
+
+// commonLiteral takes most values in one tight pass: after at most one space, digits too few to
+// overflow or a string with nothing special in it, and then "," or ")". Otherwise the length is 0.
+func commonLiteral(text string) (value tuple.Value, length int) {
+	const maxDigits = 18
+	start := 0
+	if len(text) < len("0)") {
+		return value, 0
+	} else if text[0] == ' ' {
+		start++
+	}
+	end := start
+	if mark := text[start]; mark == '\'' || mark == '"' {
+		for end++; end < len(text) && text[end] != mark; end++ {
+			if text[end] == '\n' {
+				return value, 0
+			}
+		}
+		value = tuple.StringValue(text[start+1 : end])
+		end++
+	} else {
+		var n int64
+		for ; end < len(text) && isDigit(text[end]); end++ {
+			n = n*10 + int64(text[end]-'0')
+		}
+		if value = tuple.IntValue(n); end == start || end-start > maxDigits {
+			return value, 0
+		}
+	}
+	if end >= len(text) || text[end] != ',' && text[end] != ')' {
+		return value, 0
+	}
+	return value, end
 }
 
 func (s *scanner) literal(location *time.Location) (tuple.Value, bool) {
 	negative := s.symbol('-')
-	if value, ok := s.smallInteger(); ok {
-		if negative {
-			value = -value
-		}
-		return tuple.IntValue(value), true
-	}
+	s.skipBlanks()
 	kind, end := s.match(s.offset)
 	switch kind {
 	case g.CQLINTEGER, g.CQLREAL:
@@ -165,20 +202,6 @@ func (s *scanner) literal(location *time.Location) (tuple.Value, bool) {
 		s.offset = end
 	}
 	return value, err == nil
-}
-
-// smallInteger takes the commonest value in one pass: digits too few to overflow, then "," or ")".
-func (s *scanner) smallInteger() (int64, bool) {
-	const maxDigits = 18
-	n, end := int64(0), s.offset
-	for ; isDigit(s.at(end)); end++ {
-		n = n*10 + int64(s.text[end]-'0')
-	}
-	if next := s.at(end); end == s.offset || end-s.offset > maxDigits || next != ',' && next != ')' {
-		return 0, false
-	}
-	s.offset = end
-	return n, true
 }
 
 // symbol moves past blanks, and past c if that comes next.
@@ -205,7 +228,7 @@ func (s *scanner) keyword(word string) bool {
 			return false
 		}
 	}
-	if s.wordEnd(end) != end {
+	if s.at(end) != ' ' && s.wordEnd(end) != end {
 		return false
 	}
 	s.offset = end
@@ -221,11 +244,10 @@ func (s *scanner) name() bool {
 		s.offset = end
 		return kind == g.CQLQUOTED_NAME
 	}
-	if isDigit(s.at(start)) || s.wordEnd(start) == start {
-		return false
+	if !isDigit(s.at(start)) {
+		s.offset = s.legacyNameEnd(start)
 	}
-	s.offset = s.legacyNameEnd(start)
-	return true
+	return s.offset > start
 }
 
 // endsStatement reports whether a statement that has just been read may end here.

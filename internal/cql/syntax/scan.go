@@ -66,13 +66,20 @@ func (s *scanner) match(i int) (kind, end int) {
 
 // skipBlanks moves past white space and comments.
 func (s *scanner) skipBlanks() {
+	if s.at(s.offset) == ' ' {
+		s.offset++
+	}
+	if c := s.at(s.offset); c <= '/' && c != '(' || c >= utf8.RuneSelf {
+		s.skipMoreBlanks()
+	}
+}
+
+func (s *scanner) skipMoreBlanks() {
 	for s.offset < len(s.text) {
 		rest := s.text[s.offset:]
 		switch c := rest[0]; {
 		case c == ' ' || '\t' <= c && c <= '\r':
 			s.offset++
-		case c > '/' && c < utf8.RuneSelf:
-			return
 		case c == '#' || (c == '-' || c == '/') && s.at(s.offset+1) == c:
 			s.offset = s.lineEnd(s.offset)
 		case c == '/' && s.at(s.offset+1) == '*':
