@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/tuple"
@@ -27,7 +26,7 @@ type querySpec struct {
 	source string // the whole statement
 	schema *tuple.Schema
 	tables []tuple.Table
-	start  func(now tuple.Time, maxGap time.Duration, tables func() cql.Snapshot, emit func(*tuple.Batch) error) (evaluator, error)
+	start  func(cql.Start) (evaluator, error)
 
 	emit func(*tuple.Batch) error
 
@@ -96,11 +95,14 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	if c.options.Replay {
 		maxGap = maxReplayGap
 	}
-	if q.evaluator, err = spec.start(now, maxGap, func() cql.Snapshot { return c.freeze(reads) }, emit); err != nil {
-		return nil, err
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	var inputs []*table
+	q.evaluator, err = spec.start(cql.Start{Context: ctx, Now: now, MaxGap: maxGap, Tables: c.follow(reads), Finder: c.finder, Emit: emit})
+	if err == nil {
+		inputs, err = c.resolve(q.evaluator.Inputs())
 	}
-	inputs, err := c.resolve(q.evaluator.Inputs())
 	if err != nil {
+		interrupt(err)
 		return nil, err
 	}
 	var only *guard
@@ -108,6 +110,7 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 		only = &guard{column, value}
 	}
 	q.worker = c.newWorker(queryKind, spec.stream, inputs, only)
+	context.AfterFunc(q.life, func() { interrupt(context.Cause(q.life)) }) // so that stopping waits for no long evaluation
 	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
 	q.due, _ = q.evaluator.Due()
 	q.reached = now

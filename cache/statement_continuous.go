@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
@@ -54,8 +53,9 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	}
 	spec.schema = tuple.NewSchema(columns...)
 	if start := spec.start; len(kept) < query.Schema().Len() {
-		spec.start = func(now tuple.Time, maxGap time.Duration, tables func() cql.Snapshot, emit func(*tuple.Batch) error) (evaluator, error) {
-			return start(now, maxGap, tables, narrowing(spec.schema, kept, emit))
+		spec.start = func(host cql.Start) (evaluator, error) {
+			host.Emit = narrowing(spec.schema, kept, host.Emit)
+			return start(host)
 		}
 	}
 	_, err = s.cache.startQuery(ctx, spec)
@@ -107,8 +107,9 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 		source: strings.Clone(s.parsed.Text),
 		schema: query.Schema(),
 		tables: query.Tables(),
-		start: func(now tuple.Time, maxGap time.Duration, tables func() cql.Snapshot, emit func(*tuple.Batch) error) (evaluator, error) {
-			return query.Start(cql.Start{Now: now, Params: params, MaxGap: maxGap, Tables: tables, Emit: emit})
+		start: func(start cql.Start) (evaluator, error) {
+			start.Params = params
+			return query.Start(start)
 		},
 	}
 }

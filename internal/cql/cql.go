@@ -37,6 +37,7 @@ type (
 	Snapshot = exec.Snapshot
 	Span     = exec.Span
 	Start    = continuous.Start
+	Finder   = continuous.Finder
 	Running  = continuous.Running
 )
 

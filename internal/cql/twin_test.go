@@ -46,11 +46,15 @@ type event struct {
 
 // events are a quarter of a second apart or a multiple of that, so many fall on the edge of a window.
 func (g *generator) events(n int) (events []event) {
-	now := epoch
+	now, keys := epoch, int64(0)
 	for range n {
 		now = now.Add(time.Duration([]int{0, 0, 1, 1, 2, 3, 4, 30}[g.IntN(8)]) * time.Second / 4)
 		if name := g.pick("A", "A", "A", "A", "B", "B", "P", ""); name != "" {
-			events = append(events, event{name, now, g.row()})
+			row := g.row()
+			if name == "P" {
+				row[0], keys = tuple.IntValue(keys), keys+1
+			}
+			events = append(events, event{name, now, row})
 		} else {
 			events = append(events, event{time: now})
 		}

@@ -40,8 +40,21 @@ func newWorld(tb testing.TB, definitions ...string) *world {
 	return w
 }
 
+// parsed has the latest statements. Tests plan each several times, and parsing would be most of their work.
+var parsed = map[string]syntax.Statement{}
+
 func parse(text string) (syntax.Statement, error) {
-	return syntax.ParseOne(diag.Source{Name: "test", Text: text}, syntax.Options{})
+	if statement, ok := parsed[text]; ok {
+		return statement, nil
+	}
+	if len(parsed) > 100 {
+		clear(parsed)
+	}
+	statement, err := syntax.ParseOne(diag.Source{Name: "test", Text: text}, syntax.Options{})
+	if err == nil {
+		parsed[text] = statement
+	}
+	return statement, err
 }
 
 // create lets a column whose name ends in _or_null hold NULL, as those of a named stream can.
@@ -140,7 +153,7 @@ type watcher struct {
 func (w *world) watch(q *cql.Query, params ...tuple.Value) (_ *watcher, err error) {
 	watcher := &watcher{}
 	watcher.Running, err = q.Start(cql.Start{
-		Now: w.now, Params: params, MaxGap: 24 * time.Hour, Tables: w.snapshots(),
+		Now: w.now, Params: params, MaxGap: 24 * time.Hour, Tables: w.snapshots(), Finder: w.finder,
 		Emit: func(chunk *tuple.Batch) error {
 			for row := range chunk.Len() {
 				watcher.rows = append(watcher.rows, chunk.Values(row, []tuple.Value{tuple.TstampValue(chunk.Time(row))}))
@@ -165,6 +178,19 @@ func (w *world) snapshots() func() cql.Snapshot {
 			}
 		}
 		return v
+	}
+}
+
+func (w *world) finder(table string) cql.Finder {
+	rows := w.rows(table)
+	return func(key tuple.Value, into []tuple.Value) bool {
+		for row := range rows.Len() {
+			if rows.Value(row, 0) == key {
+				rows.Values(row, into[:0])
+				return true
+			}
+		}
+		return false
 	}
 }
 

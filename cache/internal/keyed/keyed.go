@@ -84,6 +84,15 @@ func appendKey(buf []byte, v tuple.Value) []byte {
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.index.Len() }
 
+// A Version differs after any change to a table.
+type Version struct {
+	writes uint64
+	rows   int
+}
+
+// Version returns the table's version.
+func (t *Table) Version() Version { return Version{t.writes, t.Len()} }
+
 // Bytes returns about how much memory the rows take.
 func (t *Table) Bytes() int64 { return t.bytes }
 

@@ -99,7 +99,7 @@ func (b *binder) fold(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	compiler := expr.Compiler{Zone: b.Zone, Plain: true}
-	if v, err := compiler.Compile(e)(); err == nil && len(v.Text()) <= maxFolded {
+	if v, err := compiler.Compile(e)(); err == nil && len(v.Text()) <= maxFolded && (v.IsNull() || v.Type() == e.Type) {
 		return &expr.Expr{Op: expr.Const, Type: e.Type, Nullable: v.IsNull(), Pos: e.Pos, Value: v}
 	}
 	return e
@@ -201,10 +201,10 @@ func (b *binder) subquery(pos diag.Pos, kind plan.SubqueryKind, sel *ast.Select,
 	e := &expr.Expr{Op: expr.Subquery, Type: tuple.Bool, Nullable: kind != plan.Exists, Pos: pos, Query: query}
 	switch kind {
 	case plan.Scalar:
-		e.Type, query.Slot = r.columns[0].value.Type, r.columns[0].value.Slot
+		e.Type, query.Columns = r.columns[0].value.Type, []*expr.Expr{r.columns[0].value}
 	case plan.In:
 		sought, _ = b.comparable(pos, sought, r.columns[0].value)
-		e.Args, query.Slot = []*expr.Expr{sought}, r.columns[0].value.Slot
+		e.Args, query.Columns = []*expr.Expr{sought}, []*expr.Expr{r.columns[0].value}
 	}
 	query.Outer = plan.Free(query.Root)
 	return e

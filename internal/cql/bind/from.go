@@ -143,8 +143,10 @@ func (b *binder) join(join *ast.Join, ctx context) product {
 			return left
 		}
 		pairs = append(pairs, [2]int{l[0], len(left.columns) + r[0]})
-		ref := &ast.Column{At: name.At, Name: name}
-		on = append(on, b.compare(name.Pos, expr.Eq, b.use(left.columns[l[0]], ref), b.use(right.columns[r[0]], ref)))
+		qualified := func(c column) *expr.Expr {
+			return b.use(c, &ast.Column{At: name.At, Table: ast.Name{Text: c.table}, Name: name})
+		}
+		on = append(on, b.compare(name.Pos, expr.Eq, qualified(left.columns[l[0]]), qualified(right.columns[r[0]])))
 	}
 	if join.Kind == ast.LeftOuter || join.Kind == ast.FullOuter {
 		allowNulls(columns[len(left.columns):])

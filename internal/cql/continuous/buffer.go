@@ -5,6 +5,7 @@ import (
 
 	"github.com/hwcache/hwcache/internal/cql/exec"
 	"github.com/hwcache/hwcache/internal/cql/expr"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 // A buffer holds the rows of a window, and keeps up an index for each way in which they are read.
@@ -105,7 +106,7 @@ func (b *buffer) bytes() int64 {
 func (b *buffer) scan(need expr.Slots, next exec.Step) exec.Step {
 	all := b.index(nil, need)
 	return func() error {
-		for row := all.First(""); row != none; row = all.Next(row) {
+		for row := all.first(""); row != none; row = all.Next(row) {
 			if err := b.c.Tick(1); err != nil {
 				return err
 			}
@@ -118,7 +119,9 @@ func (b *buffer) scan(need expr.Slots, next exec.Step) exec.Step {
 	}
 }
 
-func (x *index) First(key string) int32 {
+func (x *index) First(key string, _ []tuple.Value) (int32, error) { return x.first(key), nil }
+
+func (x *index) first(key string) int32 {
 	if number := x.numbers.Find(key); number >= 0 {
 		return x.lists[number].first
 	}

@@ -66,6 +66,9 @@ func (p *Plan) placeTaps(place *plan.Node) {
 		}
 		p.split(a, &a.Input)
 	}
+	if !p.plain {
+		p.dropRepeats(*place)
+	}
 	if scan := streamUnder(*place); scan != nil {
 		p.taps = append(p.taps, &tapPlan{scan: scan, rows: *place, keeps: p.mode != byMatch})
 		return
@@ -73,6 +76,39 @@ func (p *Plan) placeTaps(place *plan.Node) {
 	for _, below := range plan.Below(*place) {
 		p.placeTaps(below)
 	}
+}
+
+// dropRepeats makes the streams under n keep each row once, where n does not care how often one comes.
+func (p *Plan) dropRepeats(n plan.Node) {
+	for _, subquery := range plan.Subqueries(n) {
+		if subquery.Kind != plan.Scalar {
+			p.keepDistinct(&subquery.Root, subquery.Columns)
+		}
+	}
+	combine, ok := n.(*plan.Combine)
+	if a, distinct := n.(*plan.Aggregate); distinct && len(a.Calls) == 0 {
+		combine, ok = a.Input.(*plan.Combine)
+		ok = ok && combine.Op == ast.Union && !slices.ContainsFunc(a.Exprs(), (*expr.Expr).Volatile)
+	} else {
+		ok = ok && !combine.All
+	}
+	if ok {
+		p.keepDistinct(&combine.Left, combine.LeftColumns)
+		p.keepDistinct(&combine.Right, combine.RightColumns)
+	}
+}
+
+func (p *Plan) keepDistinct(place *plan.Node, columns []*expr.Expr) {
+	// Rows that are looked up one by one are better off in a buffer's index, if they can be kept.
+	lookedUp := p.mode != bySlide || len(plan.Free(*place)) > 0
+	if lookedUp && !slices.ContainsFunc(streams(*place), func(s *plan.Scan) bool { return s.Window.Kind == ast.UnboundedWindow }) {
+		return
+	}
+	reader := &plan.Aggregate{Input: *place}
+	for _, column := range columns {
+		reader.Keys = append(reader.Keys, plan.Assignment{Expr: column})
+	}
+	p.split(reader, place)
 }
 
 // canSlide reports whether an aggregate can take each row once, as it arrives.

@@ -26,6 +26,10 @@ type Start struct {
 	// whenever it gets another snapshot, so return the same one while they have not changed.
 	Tables func() exec.Snapshot
 
+	// Finder, if set, returns the way to read one row of a persistent table by its key. With it, a
+	// query that joins each arriving row to that key does no work for the table's other rows.
+	Finder func(table string) Finder
+
 	// Emit takes rows that carry their window's last instant, or their input's time. They are valid during the call.
 	Emit func(*tuple.Batch) error
 }
@@ -59,9 +63,6 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 	c := exec.NewContext(start.Context, p.query, settings, start.Params)
 	c.At(start.Now)
 	r := &Running{plan: p, c: c, output: c.NewOutput(start.Emit)}
-	if len(plan.Scans(p.query.Root)) > len(p.taps) {
-		r.tables = start.Tables
-	}
 	for _, at := range c.CompileEach(p.starts) {
 		v, err := at()
 		if err != nil {
@@ -75,6 +76,9 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 		r.taps = append(r.taps, newTap(c, t, input))
 		sources.taps[t.top()] = r.taps[len(r.taps)-1]
 	}
+	if p.mode == byMatch && start.Finder != nil && !p.plain {
+		sources.lookups = &lookups{c, start.Finder}
+	}
 	if c.Sources = sources; p.mode == bySlide {
 		r.driver = newSlides(r, start)
 	} else {
@@ -82,6 +86,9 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 	}
 	for _, t := range r.taps {
 		t.connect(c, p.mode == bySlide)
+	}
+	if c.ScansTables() {
+		r.tables = start.Tables
 	}
 	return r, nil
 }

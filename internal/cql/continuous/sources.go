@@ -26,8 +26,9 @@ func (entrance) Partials(*plan.Aggregate) exec.Partials               { return n
 // held is the [exec.Sources] of steps that read what the taps hold, after any entrance.
 type held struct {
 	entrance
-	taps  map[plan.Node]*tap // by their top nodes
-	plain bool
+	taps    map[plan.Node]*tap // by their top nodes
+	plain   bool
+	lookups *lookups // may be nil
 }
 
 func (h held) Rows(n plan.Node, need expr.Slots, next exec.Step) exec.Step {
@@ -44,6 +45,9 @@ func (h held) Rows(n plan.Node, need expr.Slots, next exec.Step) exec.Step {
 func (h held) Index(n plan.Node, keys []*expr.Expr, need expr.Slots) exec.Index {
 	if t := h.taps[n]; t != nil && t.buffer != nil && !h.plain {
 		return t.buffer.index(keys, need)
+	}
+	if scan, ok := n.(*plan.Scan); ok && h.lookups != nil {
+		return h.lookups.index(scan, keys, need)
 	}
 	return nil
 }

@@ -55,6 +55,7 @@ type Context struct {
 	query    *plan.Query
 	ctx      context.Context
 	snapshot Snapshot
+	scans    bool
 	ticks    int
 
 	used, maxBytes int64
@@ -88,6 +89,9 @@ func (c *Context) Use(snapshot Snapshot) {
 		c.moments++
 	}
 }
+
+// ScansTables reports whether any step that has been built needs [Context.Use].
+func (c *Context) ScansTables() bool { return c.scans }
 
 // Build returns the step that calls next for each row of n, with at least the slots in need filled.
 func (c *Context) Build(n plan.Node, need expr.Slots, next Step) Step {

@@ -17,8 +17,8 @@ const None = -1
 
 // An Index finds rows by a key of [Context.NewJoinKeys], oldest first.
 type Index interface {
-	// First returns a row with the key, or [None].
-	First(key string) int32
+	// First returns a row with the key, which is made of the given parts, or [None].
+	First(key string, parts []tuple.Value) (int32, error)
 	// Next returns the following row with the same key, or [None].
 	Next(row int32) int32
 	// Load copies a row into the frame.
@@ -74,7 +74,10 @@ func (j *join) match() error {
 	case j.ByPrefix:
 		err = j.matchPrefixes(key)
 	default:
-		err = j.pair(j.index.First(key))
+		var first int32
+		if first, err = j.index.First(key, j.probe.Values); err == nil {
+			err = j.pair(first)
+		}
 	}
 	if err != nil || j.found || j.Kind == ast.Inner {
 		return err
@@ -219,11 +222,11 @@ func (t *joinTable) link(key string, row int32) {
 	}
 }
 
-func (t *joinTable) First(key string) int32 {
+func (t *joinTable) First(key string, _ []tuple.Value) (int32, error) {
 	if number := t.numbers.Find(key); number >= 0 {
-		return t.chains[number].first
+		return t.chains[number].first, nil
 	}
-	return None
+	return None, nil
 }
 
 func (t *joinTable) Next(row int32) int32 { return t.next[row] }

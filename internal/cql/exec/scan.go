@@ -35,6 +35,7 @@ func (c *Context) scan(n *plan.Scan, need expr.Slots, next Step) Step {
 
 // batches returns the step that visits the batches of a scan's window. Filtering them is left to the visitor.
 func (c *Context) batches(n *plan.Scan, need expr.Slots, selector *Selector, visit func(*tuple.Batch) error) Step {
+	c.scans = true
 	need = need.With(expr.Reads(n.Filter...))
 	wanted := make([]bool, n.Table.Schema.Len())
 	for i := range wanted {

@@ -39,11 +39,7 @@ func (c *Context) subquery(e *expr.Expr) function.Func {
 		Subquery: node, c: c, place: e, enough: errors.New("a row exists"),
 		freshness: c.freshnessOf(node.Root), account: c.NewAccount(), outer: c.SlotKeys(node.Outer),
 	}
-	var need expr.Slots
-	if node.Kind != plan.Exists {
-		need = expr.Slots{node.Slot}
-	}
-	s.run = c.Build(node.Root, need, s.add)
+	s.run = c.Build(node.Root, expr.Reads(node.Columns...), s.add)
 	return s.call
 }
 
@@ -89,12 +85,12 @@ func (s *subquery) add() error {
 	case s.Kind == plan.Exists:
 		return s.enough
 	case s.Kind == plan.In:
-		s.current.set.Add(s.c.Frame[s.Slot])
+		s.current.set.Add(s.c.Frame[s.Columns[0].Slot])
 		return s.account.Set(s.bytes + s.current.set.Bytes())
 	case s.current.rows > 1:
 		return s.c.Source.Errorf(s.place.Pos, "this subquery stands for one value, but gave more than one row; add LIMIT 1 or an aggregate")
 	default:
-		s.current.value = s.c.Frame[s.Slot]
+		s.current.value = s.c.Frame[s.Columns[0].Slot]
 		return nil
 	}
 }

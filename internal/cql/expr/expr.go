@@ -177,7 +177,7 @@ func (e *Expr) infix(symbol string) string {
 }
 
 func (e *Expr) operand() string {
-	if e.Op >= Add && e.Op <= IsNull || e.Op == Call && e.Func.Operator {
+	if e.Op >= Add && e.Op <= IsNull || e.Op == Call && e.Func.Operator || e.Op == Subquery && len(e.Args) > 0 {
 		return "(" + e.String() + ")"
 	}
 	return e.String()

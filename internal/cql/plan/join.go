@@ -57,7 +57,7 @@ func JoinAll(inputs []Node, conditions []*expr.Expr) Node {
 		written = append(written, Written(input))
 		inner = inner.With(written[len(written)-1])
 	}
-	first := max(slices.IndexFunc(inputs, ReadsStream), 0)
+	first := leader(inputs, conditions)
 	var joining, volatile []*expr.Expr
 	correlated := false
 	for _, condition := range conditions {
@@ -81,6 +81,30 @@ func JoinAll(inputs []Node, conditions []*expr.Expr) Node {
 		root = &Filter{Input: root, Conditions: volatile}
 	}
 	return root
+}
+
+// leader returns the input to read in order: a stream if there is one, and if it can be, not one of prefixes.
+func leader(inputs []Node, conditions []*expr.Expr) (first int) {
+	var prefixes expr.Slots
+	for _, e := range conditions {
+		if e.Func == function.Holds {
+			prefixes = prefixes.With(expr.Reads(e.Args[0]))
+		}
+	}
+	best := -1
+	for i, input := range inputs {
+		merit := 0
+		if ReadsStream(input) {
+			merit += 2
+		}
+		if len(prefixes.Among(Written(input))) == 0 {
+			merit++
+		}
+		if merit > best {
+			first, best = i, merit
+		}
+	}
+	return first
 }
 
 // JoinFrom joins the other inputs to inputs[first], each time taking the one that is best indexed.

@@ -158,11 +158,11 @@ type Combine struct {
 
 // A Subquery is the [expr.Query] of a select within an expression.
 type Subquery struct {
-	Kind   SubqueryKind
-	Number int // counts from 1 through the query
-	Root   Node
-	Slot   int        // of its one column, unless the Kind is Exists
-	Outer  expr.Slots // the [Free] slots of Root
+	Kind    SubqueryKind
+	Number  int // counts from 1 through the query
+	Root    Node
+	Columns []*expr.Expr // the one bare column that it yields, or none if the Kind is Exists
+	Outer   expr.Slots   // the [Free] slots of Root
 }
 
 // SubqueryKind says what a [Subquery] gives.
