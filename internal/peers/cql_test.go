@@ -1,0 +1,274 @@
+package peers
+
+import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	_ "github.com/mattn/go-sqlite3"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const (
+	queryAddresses = 256
+	queryBatchRows = 1000
+	daddrColumn    = 3
+	nbytesColumn   = 6
+)
+
+var queryStart = time.Date(2026, time.January, 5, 10, 0, 0, 0, time.UTC)
+
+// queryFlows returns batches of Flows rows, each to one of the addresses at random.
+func queryFlows(b *testing.B, batches int) (all []*tuple.Batch) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range batches {
+		rows := tuple.NewBatch(standard.Flows.Schema)
+		for range queryBatchRows {
+			err := rows.Append(0, tuple.IntValue(6), tuple.StringValue(fmt.Sprint("203.0.113.", random.IntN(200))), tuple.IntValue(443),
+				tuple.StringValue(fmt.Sprint("192.168.1.", random.IntN(queryAddresses))), tuple.IntValue(32768+random.Int64N(28000)),
+				tuple.IntValue(1+random.Int64N(50)), tuple.IntValue(40+random.Int64N(70000)))
+			mustQuery(b, err)
+		}
+		all = append(all, rows)
+	}
+	return all
+}
+
+func mustQuery(b *testing.B, err error) {
+	if err != nil {
+		b.Helper()
+		b.Fatal(err)
+	}
+}
+
+func openQueryCache(b *testing.B, options cache.Options) *cache.Cache {
+	c, err := cache.Open(options)
+	mustQuery(b, err)
+	b.Cleanup(func() { c.Close() })
+	return c
+}
+
+// BenchmarkSnapshot groups 500,000 rows, here and in an SQLite database in memory.
+func BenchmarkSnapshot(b *testing.B) {
+	const query, rowCount = "select daddr, sum(nbytes) from Flows group by daddr", 500_000
+	c := openQueryCache(b, cache.Options{StreamBytes: 256 << 20})
+	flows := queryFlows(b, rowCount/queryBatchRows)
+	for _, rows := range flows {
+		_, err := c.Insert(b.Context(), "Flows", rows)
+		mustQuery(b, err)
+	}
+	db := flowsInSQLite(b, flows)
+
+	var ours, theirs time.Duration
+	for b.Loop() {
+		start, got := time.Now(), map[string]int64{}
+		result, err := c.Exec(b.Context(), query)
+		mustQuery(b, err)
+		for row := range result.Rows.Len() {
+			got[result.Rows.Text(row, 0)] = result.Rows.Int(row, 1)
+		}
+		ours += time.Since(start)
+
+		start = time.Now()
+		want := sumsInSQLite(b, db, query)
+		theirs += time.Since(start)
+		if len(want) != queryAddresses || !maps.Equal(got, want) {
+			b.Fatal("the sums differ from SQLite's")
+		}
+	}
+	b.ReportMetric(float64(ours)/float64(b.N)/rowCount, "ns/row")
+	b.ReportMetric(float64(theirs)/float64(b.N)/rowCount, "sqlite-ns/row")
+	b.ReportMetric(float64(theirs)/float64(ours), "x-faster")
+}
+
+func flowsInSQLite(b *testing.B, flows []*tuple.Batch) *sql.DB {
+	db, err := sql.Open("sqlite3", ":memory:")
+	mustQuery(b, err)
+	db.SetMaxOpenConns(1) // each would have a database of its own
+	b.Cleanup(func() { db.Close() })
+	_, err = db.Exec(`pragma temp_store = memory;
+		create table Flows (proto integer, saddr text, sport integer, daddr text, dport integer, npkts integer, nbytes integer)`)
+	mustQuery(b, err)
+	tx, err := db.Begin()
+	mustQuery(b, err)
+	insert, err := tx.Prepare("insert into Flows values (?, ?, ?, ?, ?, ?, ?)")
+	mustQuery(b, err)
+	for _, rows := range flows {
+		for i := range rows.Len() {
+			_, err := insert.Exec(rows.Int(i, 0), rows.Text(i, 1), rows.Int(i, 2), rows.Text(i, 3), rows.Int(i, 4), rows.Int(i, 5), rows.Int(i, 6))
+			mustQuery(b, err)
+		}
+	}
+	mustQuery(b, tx.Commit())
+	return db
+}
+
+func sumsInSQLite(b *testing.B, db *sql.DB, query string) map[string]int64 {
+	rows, err := db.Query(query)
+	mustQuery(b, err)
+	defer rows.Close()
+	sums := map[string]int64{}
+	for rows.Next() {
+		var address string
+		var sum int64
+		mustQuery(b, rows.Scan(&address, &sum))
+		sums[address] = sum
+	}
+	mustQuery(b, rows.Err())
+	return sums
+}
+
+// A slidingQuery is a cache with one continuous query of an address and a number, on a clock of its own.
+type slidingQuery struct {
+	b       *testing.B
+	cache   *cache.Cache
+	clock   *cache.ManualClock
+	elapsed time.Duration
+	digest  resultDigest
+}
+
+// A resultDigest stands for all the rows of all the slides so far, in any order within a slide.
+type resultDigest struct{ rows, mixed uint64 }
+
+func (d *resultDigest) add(slide tuple.Time, address string, n int64) {
+	mixed := uint64(slide)
+	for i := range len(address) {
+		mixed = mixed*1099511628211 ^ uint64(address[i])
+	}
+	d.rows, d.mixed = d.rows+1, d.mixed+mixed*uint64(2*n+1)
+}
+
+func startSliding(b *testing.B, aggregate string, seconds int) *slidingQuery {
+	q := &slidingQuery{b: b, clock: cache.NewManualClock(queryStart)}
+	q.cache = openQueryCache(b, cache.Options{Clock: q.clock})
+	statement, err := q.cache.Prepare(fmt.Sprintf("select daddr, %s(nbytes) from Flows [range %d seconds slide 1 second] group by daddr", aggregate, seconds))
+	mustQuery(b, err)
+	_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+		for row := range rows.Len() {
+			q.digest.add(rows.Time(row)+1, rows.Text(row, 0), rows.Int(row, 1))
+		}
+		return nil
+	})
+	mustQuery(b, err)
+	return q
+}
+
+// run inserts each second's batches and then ends that second. It times all of it, until the query is done.
+func (q *slidingQuery) run(seconds [][]*tuple.Batch) {
+	start := time.Now()
+	for _, batches := range seconds {
+		for _, rows := range batches {
+			_, err := q.cache.Insert(q.b.Context(), "Flows", rows)
+			mustQuery(q.b, err)
+		}
+		q.clock.Add(time.Second)
+	}
+	mustQuery(q.b, q.cache.Drain(q.b.Context()))
+	q.elapsed += time.Since(start)
+}
+
+// slideFromScratch folds every pane of the window again at each second. No number may be 0, which stands for none.
+func slideFromScratch(seconds [][]*tuple.Batch, length int, fold func(a, b int64) int64) (digest resultDigest) {
+	var addresses []string
+	numbers, panes := map[string]int{}, make([][queryAddresses]int64, len(seconds))
+	for second, batches := range seconds {
+		for _, rows := range batches {
+			for row := range rows.Len() {
+				address := rows.Text(row, daddrColumn)
+				if _, ok := numbers[address]; !ok {
+					numbers[address], addresses = len(addresses), append(addresses, address)
+				}
+				cell := &panes[second][numbers[address]]
+				*cell = fold(*cell, rows.Int(row, nbytesColumn))
+			}
+		}
+		for number, address := range addresses {
+			var total int64
+			for pane := max(second+1-length, 0); pane <= second; pane++ {
+				total = fold(total, panes[pane][number])
+			}
+			if total != 0 {
+				digest.add(tuple.TimeOf(queryStart).Add(time.Duration(second+1)*time.Second), address, total)
+			}
+		}
+	}
+	return digest
+}
+
+func inSeconds(batches []*tuple.Batch, perSecond int) (seconds [][]*tuple.Batch) {
+	for ; len(batches) > 0; batches = batches[perSecond:] {
+		seconds = append(seconds, batches[:perSecond])
+	}
+	return seconds
+}
+
+// BenchmarkWindowedSum sums bytes by address for each second, from the insert to the
+// result. The peer is one Go map, which stores no row and is cleared each second.
+func BenchmarkWindowedSum(b *testing.B) {
+	const batches, perSecond = 100, 10
+	seconds := inSeconds(queryFlows(b, batches), perSecond)
+	ours, now, sums := startSliding(b, "sum", 1), tuple.TimeOf(queryStart), map[string]int64{}
+	var want resultDigest
+	var plain time.Duration
+	for b.Loop() {
+		ours.run(seconds)
+
+		start := time.Now()
+		for _, second := range seconds {
+			for _, rows := range second {
+				for row := range rows.Len() {
+					sums[rows.Text(row, daddrColumn)] += rows.Int(row, nbytesColumn)
+				}
+			}
+			now = now.Add(time.Second)
+			for address, sum := range sums {
+				want.add(now, address, sum)
+			}
+			clear(sums)
+		}
+		plain += time.Since(start)
+	}
+	if ours.digest != want {
+		b.Fatalf("the results come to %v, and the map's to %v", ours.digest, want)
+	}
+	events := float64(b.N * batches * queryBatchRows)
+	b.ReportMetric(float64(ours.elapsed)/events, "ns/event")
+	b.ReportMetric(float64(plain)/events, "go-ns/event")
+	b.ReportMetric(float64(ours.elapsed)/float64(plain), "x-time")
+}
+
+// BenchmarkLongWindow slides a window of 5 minutes and one of 5 seconds, each second, over 1,000 events a
+// second. Sums leave a window by subtraction, and maxima by two stacks. Both windows are full before the timing.
+func BenchmarkLongWindow(b *testing.B) {
+	const long, short = 300, 5
+	folds := map[string]func(a, b int64) int64{"sum": func(a, b int64) int64 { return a + b }, "max": func(a, b int64) int64 { return max(a, b) }}
+	for _, aggregate := range []string{"sum", "max"} {
+		b.Run(aggregate, func(b *testing.B) {
+			seconds := inSeconds(queryFlows(b, long), 1)
+			queries := map[int]*slidingQuery{}
+			for _, length := range []int{long, short} {
+				q, warmUp := startSliding(b, aggregate, length), slices.Concat(seconds, seconds[:long/4])
+				q.run(warmUp)
+				if want := slideFromScratch(warmUp, length, folds[aggregate]); q.digest != want {
+					b.Fatalf("over %d seconds the results come to %v, and plain Go's to %v", length, q.digest, want)
+				}
+				queries[length], q.elapsed = q, 0
+			}
+			for b.Loop() {
+				queries[long].run(seconds)
+				queries[short].run(seconds)
+			}
+			events := float64(b.N * long * queryBatchRows)
+			b.ReportMetric(float64(queries[long].elapsed)/events, "5min-ns/event")
+			b.ReportMetric(float64(queries[short].elapsed)/events, "5s-ns/event")
+			b.ReportMetric(float64(queries[long].elapsed)/float64(queries[short].elapsed), "x-time")
+		})
+	}
+}
