@@ -44,9 +44,9 @@ var timeParts = [...]struct {
 	then      string
 }{{1970, 2554, "/"}, {1, 12, "/"}, {1, 31, ":"}, {0, 23, ":"}, {0, 59, ":"}, {0, 59, ""}}
 
-func (m *Machine) parseTime(in *bytecode.Instruction) error {
+func (m *Machine) parseTime(in *instruction) error {
 	var parts [len(timeParts)]int
-	rest := m.slots[in.B].text
+	rest := in.b.text
 	for i, part := range timeParts {
 		digits := rest
 		if part.then != "" {
@@ -54,7 +54,7 @@ func (m *Machine) parseTime(in *bytecode.Instruction) error {
 		}
 		n, err := strconv.ParseUint(digits, 10, 64)
 		if errors.Is(err, strconv.ErrSyntax) {
-			return fmt.Errorf("%.60q is not a time of the form YYYY/MM/DD:hh:mm:ss", m.slots[in.B].text)
+			return fmt.Errorf("%.60q is not a time of the form YYYY/MM/DD:hh:mm:ss", in.b.text)
 		}
 		if n < part.low || n > part.high {
 			n = part.low
@@ -62,6 +62,6 @@ func (m *Machine) parseTime(in *bytecode.Instruction) error {
 		parts[i] = int(n)
 	}
 	t := time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, m.location)
-	m.slots[in.A].bits = uint64(tuple.TimeOf(t))
+	in.a.bits = uint64(tuple.TimeOf(t))
 	return nil
 }

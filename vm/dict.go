@@ -68,43 +68,43 @@ func (d *dict) compact() {
 	d.values = d.values.pick(len(numbers), len(numbers), func(i int) int { return numbers[i] })
 }
 
-func (m *Machine) newMap(in *bytecode.Instruction) {
+func (m *Machine) newMap(in *instruction) {
 	m.charged += dictBytes
 	m.mayHaveFreed()
-	m.slots[in.A].ref = &dict{values: column{kind: bytecode.Kind(in.B)}, last: -1, plain: m.program.Plain}
+	in.a.ref = &dict{values: column{kind: bytecode.Kind(in.number)}, last: -1, plain: m.program.Plain}
 }
 
-func (m *Machine) askMap(in *bytecode.Instruction) error {
-	switch d, ok := m.slots[in.B].ref.(*dict); {
+func (m *Machine) askMap(in *instruction) error {
+	switch d, ok := in.b.ref.(*dict); {
 	case !ok:
 		return nullError(bytecode.Map)
-	case in.Op == bytecode.MapSize:
-		m.slots[in.A].setInt(int64(d.index.Len()))
+	case in.op == bytecode.MapSize:
+		in.a.setInt(int64(d.index.Len()))
 	default:
-		m.slots[in.A].setBool(d.find(m.slots[in.C].text) >= 0)
+		in.a.setBool(d.find(in.c.text) >= 0)
 	}
 	return nil
 }
 
-func (m *Machine) lookup(in *bytecode.Instruction) error {
-	d, ok := m.slots[in.B].ref.(*dict)
+func (m *Machine) lookup(in *instruction) error {
+	d, ok := in.b.ref.(*dict)
 	if !ok {
 		return nullError(bytecode.Map)
 	}
-	key := m.slots[in.C].text
+	key := in.c.text
 	number := d.findAgain(key)
 	if number < 0 {
 		return fmt.Errorf("the map has no key %.60q", key)
 	}
-	return m.load(&m.slots[in.A], in.Want, &d.values, number)
+	return m.load(in.a, in.want, &d.values, number)
 }
 
-func (m *Machine) insert(in *bytecode.Instruction) error {
-	d, ok := m.slots[in.A].ref.(*dict)
+func (m *Machine) insert(in *instruction) error {
+	d, ok := in.a.ref.(*dict)
 	if !ok {
 		return nullError(bytecode.Map)
 	}
-	return m.put(d, m.slots[in.B].text, &m.slots[in.C])
+	return m.put(d, in.b.text, in.c)
 }
 
 func (m *Machine) put(d *dict, key string, value *slot) error {
@@ -127,12 +127,12 @@ func (m *Machine) put(d *dict, key string, value *slot) error {
 	return nil
 }
 
-func (m *Machine) remove(in *bytecode.Instruction) error {
-	d, ok := m.slots[in.A].ref.(*dict)
+func (m *Machine) remove(in *instruction) error {
+	d, ok := in.a.ref.(*dict)
 	if !ok {
 		return nullError(bytecode.Map)
 	}
-	m.removeKey(d, m.slots[in.B].text)
+	m.removeKey(d, in.b.text)
 	d.compact()
 	return nil
 }
@@ -146,15 +146,15 @@ func (m *Machine) removeKey(d *dict, key string) {
 }
 
 // frequent is one step of the Misra-Gries algorithm.
-func (m *Machine) frequent(in *bytecode.Instruction) error {
-	d, ok := m.slots[in.A].ref.(*dict)
+func (m *Machine) frequent(in *instruction) error {
+	d, ok := in.a.ref.(*dict)
 	if !ok {
 		return nullError(bytecode.Map)
 	}
 	if d.values.kind != bytecode.Int {
 		return fmt.Errorf("frequent needs a map of int, found one of %v", d.values.kind)
 	}
-	key, k, counts := m.slots[in.B].text, m.slots[in.C].int(), d.values.words
+	key, k, counts := in.b.text, in.c.int(), d.values.words
 	if number := d.find(key); number >= 0 {
 		counts[number]++
 		return nil

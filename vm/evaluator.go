@@ -53,23 +53,23 @@ func (s *slot) setExact(n int64, fits bool) bool {
 	return fits
 }
 
-func (m *Machine) call(in *bytecode.Instruction) error {
-	result, err := m.program.Functions[in.B].Call(m.gather(m.list(in.C, in.D)))
+func (m *Machine) call(in *instruction) error {
+	result, err := m.program.Functions[in.number].Call(m.gather(in.list))
 	if err != nil {
 		return err
 	}
-	return m.slots[in.A].setWanted(result, in.Want)
+	return in.a.setWanted(result, in.want)
 }
 
-func (m *Machine) emit(in *bytecode.Instruction) error {
-	return m.output.Append(m.input.ref.(*tuple.Batch).Time(m.row), m.gather(m.list(in.A, in.B))...)
+func (m *Machine) emit(in *instruction) error {
+	return m.output.Append(m.input.ref.(*tuple.Batch).Time(m.row), m.gather(in.list)...)
 }
 
 // gather returns the basic values in some slots. They are valid until the next call out of the machine.
-func (m *Machine) gather(list []bytecode.Operand) []tuple.Value {
+func (m *Machine) gather(list []*slot) []tuple.Value {
 	m.values = m.values[:0]
-	for _, operand := range list {
-		m.values = append(m.values, m.slots[operand].value())
+	for _, s := range list {
+		m.values = append(m.values, s.value())
 	}
 	return m.values
 }

@@ -7,16 +7,16 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-func (m *Machine) nullableField(in *bytecode.Instruction) error {
-	dst, event := &m.slots[in.A], &m.slots[in.B]
+func (m *Machine) nullableField(in *instruction) error {
+	dst, event := in.a, in.b
 	rows, ok := event.ref.(*tuple.Batch)
 	if !ok {
 		return nullError(bytecode.Event)
 	}
-	switch v := rows.Value(int(event.bits), int(in.C)); {
-	case in.Op == bytecode.FieldIsNull:
+	switch v := rows.Value(int(event.bits), in.number); {
+	case in.op == bytecode.FieldIsNull:
 		dst.setBool(v.IsNull())
-	case in.Op == bytecode.FieldOrNull && v.IsNull():
+	case in.op == bytecode.FieldOrNull && v.IsNull():
 		dst.text, dst.bits = "", 0
 	default:
 		dst.set(v)
@@ -36,12 +36,12 @@ func (m *Machine) currentTopic(dst *slot) {
 	}
 }
 
-func (m *Machine) expectTopic(in *bytecode.Instruction) error {
-	event, topic := &m.slots[in.B], m.slots[in.C].text
+func (m *Machine) expectTopic(in *instruction) error {
+	event, topic := in.b, in.c.text
 	if event.ref != nil && event.text != topic {
 		return fmt.Errorf("expected an event of %s, found one of %s", topic, event.text)
 	}
-	m.slots[in.A] = *event
+	*in.a = *event
 	return nil
 }
 

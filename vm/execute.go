@@ -18,188 +18,185 @@ var (
 //
 // This is the hot loop. It holds only what is both common and short; other common
 // opcodes are one call away, and the rest are in executeRare.
-func (m *Machine) execute(entry int) error {
-	code, s := m.program.Code, m.slots
-	for pc := entry; ; {
-		in := &code[pc]
-		m.pc = pc
-		pc++
-	dispatch:
-		var err error
-		switch in.Op {
+func (m *Machine) execute(entry *instruction) error {
+	for next := entry; ; {
+		in := next
+		next, m.pc = in.next, in.pc
+		switch in.op {
 		case bc.End:
 			if m.row++; m.row >= m.stop || m.turns >= turnsPerRun {
 				return nil
 			}
-			m.input.bits, m.turnLimit, pc = uint64(m.row), m.turns+maxTurns, entry
+			m.input.bits, m.turnLimit, next = uint64(m.row), m.turns+maxTurns, entry
 		case bc.Jump:
-			pc = int(in.A)
+			next = in.jump
 		case bc.JumpIf:
-			if (s[in.B].bits != 0) == in.When {
-				pc = int(in.A)
+			if in.b.bits != 0 {
+				next = in.jump
 			}
 		case bc.JumpEqWord:
-			if (s[in.B].bits == s[in.C].bits) == in.When {
-				pc = int(in.A)
+			if in.b.bits == in.c.bits {
+				next = in.jump
 			}
 		case bc.JumpLtInt:
-			if (s[in.B].int() < s[in.C].int()) == in.When {
-				pc = int(in.A)
+			if in.b.int() < in.c.int() {
+				next = in.jump
 			}
 		case bc.JumpLeInt:
-			if (s[in.B].int() <= s[in.C].int()) == in.When {
-				pc = int(in.A)
+			if in.b.int() <= in.c.int() {
+				next = in.jump
 			}
 		case bc.JumpEqReal:
-			if (s[in.B].real() == s[in.C].real()) == in.When {
-				pc = int(in.A)
+			if in.b.real() == in.c.real() {
+				next = in.jump
 			}
 		case bc.JumpLtReal:
-			if (s[in.B].real() < s[in.C].real()) == in.When {
-				pc = int(in.A)
+			if in.b.real() < in.c.real() {
+				next = in.jump
 			}
 		case bc.JumpLeReal:
-			if (s[in.B].real() <= s[in.C].real()) == in.When {
-				pc = int(in.A)
+			if in.b.real() <= in.c.real() {
+				next = in.jump
 			}
 		case bc.JumpEqText:
-			if (s[in.B].text == s[in.C].text) == in.When {
-				pc = int(in.A)
+			if in.b.text == in.c.text {
+				next = in.jump
 			}
 		case bc.JumpHasEntry:
-			d, ok := s[in.B].ref.(*dict)
+			d, ok := in.b.ref.(*dict)
 			if !ok {
 				return nullError(bc.Map)
 			}
-			if (d.find(s[in.C].text) >= 0) == in.When {
-				pc = int(in.A)
+			if d.find(in.c.text) >= 0 {
+				next = in.jump
 			}
 		case bc.JumpHasRow:
-			t, key := &m.tables[in.B], s[in.C].text
+			t, key := in.table, in.c.text
 			t.key, t.row, t.version = key, t.Find(key), m.version
-			if (t.row != nil) == in.When {
-				pc = int(in.A)
+			if t.row != nil {
+				next = in.jump
 			}
 
 		case bc.Loop:
-			if pc = int(in.A); !m.turn() {
+			if next = in.jump; !m.turn() {
 				return errTurns
 			}
 		case bc.LoopLtInt:
-			if s[in.B].int() < s[in.C].int() {
-				if pc = int(in.A); !m.turn() {
+			if in.b.int() < in.c.int() {
+				if next = in.jump; !m.turn() {
 					return errTurns
 				}
 			}
 		case bc.LoopLeInt:
-			if s[in.B].int() <= s[in.C].int() {
-				if pc = int(in.A); !m.turn() {
+			if in.b.int() <= in.c.int() {
+				if next = in.jump; !m.turn() {
 					return errTurns
 				}
 			}
 
 		case bc.MoveWord:
-			s[in.A].bits = s[in.B].bits
+			in.a.bits = in.b.bits
 		case bc.MoveText:
-			s[in.A].bits, s[in.A].text = s[in.B].bits, s[in.B].text
+			in.a.bits, in.a.text = in.b.bits, in.b.text
 		case bc.Not:
-			s[in.A].setBool(s[in.B].bits == 0)
+			in.a.setBool(in.b.bits == 0)
 		case bc.IsAbsent:
-			s[in.A].setBool(s[in.B].kind == bc.Null)
+			in.a.setBool(in.b.kind == bc.Null)
 
 		case bc.AddInt:
-			s[in.A].bits = s[in.B].bits + s[in.C].bits
+			in.a.bits = in.b.bits + in.c.bits
 		case bc.SubInt:
-			s[in.A].bits = s[in.B].bits - s[in.C].bits
+			in.a.bits = in.b.bits - in.c.bits
 		case bc.MulInt:
-			s[in.A].bits = s[in.B].bits * s[in.C].bits
+			in.a.bits = in.b.bits * in.c.bits
 		case bc.DivInt:
-			if s[in.C].bits == 0 {
+			if in.c.bits == 0 {
 				return errDivision
 			}
-			s[in.A].setInt(s[in.B].int() / s[in.C].int())
+			in.a.setInt(in.b.int() / in.c.int())
 		case bc.ModInt:
-			if s[in.C].bits == 0 {
+			if in.c.bits == 0 {
 				return errDivision
 			}
-			s[in.A].setInt(s[in.B].int() % s[in.C].int())
+			in.a.setInt(in.b.int() % in.c.int())
 		case bc.AndInt:
-			s[in.A].bits = s[in.B].bits & s[in.C].bits
+			in.a.bits = in.b.bits & in.c.bits
 		case bc.OrInt:
-			s[in.A].bits = s[in.B].bits | s[in.C].bits
+			in.a.bits = in.b.bits | in.c.bits
 		case bc.AddReal:
-			s[in.A].setReal(s[in.B].real() + s[in.C].real())
+			in.a.setReal(in.b.real() + in.c.real())
 		case bc.SubReal:
-			s[in.A].setReal(s[in.B].real() - s[in.C].real())
+			in.a.setReal(in.b.real() - in.c.real())
 		case bc.MulReal:
-			s[in.A].setReal(s[in.B].real() * s[in.C].real())
+			in.a.setReal(in.b.real() * in.c.real())
 		case bc.DivReal:
-			s[in.A].setReal(s[in.B].real() / s[in.C].real())
+			in.a.setReal(in.b.real() / in.c.real())
 		case bc.IntToReal:
-			s[in.A].setReal(float64(s[in.B].int()))
+			in.a.setReal(float64(in.b.int()))
 
 		case bc.EqWord:
-			s[in.A].setBool(s[in.B].bits == s[in.C].bits)
+			in.a.setBool(in.b.bits == in.c.bits)
 		case bc.LtInt:
-			s[in.A].setBool(s[in.B].int() < s[in.C].int())
+			in.a.setBool(in.b.int() < in.c.int())
 		case bc.LeInt:
-			s[in.A].setBool(s[in.B].int() <= s[in.C].int())
+			in.a.setBool(in.b.int() <= in.c.int())
 		case bc.LtTime:
-			s[in.A].setBool(s[in.B].bits < s[in.C].bits)
+			in.a.setBool(in.b.bits < in.c.bits)
 		case bc.LeTime:
-			s[in.A].setBool(s[in.B].bits <= s[in.C].bits)
+			in.a.setBool(in.b.bits <= in.c.bits)
 		case bc.EqReal:
-			s[in.A].setBool(s[in.B].real() == s[in.C].real())
+			in.a.setBool(in.b.real() == in.c.real())
 		case bc.LtReal:
-			s[in.A].setBool(s[in.B].real() < s[in.C].real())
+			in.a.setBool(in.b.real() < in.c.real())
 		case bc.LeReal:
-			s[in.A].setBool(s[in.B].real() <= s[in.C].real())
+			in.a.setBool(in.b.real() <= in.c.real())
 		case bc.EqText:
-			s[in.A].setBool(s[in.B].text == s[in.C].text)
+			in.a.setBool(in.b.text == in.c.text)
 		case bc.Dynamic:
-			if in, err = m.resolve(in); err == nil {
-				goto dispatch
+			if in.b.kind != in.c.kind {
+				return fmt.Errorf("cannot mix %v and %v", in.b.kind.Set(), in.c.kind.Set())
 			}
+			next = m.resolve(in)
 
 		case bc.Field:
-			rows, ok := s[in.B].ref.(*tuple.Batch)
+			rows, ok := in.b.ref.(*tuple.Batch)
 			if !ok {
 				return nullError(bc.Event)
 			}
-			s[in.A].bits = rows.Bits(int(s[in.B].bits), int(in.C))
+			in.a.bits = rows.Bits(int(in.b.bits), in.number)
 		case bc.FieldText:
-			rows, ok := s[in.B].ref.(*tuple.Batch)
+			rows, ok := in.b.ref.(*tuple.Batch)
 			if !ok {
 				return nullError(bc.Event)
 			}
-			s[in.A].setText(rows.Text(int(s[in.B].bits), int(in.C)))
+			in.a.setText(rows.Text(int(in.b.bits), in.number))
 		case bc.EventTime:
-			rows, ok := s[in.B].ref.(*tuple.Batch)
+			rows, ok := in.b.ref.(*tuple.Batch)
 			if !ok {
 				return nullError(bc.Event)
 			}
-			s[in.A].bits = uint64(rows.Time(int(s[in.B].bits)))
+			in.a.bits = uint64(rows.Time(int(in.b.bits)))
 		case bc.SeqElement:
-			q, ok := s[in.B].ref.(*sequence)
+			q, ok := in.b.ref.(*sequence)
 			if !ok {
 				return nullError(bc.Sequence)
 			}
-			i := s[in.C].bits
+			i := in.c.bits
 			if i >= uint64(len(q.values)) {
 				return rangeError(int64(i), bc.Sequence, len(q.values))
 			}
-			if kind := bc.Kind(q.values[i].Type()); !in.Want.Has(kind) {
-				return mismatch(in.Want, kind)
+			if kind := bc.Kind(q.values[i].Type()); !in.want.Has(kind) {
+				return mismatch(in.want, kind)
 			}
-			s[in.A].set(q.values[i])
+			in.a.set(q.values[i])
 		case bc.SeqSize:
-			q, ok := s[in.B].ref.(*sequence)
+			q, ok := in.b.ref.(*sequence)
 			if !ok {
 				return nullError(bc.Sequence)
 			}
-			s[in.A].bits = uint64(len(q.values))
+			in.a.bits = uint64(len(q.values))
 		case bc.RowCell:
-			t, key := &m.tables[in.B], s[in.C].text
+			t, key := in.table, in.c.text
 			row := t.row
 			if t.version != m.version || t.key != key {
 				row = t.Find(key)
@@ -207,54 +204,71 @@ func (m *Machine) execute(entry int) error {
 			if row == nil {
 				return t.missing(key)
 			}
-			s[in.A].set(row[in.D])
+			in.a.set(row[in.number])
 
 		case bc.Load:
-			s[in.A].set(m.frame[in.B])
+			in.a.set(m.frame[in.number])
 		case bc.JumpAbsent:
-			if (s[in.B].kind == bc.Null) == in.When {
-				pc = int(in.A)
+			if in.b.kind == bc.Null {
+				next = in.jump
 			}
 		case bc.AddExact:
-			if !s[in.A].setExact(exact.Add(s[in.B].int(), s[in.C].int())) {
+			if !in.a.setExact(exact.Add(in.b.int(), in.c.int())) {
 				return exact.ErrOverflow
 			}
 		case bc.SubExact:
-			if !s[in.A].setExact(exact.Subtract(s[in.B].int(), s[in.C].int())) {
+			if !in.a.setExact(exact.Subtract(in.b.int(), in.c.int())) {
 				return exact.ErrOverflow
 			}
 		case bc.MulExact:
-			if !s[in.A].setExact(exact.Multiply(s[in.B].int(), s[in.C].int())) {
+			if !in.a.setExact(exact.Multiply(in.b.int(), in.c.int())) {
 				return exact.ErrOverflow
 			}
 		case bc.Call:
-			err = m.call(in)
+			if err := m.call(in); err != nil {
+				return err
+			}
 		case bc.Select:
 			m.selected = append(m.selected, int32(m.row))
 
 		case bc.Move:
-			err = m.move(in)
+			if err := m.move(in); err != nil {
+				return err
+			}
 		case bc.NewSequence:
 			m.buildSequence(in)
 		case bc.Append:
-			err = m.appendTo(in)
+			if err := m.appendTo(in); err != nil {
+				return err
+			}
 		case bc.Lookup:
-			err = m.lookup(in)
+			if err := m.lookup(in); err != nil {
+				return err
+			}
 		case bc.Insert:
-			err = m.insert(in)
+			if err := m.insert(in); err != nil {
+				return err
+			}
 		case bc.PutRow:
-			err = m.putRow(in)
+			if err := m.putRow(in); err != nil {
+				return err
+			}
 		case bc.Send:
-			err = m.send(in)
+			if err := m.send(in); err != nil {
+				return err
+			}
 		case bc.Publish:
-			err = m.publish(in)
+			if err := m.publish(in); err != nil {
+				return err
+			}
 		case bc.PublishEvent:
-			err = m.publishEvent(in)
+			if err := m.publishEvent(in); err != nil {
+				return err
+			}
 		default:
-			err = m.executeRare(in)
-		}
-		if err != nil {
-			return err
+			if err := m.executeRare(in); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -273,15 +287,11 @@ func (m *Machine) spend(bytes int64) {
 }
 
 // resolve returns the typed instruction that a Dynamic one stands for this time.
-func (m *Machine) resolve(in *bc.Instruction) (*bc.Instruction, error) {
-	kind := m.slots[in.B].kind
-	if other := m.slots[in.C].kind; other != kind {
-		return nil, fmt.Errorf("cannot mix %v and %v", kind.Set(), other.Set())
-	}
-	if in.Want.Kind() == bc.Any {
-		m.slots[in.A].kind = kind
+func (m *Machine) resolve(in *instruction) *instruction {
+	if in.want.Kind() == bc.Any {
+		in.a.kind = in.b.kind
 	}
 	m.resolved = *in
-	m.resolved.Op = bc.Op(in.D).For(kind)
-	return &m.resolved, nil
+	m.resolved.op = bc.Op(in.number).For(in.b.kind)
+	return &m.resolved
 }

@@ -13,9 +13,9 @@ type iterator struct {
 	next, end int
 }
 
-func (m *Machine) iterate(in *bytecode.Instruction) error {
+func (m *Machine) iterate(in *instruction) error {
 	it := &iterator{}
-	switch source := m.slots[in.B].ref.(type) {
+	switch source := in.b.ref.(type) {
 	case *dict:
 		it.items = column{kind: bytecode.Identifier, texts: make([]string, 0, source.index.Len())}
 		for _, number := range source.entries() {
@@ -33,9 +33,9 @@ func (m *Machine) iterate(in *bytecode.Instruction) error {
 		source.refs++
 		it.sequence, it.end = source, len(source.values)
 	default:
-		return nullError(m.slots[in.B].kind)
+		return nullError(in.b.kind)
 	}
-	return m.startIterator(&m.slots[in.A], it)
+	return m.startIterator(in.a, it)
 }
 
 func (m *Machine) startIterator(dst *slot, it *iterator) error {
@@ -47,20 +47,20 @@ func (m *Machine) startIterator(dst *slot, it *iterator) error {
 	return nil
 }
 
-func (m *Machine) step(in *bytecode.Instruction) error {
-	dst := &m.slots[in.A]
-	it, ok := m.slots[in.B].ref.(*iterator)
+func (m *Machine) step(in *instruction) error {
+	dst := in.a
+	it, ok := in.b.ref.(*iterator)
 	switch {
 	case !ok:
 		return nullError(bytecode.Iterator)
-	case in.Op == bytecode.HasNext:
+	case in.op == bytecode.HasNext:
 		dst.setBool(it.next < it.end)
 		return nil
 	case it.next == it.end:
 		return errors.New("the iterator has no more elements")
 	}
 	if it.next++; it.sequence != nil {
-		return dst.setWanted(it.sequence.values[it.next-1], in.Want)
+		return dst.setWanted(it.sequence.values[it.next-1], in.want)
 	}
-	return m.load(dst, in.Want, &it.items, it.next-1)
+	return m.load(dst, in.want, &it.items, it.next-1)
 }

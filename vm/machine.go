@@ -31,7 +31,8 @@ type Options struct {
 type Machine struct {
 	program *bytecode.Program
 	slots   []slot
-	pc      int // the instruction being executed
+	code    []instruction
+	pc      int32 // the instruction being executed
 
 	topic     int   // of the event being handled
 	input     *slot // holds that event; nil during initialization
@@ -45,10 +46,10 @@ type Machine struct {
 	version  uint64 // changes whenever a row that a table returned may have
 
 	memory
-	spare    []*sequence          // no longer referred to, and ready for reuse
-	arena    []byte               // where short computed strings go
-	values   []tuple.Value        // the arguments of a call out of the machine
-	resolved bytecode.Instruction // what a Dynamic instruction turned out to be
+	spare    []*sequence   // no longer referred to, and ready for reuse
+	arena    []byte        // where short computed strings go
+	values   []tuple.Value // the arguments of a call out of the machine
+	resolved instruction   // what a Dynamic instruction turned out to be
 
 	frame    []tuple.Value // for Load
 	selected []int32       // by Select
@@ -71,8 +72,9 @@ func New(program *bytecode.Program, host Host, options Options) *Machine {
 		}
 	}
 	for i := range m.tables {
-		m.tables[i] = association{Table: host.Table(i), name: program.Tables[i].Name}
+		m.tables[i] = association{Table: host.Table(i), name: program.Tables[i].Name, schema: program.Tables[i].Schema}
 	}
+	m.link()
 	return m
 }
 
@@ -103,7 +105,7 @@ func (m *Machine) Run(topic int, rows *tuple.Batch, from, to int) (next int, err
 func (m *Machine) start(entry bytecode.Entry, from, to int) error {
 	m.row, m.stop, m.turns, m.turnLimit = from, to, 0, maxTurns
 	m.version++
-	if err := m.execute(int(entry)); err != nil {
+	if err := m.execute(&m.code[entry]); err != nil {
 		return &Fault{m.program.Source.Errorf(m.program.Sites[m.pc].Pos, "%v", err), err}
 	}
 	return nil

@@ -10,17 +10,17 @@ import (
 )
 
 // address is IP4Addr and matchNetwork.
-func (m *Machine) address(in *bytecode.Instruction) error {
-	text := m.slots[in.B].text
+func (m *Machine) address(in *instruction) error {
+	text := in.b.text
 	addr, err := netip.ParseAddr(text)
 	if err != nil || !addr.Is4() {
 		return fmt.Errorf("%.60q is not an IPv4 address", text)
 	}
 	octets := addr.As4()
-	if number := uint64(binary.BigEndian.Uint32(octets[:])); in.Op == bytecode.IP4Addr {
-		m.slots[in.A].bits = number
+	if number := uint64(binary.BigEndian.Uint32(octets[:])); in.op == bytecode.IP4Addr {
+		in.a.bits = number
 	} else {
-		m.slots[in.A].setBool(number&m.slots[in.C].bits == m.slots[in.D].bits)
+		in.a.setBool(number&in.c.bits == in.d.bits)
 	}
 	return nil
 }
@@ -39,8 +39,8 @@ type network struct {
 	prefix netip.Prefix
 }
 
-func (m *Machine) inNetwork(in *bytecode.Instruction) error {
-	address, text, cache := m.slots[in.B].text, m.slots[in.C].text, &m.slots[in.D]
+func (m *Machine) inNetwork(in *instruction) error {
+	address, text, cache := in.b.text, in.c.text, in.d
 	known, ok := cache.ref.(*network)
 	if !ok || known.text != text {
 		prefix, err := netip.ParsePrefix(text)
@@ -55,6 +55,6 @@ func (m *Machine) inNetwork(in *bytecode.Instruction) error {
 		return fmt.Errorf("%.60q is not an IP address", address)
 	}
 	addr = addr.WithZone("")
-	m.slots[in.A].setBool(known.prefix.Contains(addr) || known.prefix.Contains(addr.Unmap()))
+	in.a.setBool(known.prefix.Contains(addr) || known.prefix.Contains(addr.Unmap()))
 	return nil
 }

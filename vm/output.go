@@ -6,9 +6,9 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-func (m *Machine) send(in *bytecode.Instruction) error {
-	list := m.list(in.A, in.B)
-	first := &m.slots[list[0]]
+func (m *Machine) send(in *instruction) error {
+	list := in.list
+	first := list[0]
 	if first.kind == bytecode.Window && len(list) == 1 {
 		return m.sendWindow(first)
 	}
@@ -38,31 +38,30 @@ func (m *Machine) sendWindow(source *slot) error {
 	return nil
 }
 
-func (m *Machine) publish(in *bytecode.Instruction) error {
-	values, err := m.flatten(m.list(in.B, in.C), false)
+func (m *Machine) publish(in *instruction) error {
+	values, err := m.flatten(in.list, false)
 	if err != nil {
 		return err
 	}
 	m.version++
-	return m.host.Publish(m.slots[in.A].text, values)
+	return m.host.Publish(in.a.text, values)
 }
 
-func (m *Machine) publishEvent(in *bytecode.Instruction) error {
-	event := &m.slots[in.B]
+func (m *Machine) publishEvent(in *instruction) error {
+	event := in.b
 	rows, ok := event.ref.(*tuple.Batch)
 	if !ok {
 		return nullError(bytecode.Event)
 	}
 	m.version++
-	return m.host.PublishRow(m.slots[in.A].text, rows, int(event.bits))
+	return m.host.PublishRow(in.a.text, rows, int(event.bits))
 }
 
 // flatten returns the values in some slots, with sequences and events spread out.
 // They are valid until the next call out of the machine.
-func (m *Machine) flatten(list []bytecode.Operand, eventTimes bool) ([]tuple.Value, error) {
+func (m *Machine) flatten(list []*slot, eventTimes bool) ([]tuple.Value, error) {
 	values := m.values[:0]
-	for _, operand := range list {
-		s := &m.slots[operand]
+	for _, s := range list {
 		if s.kind <= bytecode.Identifier {
 			values = append(values, s.value())
 			continue

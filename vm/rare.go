@@ -9,58 +9,57 @@ import (
 )
 
 // executeRare executes an instruction that does not jump and is not worth a place in the hot loop.
-func (m *Machine) executeRare(in *bc.Instruction) error {
-	s := m.slots
-	switch in.Op {
+func (m *Machine) executeRare(in *instruction) error {
+	switch in.op {
 	case bc.IsNull:
-		s[in.A].setBool(s[in.B].isNull())
+		in.a.setBool(in.b.isNull())
 	case bc.NegInt:
-		s[in.A].setInt(-s[in.B].int())
+		in.a.setInt(-in.b.int())
 	case bc.AbsInt:
-		s[in.A].setInt(max(s[in.B].int(), -s[in.B].int()))
+		in.a.setInt(max(in.b.int(), -in.b.int()))
 	case bc.MinInt:
-		s[in.A].setInt(min(s[in.B].int(), s[in.C].int()))
+		in.a.setInt(min(in.b.int(), in.c.int()))
 	case bc.MaxInt:
-		s[in.A].setInt(max(s[in.B].int(), s[in.C].int()))
+		in.a.setInt(max(in.b.int(), in.c.int()))
 	case bc.NegReal:
-		s[in.A].setReal(-s[in.B].real())
+		in.a.setReal(-in.b.real())
 	case bc.AbsReal:
-		s[in.A].setReal(math.Abs(s[in.B].real()))
+		in.a.setReal(math.Abs(in.b.real()))
 	case bc.MinReal:
-		s[in.A].setReal(min(s[in.B].real(), s[in.C].real()))
+		in.a.setReal(min(in.b.real(), in.c.real()))
 	case bc.MaxReal:
-		s[in.A].setReal(max(s[in.B].real(), s[in.C].real()))
+		in.a.setReal(max(in.b.real(), in.c.real()))
 	case bc.TimeToReal:
-		s[in.A].setReal(float64(s[in.B].bits))
+		in.a.setReal(float64(in.b.bits))
 	case bc.Sqrt:
-		s[in.A].setReal(math.Sqrt(s[in.B].real()))
+		in.a.setReal(math.Sqrt(in.b.real()))
 	case bc.Power:
-		s[in.A].setReal(math.Pow(s[in.B].real(), s[in.C].real()))
+		in.a.setReal(math.Pow(in.b.real(), in.c.real()))
 	case bc.Floor:
-		return floor(&s[in.A], s[in.B].real())
+		return floor(in.a, in.b.real())
 
 	case bc.FieldOrNull, bc.FieldAny, bc.FieldIsNull:
 		return m.nullableField(in)
 	case bc.CurrentEvent:
-		m.currentEvent(&s[in.A])
+		m.currentEvent(in.a)
 	case bc.CurrentTopic:
-		m.currentTopic(&s[in.A])
+		m.currentTopic(in.a)
 	case bc.ExpectTopic:
 		return m.expectTopic(in)
 
 	case bc.LtText:
-		s[in.A].setBool(s[in.B].text < s[in.C].text)
+		in.a.setBool(in.b.text < in.c.text)
 	case bc.LeText:
-		s[in.A].setBool(s[in.B].text <= s[in.C].text)
+		in.a.setBool(in.b.text <= in.c.text)
 	case bc.Contains:
-		m.spend(int64(len(s[in.B].text)))
-		s[in.A].setBool(strings.Contains(s[in.B].text, s[in.C].text))
+		m.spend(int64(len(in.b.text)))
+		in.a.setBool(strings.Contains(in.b.text, in.c.text))
 	case bc.StartsWith:
-		s[in.A].setBool(strings.HasPrefix(s[in.B].text, s[in.C].text))
+		in.a.setBool(strings.HasPrefix(in.b.text, in.c.text))
 	case bc.EndsWith:
-		s[in.A].setBool(strings.HasSuffix(s[in.B].text, s[in.C].text))
+		in.a.setBool(strings.HasSuffix(in.b.text, in.c.text))
 	case bc.Length:
-		s[in.A].setInt(int64(len(s[in.B].text)))
+		in.a.setInt(int64(len(in.b.text)))
 	case bc.ToLower:
 		return m.toLower(in)
 	case bc.Concat:
@@ -74,16 +73,16 @@ func (m *Machine) executeRare(in *bc.Instruction) error {
 	case bc.IP4Addr, bc.MatchNetwork:
 		return m.address(in)
 	case bc.IP4Mask:
-		return mask(&s[in.A], s[in.B].int())
+		return mask(in.a, in.b.int())
 
 	case bc.Now:
-		s[in.A].bits = uint64(m.host.Now())
+		in.a.bits = uint64(m.host.Now())
 	case bc.TimeDelta:
-		s[in.A].bits = timeDelta(s[in.B].bits, s[in.C].bits, s[in.D].bits != 0)
+		in.a.bits = timeDelta(in.b.bits, in.c.bits, in.d.bits != 0)
 	case bc.ParseTime:
 		return m.parseTime(in)
 	case bc.Year, bc.Month, bc.Day, bc.Weekday, bc.Hour, bc.Minute, bc.Second:
-		s[in.A].setInt(int64(calendarPart(in.Op, s[in.B].time().UTC().In(m.location))))
+		in.a.setInt(int64(calendarPart(in.op, in.b.time().UTC().In(m.location))))
 
 	case bc.NewMap:
 		m.newMap(in)
@@ -105,23 +104,23 @@ func (m *Machine) executeRare(in *bc.Instruction) error {
 		return m.step(in)
 
 	case bc.HasRow:
-		s[in.A].setBool(m.tables[in.B].Find(s[in.C].text) != nil)
+		in.a.setBool(in.table.Find(in.c.text) != nil)
 	case bc.LookupRow:
 		return m.lookupRow(in)
 	case bc.RemoveRow:
 		m.version++
-		m.tables[in.A].Remove(s[in.B].text)
+		in.table.Remove(in.b.text)
 	case bc.IterateRows:
 		return m.iterateRows(in)
 	case bc.MaxRow:
 		return m.maxRow(in)
 
 	case bc.Print:
-		return m.print(&s[in.A])
+		return m.print(in.a)
 	case bc.Emit:
 		return m.emit(in)
 	default:
-		panic("vm: no code for " + in.Op.String())
+		panic("vm: no code for " + in.op.String())
 	}
 	return nil
 }

@@ -69,11 +69,10 @@ func (m *Machine) unusedSequence() *sequence {
 	return &sequence{}
 }
 
-func (m *Machine) buildSequence(in *bytecode.Instruction) {
-	list, slots := m.list(in.B, in.C), m.slots
-	values := m.newSequence(&slots[in.A].ref, len(list))
-	for i, operand := range list {
-		values[i] = slots[operand].value()
+func (m *Machine) buildSequence(in *instruction) {
+	values := m.newSequence(&in.a.ref, len(in.list))
+	for i, s := range in.list {
+		values[i] = s.value()
 	}
 }
 
@@ -98,25 +97,25 @@ func (q *sequence) own(clone func(string) string) {
 	}
 }
 
-func (m *Machine) appendTo(in *bytecode.Instruction) error {
-	switch target := m.slots[in.A].ref.(type) {
+func (m *Machine) appendTo(in *instruction) error {
+	switch target := in.a.ref.(type) {
 	case *sequence:
-		return m.appendToSequence(target, m.list(in.B, in.C))
+		return m.appendToSequence(target, in.list)
 	case *window:
-		return m.appendToWindow(target, m.list(in.B, in.C))
+		return m.appendToWindow(target, in.list)
 	default:
-		return nullError(m.slots[in.A].kind)
+		return nullError(in.a.kind)
 	}
 }
 
-func (m *Machine) appendToSequence(q *sequence, list []bytecode.Operand) error {
+func (m *Machine) appendToSequence(q *sequence, list []*slot) error {
 	capacity, bytes := cap(q.values), int64(0)
 	if size := len(q.values) + len(list); size > capacity {
 		capacity = size + size/2 + 2
 		bytes = int64(capacity-cap(q.values)) * valueBytes
 	}
-	for _, operand := range list {
-		switch s := &m.slots[operand]; {
+	for _, s := range list {
+		switch {
 		case s.kind == bytecode.String:
 			bytes += int64(len(s.text))
 		case !s.kind.IsWord():
@@ -129,8 +128,8 @@ func (m *Machine) appendToSequence(q *sequence, list []bytecode.Operand) error {
 	if capacity > cap(q.values) {
 		q.values = append(make([]tuple.Value, 0, capacity), q.values...)
 	}
-	for _, operand := range list {
-		q.values = append(q.values, m.slots[operand].value())
+	for _, s := range list {
+		q.values = append(q.values, s.value())
 	}
 	if q.kept {
 		q.own(strings.Clone)

@@ -72,10 +72,10 @@ func (s *slot) isNull() bool {
 	}
 }
 
-func (m *Machine) move(in *bytecode.Instruction) error {
-	dst, src := &m.slots[in.A], &m.slots[in.B]
-	if !in.Want.Has(src.kind) {
-		return mismatch(in.Want, src.kind)
+func (m *Machine) move(in *instruction) error {
+	dst, src := in.a, in.b
+	if !in.want.Has(src.kind) {
+		return mismatch(in.want, src.kind)
 	}
 	if src.kind >= bytecode.Sequence {
 		m.assign(&dst.ref, src.ref)
@@ -85,11 +85,6 @@ func (m *Machine) move(in *bytecode.Instruction) error {
 	}
 	dst.kind, dst.bits, dst.text = src.kind, src.bits, src.text
 	return nil
-}
-
-// list returns the slots of a list operand.
-func (m *Machine) list(start, count bytecode.Operand) []bytecode.Operand {
-	return m.program.Lists[start : start+count]
 }
 
 func mismatch(want bytecode.KindSet, got bytecode.Kind) error {

@@ -119,9 +119,9 @@ func distance(a, b uint64) float64 {
 	return float64(a - b)
 }
 
-func (m *Machine) statistic(in *bytecode.Instruction) error {
-	dst, which := &m.slots[in.A], statistic(in.Op-bytecode.Average)
-	w, ok := m.slots[in.B].ref.(*window)
+func (m *Machine) statistic(in *instruction) error {
+	dst, which := in.a, statistic(in.op-bytecode.Average)
+	w, ok := in.b.ref.(*window)
 	switch {
 	case !ok:
 		return nullError(bytecode.Window)

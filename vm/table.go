@@ -13,6 +13,7 @@ import (
 type association struct {
 	Table
 	name    string
+	schema  *tuple.Schema
 	key     string
 	row     []tuple.Value
 	version uint64 // the machine's when row was found
@@ -22,8 +23,8 @@ func (t *association) missing(key string) error {
 	return fmt.Errorf("%s has no key %.60q", t.name, key)
 }
 
-func (m *Machine) lookupRow(in *bytecode.Instruction) error {
-	t, key := &m.tables[in.B], m.slots[in.C].text
+func (m *Machine) lookupRow(in *instruction) error {
+	t, key := in.table, in.c.text
 	row := t.row
 	if t.version != m.version || t.key != key {
 		row = t.Find(key)
@@ -31,45 +32,45 @@ func (m *Machine) lookupRow(in *bytecode.Instruction) error {
 	if row == nil {
 		return t.missing(key)
 	}
-	copy(m.newSequence(&m.slots[in.A].ref, len(row)), row)
+	copy(m.newSequence(&in.a.ref, len(row)), row)
 	return nil
 }
 
-func (m *Machine) putRow(in *bytecode.Instruction) error {
-	q, ok := m.slots[in.C].ref.(*sequence)
+func (m *Machine) putRow(in *instruction) error {
+	q, ok := in.c.ref.(*sequence)
 	if !ok {
 		return nullError(bytecode.Sequence)
 	}
 	m.version++
-	return m.tables[in.A].Put(q.values)
+	return in.table.Put(q.values)
 }
 
-func (m *Machine) iterateRows(in *bytecode.Instruction) error {
+func (m *Machine) iterateRows(in *instruction) error {
 	it := &iterator{items: column{kind: bytecode.Identifier}}
-	for key := range m.tables[in.B].Rows() {
+	for key := range in.table.Rows() {
 		it.items.texts = append(it.items.texts, key)
 	}
-	return m.startIterator(&m.slots[in.A], it)
+	return m.startIterator(in.a, it)
 }
 
-func (m *Machine) maxRow(in *bytecode.Instruction) error {
-	table, i := m.program.Tables[in.B], m.slots[in.C].int()
-	if i < 0 || i >= int64(table.Schema.Len()) {
-		return rangeError(i, bytecode.Table, table.Schema.Len())
+func (m *Machine) maxRow(in *instruction) error {
+	table, i := in.table, in.c.int()
+	if i < 0 || i >= int64(table.schema.Len()) {
+		return rangeError(i, bytecode.Table, table.schema.Len())
 	}
-	column := table.Schema.Column(int(i))
+	column := table.schema.Column(int(i))
 	if kind := bytecode.Kind(column.Type); !bytecode.Numbers.Has(kind) {
 		return fmt.Errorf("column %s: %w", column.Name, mismatch(bytecode.Numbers, kind))
 	}
 	var best []tuple.Value
 	var count int64
-	for _, row := range m.tables[in.B].Rows() {
+	for _, row := range in.table.Rows() {
 		if count++; best == nil || exceeds(row[i], best[i]) {
 			best = row
 		}
 	}
 	m.spend(count * valueBytes)
-	if dst := &m.slots[in.A].ref; best == nil {
+	if dst := &in.a.ref; best == nil {
 		m.assign(dst, nil)
 	} else {
 		copy(m.newSequence(dst, len(best)), best)

@@ -24,10 +24,10 @@ const (
 )
 
 // join is String and Identifier.
-func (m *Machine) join(in *bytecode.Instruction, separator string) error {
-	list, size := m.list(in.B, in.C), int64(0)
-	for _, operand := range list {
-		if s := &m.slots[operand]; s.kind.IsText() {
+func (m *Machine) join(in *instruction, separator string) error {
+	list, size := in.list, int64(0)
+	for _, s := range list {
+		if s.kind.IsText() {
 			size += int64(len(s.text) + len(separator))
 		} else {
 			size += maxWordText
@@ -37,13 +37,13 @@ func (m *Machine) join(in *bytecode.Instruction, separator string) error {
 	if err != nil {
 		return err
 	}
-	for i, operand := range list {
+	for i, s := range list {
 		if i > 0 {
 			text = append(text, separator...)
 		}
-		text = valuetext.Append(text, m.slots[operand].value())
+		text = valuetext.Append(text, s.value())
 	}
-	m.slots[in.A].setText(m.finishText(text))
+	in.a.setText(m.finishText(text))
 	return nil
 }
 
@@ -70,11 +70,11 @@ func (m *Machine) finishText(text []byte) string {
 }
 
 // toLower leaves bytes that are not UTF-8 as they are.
-func (m *Machine) toLower(in *bytecode.Instruction) error {
-	rest := m.slots[in.B].text
+func (m *Machine) toLower(in *instruction) error {
+	rest := in.b.text
 	m.spend(int64(len(rest)))
 	if !strings.ContainsFunc(rest, func(r rune) bool { return unicode.ToLower(r) != r }) {
-		m.slots[in.A].setText(rest)
+		in.a.setText(rest)
 		return nil
 	}
 	text, err := m.textRoom(int64(len(rest)))
@@ -90,12 +90,12 @@ func (m *Machine) toLower(in *bytecode.Instruction) error {
 		}
 		rest = rest[size:]
 	}
-	m.slots[in.A].setText(m.finishText(text))
+	in.a.setText(m.finishText(text))
 	return nil
 }
 
-func (m *Machine) matches(in *bytecode.Instruction) error {
-	text, pattern, cache := m.slots[in.B].text, m.slots[in.C].text, &m.slots[in.D]
+func (m *Machine) matches(in *instruction) error {
+	text, pattern, cache := in.b.text, in.c.text, in.d
 	compiled, ok := cache.ref.(*regexp.Regexp)
 	if !ok || compiled.String() != pattern {
 		if len(pattern) > bytecode.MaxPatternBytes {
@@ -109,6 +109,6 @@ func (m *Machine) matches(in *bytecode.Instruction) error {
 		cache.ref = compiled
 	}
 	m.spend(int64(len(text)) * patternCost)
-	m.slots[in.A].setBool(compiled.MatchString(text))
+	in.a.setBool(compiled.MatchString(text))
 	return nil
 }

@@ -61,45 +61,45 @@ func (w *window) resize(capacity int) {
 	clear(w.folds[:])
 }
 
-func (m *Machine) newWindow(in *bytecode.Instruction) error {
-	limit := m.slots[in.C].int()
+func (m *Machine) newWindow(in *instruction) error {
+	limit := in.c.int()
 	if limit < 0 {
 		return fmt.Errorf("a window cannot have the size %d", limit)
 	}
 	m.charged += windowBytes
 	m.mayHaveFreed()
-	m.slots[in.A].ref = &window{values: column{kind: bytecode.Kind(in.B)}, timed: in.Op == bytecode.NewSecsWindow, limit: limit}
+	in.a.ref = &window{values: column{kind: bytecode.Kind(in.number)}, timed: in.op == bytecode.NewSecsWindow, limit: limit}
 	return nil
 }
 
-func (m *Machine) askWindow(in *bytecode.Instruction) error {
-	w, ok := m.slots[in.B].ref.(*window)
+func (m *Machine) askWindow(in *instruction) error {
+	w, ok := in.b.ref.(*window)
 	if !ok {
 		return nullError(bytecode.Window)
 	}
-	if in.Op == bytecode.WinSize {
-		m.slots[in.A].setInt(int64(w.len()))
+	if in.op == bytecode.WinSize {
+		in.a.setInt(int64(w.len()))
 		return nil
 	}
-	i := m.slots[in.C].int()
+	i := in.c.int()
 	if i < 0 || i >= int64(w.len()) {
 		return rangeError(i, bytecode.Window, w.len())
 	}
-	return m.load(&m.slots[in.A], in.Want, &w.values, w.at(w.oldest+i))
+	return m.load(in.a, in.want, &w.values, w.at(w.oldest+i))
 }
 
 // appendToWindow changes nothing if it faults.
-func (m *Machine) appendToWindow(w *window, list []bytecode.Operand) error {
+func (m *Machine) appendToWindow(w *window, list []*slot) error {
 	var now tuple.Time
 	switch {
 	case !w.timed && len(list) != 1:
 		return errors.New("append to a ROWS window takes one value and no time")
-	case w.timed && (len(list) != 2 || m.slots[list[1]].kind != bytecode.Tstamp):
+	case w.timed && (len(list) != 2 || list[1].kind != bytecode.Tstamp):
 		return errors.New("append to a SECS window takes one value and its tstamp")
 	case w.timed:
-		now = m.slots[list[1]].time()
+		now = list[1].time()
 	}
-	value, expired := &m.slots[list[0]], w.expiredBy(now)
+	value, expired := list[0], w.expiredBy(now)
 	capacity := w.capacityFor(w.len() - expired + 1)
 	extra := int64(max(capacity-w.capacity, 0)) * w.width()
 	q, isSequence := value.ref.(*sequence)
