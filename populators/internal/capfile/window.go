@@ -109,7 +109,7 @@ func (w *window) extend(c chunk) {
 		copy(w.buffer[w.start:], unread)
 		free, w.held = w.held, c.memory
 	} else {
-		w.buffer, w.start = append(unread, c.memory[headroomBytes:][:c.size]...), 0
+		w.buffer, w.start = append(w.buffer[w.start:w.end], c.memory[headroomBytes:][:c.size]...), 0
 	}
 	w.base, w.end = offset-int64(w.start), len(w.buffer)
 	if w.err = c.err; w.err == nil {
