@@ -45,13 +45,7 @@ type hwcacheServer struct {
 }
 
 func startHwcache(b *testing.B) *hwcacheServer {
-	folder := b.TempDir()
-	binary := filepath.Join(folder, "hwcache")
-	build := exec.Command(testenv.Program(b, "go"), "build", "-o", binary, "./cmd/hwcache")
-	build.Dir = testenv.Checkout(b)
-	if output, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
+	folder, binary := b.TempDir(), buildHwcache(b)
 	s := &hwcacheServer{b: b, addresses: map[string]string{"unix": filepath.Join(folder, "hwcache.sock")}}
 	serve := exec.Command(binary, "serve", "--data", folder, "--listen", "0")
 	serve.Env = []string{"HWCACHE_HTTP=off"}
