@@ -135,7 +135,8 @@ func (f fragile) Write(data []byte) (int, error) {
 	left := f.budget.Add(-int64(len(data)))
 	if allowed := left + int64(len(data)); left <= 0 && allowed > 0 {
 		defer f.Close()
-		return f.Conn.Write(data[:allowed])
+		n, _ := f.Conn.Write(data[:allowed])
+		return n, net.ErrClosed
 	}
 	return f.Conn.Write(data)
 }

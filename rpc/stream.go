@@ -66,11 +66,11 @@ func (s *stream) run(name string, follow func() error) {
 	s.conn.opened = s
 	s.conn.server.running.Go(func() {
 		defer close(s.done)
+		defer s.conn.handles.remove(s.number) // last, so that unsubscribe waits for the notice
 		err := follow()
 		<-s.started
 		closed := s.life.Err() != nil
 		s.abandon()
-		s.conn.handles.remove(s.number)
 		if closed {
 			return
 		}

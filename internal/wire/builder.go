@@ -53,10 +53,11 @@ func (b *Builder) Add(values []tuple.Value) error {
 		}
 		switch c.typ {
 		case tuple.Int:
-			c.cells = binary.AppendVarint(c.cells, v.Int())
+			c.addUvarint(uint64(v.Int()<<1 ^ v.Int()>>63))
 		case tuple.String:
 			text := v.Text()
-			c.cells = append(binary.AppendUvarint(c.cells, uint64(len(text))), text...)
+			c.addUvarint(uint64(len(text)))
+			c.cells = append(c.cells, text...)
 			b.size += len(text)
 		case tuple.Real, tuple.Tstamp:
 			c.cells = binary.LittleEndian.AppendUint64(c.cells, v.Bits())
@@ -67,6 +68,14 @@ func (b *Builder) Add(values []tuple.Value) error {
 	b.rows++
 	b.size += 8 * (1 + len(b.columns))
 	return nil
+}
+
+// addUvarint appends in place, which unlike binary.AppendUvarint stores no pointer for the collector to note.
+func (c *builderColumn) addUvarint(n uint64) {
+	for ; n >= 0x80; n >>= 7 {
+		c.cells = append(c.cells, byte(n)|0x80)
+	}
+	c.cells = append(c.cells, byte(n))
 }
 
 func (c *builderColumn) noteNull(row int, null bool) {
