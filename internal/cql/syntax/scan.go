@@ -23,8 +23,6 @@ func (s *scanner) at(i int) byte {
 	return 0
 }
 
-func (s *scanner) textOf(t token) string { return s.text[t.start:t.end] }
-
 func (s scanner) peek() int { return s.next().kind }
 
 func (s *scanner) next() token {

@@ -24,9 +24,12 @@ type chunk struct {
 	inItems  bool // between the outermost SELECT and its FROM
 }
 
-// split reads a statement and its semicolon, if it has one.
-func (s *scanner) split() *chunk {
-	c := new(chunk)
+// split reads a statement and its semicolon, if it has one. With byLine, text that
+// begins no statement is taken a line at a time.
+func (s *scanner) split(byLine bool) *chunk {
+	c, ahead := new(chunk), *s
+	first := ahead.next()
+	byLine = byLine && first.kind != g.CQLOPEN && !startsStatement(first, ahead)
 	for {
 		before := *s
 		t := s.next()
@@ -34,7 +37,7 @@ func (s *scanner) split() *chunk {
 		case t.kind == g.CQLSEMICOLON:
 			c.terminated = true
 			return c
-		case t.kind == g.CQLEOF, c.count > 0 && c.endsBefore(t, *s):
+		case t.kind == g.CQLEOF, c.count > 0 && (c.endsBefore(t, *s) || byLine && startsStrayLine(t, s.text)):
 			*s = before
 			return c
 		}
@@ -122,7 +125,7 @@ func (s *scanner) skipRest(bad *chunk) {
 		if strings.ContainsAny(s.text[bad.end:ahead.next().start], "\r\n") {
 			return
 		}
-		bad = s.split()
+		bad = s.split(true)
 	}
 }
 
@@ -204,11 +207,16 @@ func (c *chunk) firstLine(text string) int {
 		// The nonsense might be a mistyped WHERE, without which every row would change.
 		first := c.tokens[0].kind
 		risky := (first == g.CQLUPDATE || first == g.CQLDELETE) && !filtered
-		continues := isReserved(t.kind) || isClauseWord(t.kind) || !isWord(t.kind) && t.kind != g.CQLILLEGAL
-		if risky || continues || text[t.start-1] != '\n' {
+		if risky || !startsStrayLine(t, text) {
 			return 0
 		}
 		return i
 	}
 	return 0
+}
+
+// startsStrayLine reports whether t begins an unindented line, and is not the kind of token that continues a statement.
+func startsStrayLine(t token, text string) bool {
+	plain := isWord(t.kind) && !isReserved(t.kind) && !isClauseWord(t.kind)
+	return (plain || t.kind == g.CQLILLEGAL) && text[t.start-1] == '\n'
 }

@@ -81,12 +81,13 @@ type reader struct {
 	locator
 	name    string
 	options Options
+	astray  bool // among lines of nonsense, where looking past each to the next statement would take quadratic time
 }
 
 func newReader(src diag.Source, options Options) *reader {
 	text := strings.TrimPrefix(src.Text, "\ufeff")
 	start := diag.Pos{Line: max(src.Start.Line, 1), Column: max(src.Start.Column, 1)}
-	return &reader{scanner{text: text}, locator{whole: text, pos: start}, src.Name, options}
+	return &reader{scanner: scanner{text: text}, locator: locator{whole: text, pos: start}, name: src.Name, options: options}
 }
 
 // more moves to the next statement, if there is one.
@@ -112,15 +113,16 @@ func (r *reader) statement() (Statement, error) {
 			return statement, nil
 		}
 	}
-	c := r.split()
+	c := r.split(r.astray)
 	lineTokens := c.firstLine(r.text)
 	line := append([]token(nil), c.tokens[:lineTokens]...)
 	statement, err := r.parse(c)
 	switch {
 	case err == nil:
+		r.astray = false
 		return statement, nil
 	case lineTokens > 0:
-		r.offset = line[lineTokens-1].end
+		r.offset, r.astray = line[lineTokens-1].end, true
 		return r.parse(&chunk{tokens: line, count: lineTokens, end: r.offset})
 	default:
 		r.skipRest(c)

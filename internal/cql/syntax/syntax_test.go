@@ -3,6 +3,7 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -121,11 +122,30 @@ func TestLongScriptOfInsertsBypassesTheParser(t *testing.T) {
 	script := diag.Source{Text: strings.Repeat(usualInsert+"\n", n)}
 	var last Statement
 	allocations := testing.AllocsPerRun(1, func() {
-		for last = range Parse(script, Options{Lift: true}) {
+		for statement, err := range Parse(script, Options{Lift: true}) {
+			if last = statement; err != nil {
+				t.Fatal(err)
+			}
 		}
 	})
 	if last.Plain == nil || last.Pos.Line != n || allocations > 2*n {
 		t.Errorf("%v allocations, ending at %+v", allocations, last.Pos)
+	}
+}
+
+func TestEachLineOfNonsenseIsReadOnce(t *testing.T) {
+	const n = 2000
+	script, errs := diag.Source{Text: strings.Repeat("these are some words\n", n)}, 0
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for _, err := range Parse(script, Options{}) {
+		if err != nil {
+			errs++
+		}
+	}
+	runtime.ReadMemStats(&after)
+	if perLine := (after.TotalAlloc - before.TotalAlloc) / n; errs != n || perLine > 64<<10 {
+		t.Errorf("%d errors, and %d bytes for each", errs, perLine)
 	}
 }
 
