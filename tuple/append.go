@@ -112,7 +112,10 @@ func (b *Batch) appendConverted(t Time, values []Value) (err error) {
 // methods, which check no types, it is the fastest way to fill a batch. Set only
 // rows that you added and that no slice shares.
 func (b *Batch) Extend(n int) int {
-	b.cells = append(b.cells, make([]uint64, n*b.stride)...)
+	// Appending a fresh slice would allocate one for each call under the race detector.
+	used := len(b.cells)
+	b.cells = slices.Grow(b.cells, n*b.stride)[:used+n*b.stride]
+	clear(b.cells[used:])
 	b.rows += n
 	return b.rows - n
 }

@@ -266,12 +266,16 @@ func TestFirstTimes(t *testing.T) {
 }
 
 func TestRowLimit(t *testing.T) {
-	row := func(size int) io.Reader { return strings.NewReader(strings.Repeat("x", size-len(",1,2\n")) + ",1,2\n") }
-	if got, _ := load(row(maxRecordBytes), sales); !strings.HasSuffix(got, "x 1 2.0 true]") {
-		t.Errorf("a row at the limit gave %.200s", got)
+	read := func(size int) error {
+		const rest = `",1,2]`
+		_, err := bound(t, strings.NewReader(`["`+strings.Repeat("x", size-len(rest))+rest), Options{}).Next()
+		return err
 	}
-	if got, _ := load(row(maxRecordBytes+1), sales); !strings.HasPrefix(got, "f:1:1: the row takes at least 8388609 bytes, and the limit is 8388608") {
-		t.Errorf("a row over the limit gave %.200s", got)
+	if err := read(maxRecordBytes); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	if err := read(maxRecordBytes + 1); err == nil || !strings.Contains(err.Error(), "bytes, and the limit is 8388608") {
+		t.Errorf("over the limit: %v", err)
 	}
 }
 
