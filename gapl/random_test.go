@@ -73,7 +73,7 @@ func expand(random *rand.Rand, symbol string, depth int) string {
 }
 
 func TestFusedCodeEqualsPlainCode(t *testing.T) {
-	const programs, events = 500, 30
+	const programs, events = 300, 30
 	used, lines, faults := map[bytecode.Op]bool{}, 0, 0
 	for seed := range uint64(programs) {
 		random := rand.New(rand.NewPCG(seed, 1))

@@ -16,7 +16,7 @@ type dict struct {
 	values   column // by the keys' numbers
 	keyBytes int64
 	last     int  // the entry found last, or -1
-	plain    bool // never trust last
+	plain    bool // take no shortcuts
 	seen     mark
 }
 
@@ -104,11 +104,25 @@ func (m *Machine) insert(in *instruction) error {
 	if !ok {
 		return nullError(bytecode.Map)
 	}
-	return m.put(d, in.b.text, in.c)
+	number, value := d.findAgain(in.b.text), in.c
+	// Most inserts replace a number, or a sequence that holds no text, and so need no memory.
+	if number >= 0 && value.kind == d.values.kind && !d.plain {
+		if value.kind.IsWord() {
+			d.values.words[number] = value.bits
+			return nil
+		}
+		if q, ok := value.ref.(*sequence); ok && value.kind == bytecode.Sequence && q.owned == len(q.values) && m.charged <= m.auditAt {
+			q.kept = true
+			m.assign(&d.values.refs[number], q)
+			return nil
+		}
+	}
+	return m.put(d, in.b.text, number, value)
 }
 
-func (m *Machine) put(d *dict, key string, value *slot) error {
-	number, extra := d.findAgain(key), int64(0)
+// put stores a value for a key, whose number is -1 if it is absent.
+func (m *Machine) put(d *dict, key string, number int, value *slot) error {
+	var extra int64
 	if number < 0 {
 		extra = entryBytes + d.values.width() + int64(len(key))
 	}
@@ -160,7 +174,7 @@ func (m *Machine) frequent(in *instruction) error {
 		return nil
 	}
 	if int64(d.index.Len())+1 < k {
-		return m.put(d, key, &slot{kind: bytecode.Int, bits: 1})
+		return m.put(d, key, -1, &slot{kind: bytecode.Int, bits: 1})
 	}
 	m.spend(int64(len(counts)) * wordBytes)
 	empty := d.index.Find("")

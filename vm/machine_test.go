@@ -89,10 +89,11 @@ func TestFaultCarriesTheHostsError(t *testing.T) {
 func TestLoopBudget(t *testing.T) {
 	m, _ := start(t, "subscribe e to Nums; int i; behavior { i = 0; while (i < e.n) i += 1; }", vm.Options{})
 	rows := nums(60_000, 60_000, 10_000_000, 10_000_001)
-	for _, want := range []int{2, 3} {
-		if next, err := m.Run(0, rows, 2*(want-2), 4); next != want || err != nil {
-			t.Fatalf("got %d, %v; want to yield at %d", next, err, want)
-		}
+	if next, err := m.Run(0, rows, 0, 4); next != 2 || err != nil {
+		t.Fatalf("got %d, %v; want to yield after 100,000 turns", next, err)
+	}
+	if next, err := m.Run(0, rows, 1, 4); next != 3 || err != nil {
+		t.Fatalf("got %d, %v; want the whole budget for each event", next, err)
 	}
 	if _, err := m.Run(0, rows, 3, 4); err == nil || !strings.Contains(err.Error(), "1:47: loops went over the limit of 10000000 turns") {
 		t.Errorf("got %v", err)

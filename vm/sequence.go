@@ -39,12 +39,16 @@ func (m *Machine) assign(place *any, ref any) {
 	*place = ref
 }
 
-// newSequence puts a sequence in place and returns its values, all of which the caller must set.
-func (m *Machine) newSequence(place *any, size int) []tuple.Value {
+// newSequence puts a sequence in place and returns it. The caller must set all its values.
+func (m *Machine) newSequence(place *any, size int) *sequence {
 	q, ok := (*place).(*sequence)
 	if !ok || q.refs > 1 || cap(q.values) > maxSpareCapacity {
+		if ok {
+			q.refs-- // it is in use elsewhere, or too large to reuse
+		}
 		q = m.unusedSequence()
-		m.assign(place, q)
+		q.refs++
+		*place = q
 	}
 	if size < len(q.values) {
 		clear(q.values[size:])
@@ -53,7 +57,7 @@ func (m *Machine) newSequence(place *any, size int) []tuple.Value {
 		q.values = make([]tuple.Value, size)
 	}
 	q.values, q.owned, q.kept = q.values[:size], 0, false
-	return q.values
+	return q
 }
 
 func (m *Machine) unusedSequence() *sequence {
@@ -70,23 +74,24 @@ func (m *Machine) unusedSequence() *sequence {
 }
 
 func (m *Machine) buildSequence(in *instruction) {
-	values := m.newSequence(&in.a.ref, len(in.list))
+	q := m.newSequence(&in.a.ref, len(in.list))
+	values, owned := q.values[:len(in.list)], len(in.list)
 	for i, s := range in.list {
-		values[i] = s.value()
+		if values[i] = s.value(); s.kind == bytecode.String {
+			owned = 0
+		}
 	}
+	q.owned = owned
 }
 
 // keep readies a sequence for a container.
 func (m *Machine) keep(q *sequence) error {
-	borrowed := textBytes(q.values[q.owned:])
-	if err := m.reserve(borrowed); err != nil {
-		return err
-	}
-	if borrowed > 0 {
+	err := m.reserve(textBytes(q.values[q.owned:]))
+	if err == nil {
 		q.own(strings.Clone)
+		q.kept = true
 	}
-	q.owned, q.kept = len(q.values), true
-	return nil
+	return err
 }
 
 func (q *sequence) own(clone func(string) string) {
@@ -109,6 +114,10 @@ func (m *Machine) appendTo(in *instruction) error {
 }
 
 func (m *Machine) appendToSequence(q *sequence, list []*slot) error {
+	if size := len(q.values); len(list) == 1 && list[0].kind.IsWord() && size < cap(q.values) && size == q.owned && !m.program.Plain {
+		q.values, q.owned = append(q.values, list[0].value()), size+1
+		return nil
+	}
 	capacity, bytes := cap(q.values), int64(0)
 	if size := len(q.values) + len(list); size > capacity {
 		capacity = size + size/2 + 2

@@ -151,7 +151,7 @@ func (m *Machine) statistic(in *instruction) error {
 		}
 	}
 	if which == line {
-		pair := m.newSequence(&dst.ref, 2)
+		pair := m.newSequence(&dst.ref, 2).values
 		pair[0], pair[1] = tuple.RealValue(result), tuple.RealValue(intercept)
 	} else {
 		dst.setReal(result)

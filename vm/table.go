@@ -32,7 +32,7 @@ func (m *Machine) lookupRow(in *instruction) error {
 	if row == nil {
 		return t.missing(key)
 	}
-	copy(m.newSequence(&in.a.ref, len(row)), row)
+	copy(m.newSequence(&in.a.ref, len(row)).values, row)
 	return nil
 }
 
@@ -73,7 +73,7 @@ func (m *Machine) maxRow(in *instruction) error {
 	if dst := &in.a.ref; best == nil {
 		m.assign(dst, nil)
 	} else {
-		copy(m.newSequence(dst, len(best)), best)
+		copy(m.newSequence(dst, len(best)).values, best)
 	}
 	return nil
 }

@@ -173,8 +173,8 @@ func (w *window) checkShape(values []tuple.Value) error {
 }
 
 func (m *Machine) storeCopy(place *any, q *sequence) {
-	copy(m.newSequence(place, len(q.values)), q.values)
-	stored := (*place).(*sequence)
+	stored := m.newSequence(place, len(q.values))
+	copy(stored.values, q.values)
 	stored.own(strings.Clone)
 	stored.kept = true
 }
