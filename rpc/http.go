@@ -195,7 +195,6 @@ func (d *httpDoor) serve(listener net.Listener) error {
 		grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 		defer cancel()
 		_ = server.Shutdown(grace) // Close deals with whoever is left
-		<-served
 		return nil
 	}
 }

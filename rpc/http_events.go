@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,7 @@ func (x *exchange) events() error {
 	if err != nil {
 		return err
 	}
-	topics, selects := append(options["topic"], options["snapshot"]...), options["query"]
+	topics, selects := slices.Concat(options["topic"], options["snapshot"]), options["query"]
 	if n := len(topics) + len(selects); n == 0 {
 		return wire.Errorf(wire.CodeRequest, "say what to follow: topic=NAME, snapshot=NAME or query=CQL, each as often as you like")
 	} else if n > maxSources {
@@ -202,8 +203,9 @@ func (s *source) events(events cache.Events) []byte {
 			event = appendSendJSON(event, events.Sends[i])
 		}
 	}
-	s.buf = append(event, "]}"...)
-	return s.buf
+	event = append(event, "]}"...)
+	s.buf = event
+	return event
 }
 
 func (s *source) appendRow(buf []byte, rows *tuple.Batch, row int) []byte {

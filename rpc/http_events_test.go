@@ -25,7 +25,7 @@ type eventReader struct {
 
 func (s *site) follow(query string, headers ...string) *eventReader {
 	s.t.Helper()
-	response := s.open("GET /api/events?"+query, "", headers...) //nolint:bodyclose // when the test ends
+	response := s.open("GET /api/events?"+query, "", headers...)
 	s.t.Cleanup(func() { response.Body.Close() })
 	if response.Header.Get("Content-Type") != "text/event-stream" {
 		s.t.Fatalf("%s: %s", response.Status, must(io.ReadAll(response.Body)))

@@ -45,9 +45,9 @@ func TestPassageComesBeforeInputEnds(t *testing.T) {
 	r, w := io.Pipe()
 	defer w.Close()
 	go fmt.Fprintln(w, "select 1;")
-	for passage := range Passages(r) {
-		if passage.Text != "select 1;\n" {
-			t.Errorf("got %q", passage.Text)
+	for passage, err := range Passages(r) {
+		if passage.Text != "select 1;\n" || err != nil {
+			t.Errorf("got %q, %v", passage.Text, err)
 		}
 		break
 	}

@@ -133,8 +133,8 @@ func TestInsertCommand(t *testing.T) {
 		numbers += fmt.Sprintln(n)
 	}
 	bad := writeServeFile(t, "n.csv", numbers+"x\n1\n")
-	p.client(1, "", "insert", "N", bad).says(bad+":5002:1: ", "the first 5000 rows went into N, and no others")
-	p.client(1, "", "insert", "P", writeServeFile(t, "p.csv", numbers+"7\n")).says("duplicate key", "the first 4096 rows went into P")
+	p.client(1, "", "insert", "N", bad).says(bad+":5002:1: ", "5000 rows went into N, from the start of the file, and no others")
+	p.client(1, "", "insert", "P", writeServeFile(t, "p.csv", numbers+"7\n")).says("duplicate key", "4096 rows went into P")
 	p.client(0, "", "query", "--format", "csv", "select count(*) as n from N union all select count(*) from P").prints("n\n5000\n4096\n")
 	p.client(0, numbers, "insert", "--upsert", "P", "-").says("inserted 5000 rows")
 	p.client(1, "", "insert", "N", "missing.csv").says("missing.csv: no such file")
@@ -142,7 +142,7 @@ func TestInsertCommand(t *testing.T) {
 	watch, tail := p.startClient("watch", "--format", "csv", "N").expect("watching N"), p.startClient("insert", "N", "-")
 	fmt.Fprintln(tail.stdin, `{"n":-1}`)
 	watch.expect("timestamp,n", "T,-1").interrupt().exits(0)
-	tail.interrupt().expect("hwcache: interrupted", "hwcache: the first 1 row went").exits(1)
+	tail.interrupt().expect("hwcache: interrupted", "hwcache: 1 row went").exits(1)
 }
 
 func TestRegisterAndWatchCommands(t *testing.T) {

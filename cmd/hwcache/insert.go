@@ -133,7 +133,7 @@ func (l *loader) account() string {
 	case l.doubtful > 0:
 		return fmt.Sprintf("%s went into %s; of the next %d, all did or none; no later one did", counted(l.inserted, "row"), l.table, l.doubtful)
 	case l.inserted > 0:
-		return fmt.Sprintf("the first %s went into %s, and no others", counted(l.inserted, "row"), l.table)
+		return fmt.Sprintf("%s went into %s, from the start of the file, and no others", counted(l.inserted, "row"), l.table)
 	default:
 		return "no rows went into " + l.table
 	}

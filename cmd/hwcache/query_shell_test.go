@@ -18,7 +18,8 @@ func TestShell(t *testing.T) {
 	tmux := func(args ...string) string {
 		t.Helper()
 		command := exec.Command(program, append([]string{"-S", "tmux.sock", "-f", os.DevNull}, args...)...)
-		command.Dir, command.Env = home, append(p.clientCommand().Env, "HOME="+home, "PATH="+os.Getenv("PATH"), "SHELL=/bin/sh")
+		command.Dir, command.Env = home, p.clientCommand().Env
+		command.Env = append(command.Env, "HOME="+home, "PATH="+os.Getenv("PATH"), "SHELL=/bin/sh")
 		out, err := command.CombinedOutput()
 		if err != nil {
 			t.Fatalf("tmux %q: %v\n%s", args, err, out)
