@@ -70,7 +70,10 @@ func TestServeSRPC(t *testing.T) {
 		t.Errorf("SRPC is on %s unasked", address)
 	}
 	requireServeFails(t, 2, "not both", nil, "-p", "0", "--srpc", "0")
-	p := startServe(t, nil, "-p", "0", "-c", writeServeFile(t, "tables.rc", "# as the original's\ncreate table a (i integer)\n"))
+	p := startServe(t, nil, "-p", "0", "-c", writeServeFile(t, "tables.rc", "# as the original's\ninsert into b values ('1')\ncreate table a (i integer)\n"))
+	if !strings.Contains(p.log(), "tables.rc:2:") {
+		t.Errorf("the bad line is not in the log:\n%s", p.log())
+	}
 	socket, err := net.Dial("udp4", p.printed["srpc"])
 	p.check(err)
 	defer socket.Close()

@@ -39,15 +39,21 @@ func (p *scriptsPart) start(ctx context.Context, s *service) error {
 }
 
 func runStartScript(ctx context.Context, s *service, file, text string) error {
+	// The original's start-up files, which can have any name, go on after a bad line.
+	extension := strings.ToLower(filepath.Ext(file))
+	strict := extension == ".cql" || extension == ".sql"
 	for statement, err := range s.cache.Script(file, text) {
 		if err == nil {
 			_, err = statement.Run(ctx, nil, nil)
 		}
 		// A script that seeds a persistent table finds its rows there at the next start.
-		if errors.Is(err, cache.ErrDuplicateKey) {
+		switch {
+		case errors.Is(err, cache.ErrDuplicateKey):
 			s.log.Info("skipped an insert whose key is taken", "error", err)
-		} else if err != nil {
+		case err != nil && (strict || ctx.Err() != nil):
 			return err
+		case err != nil:
+			s.log.Error("skipped a statement that failed", "error", err)
 		}
 	}
 	return nil
