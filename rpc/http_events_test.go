@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 // An eventReader reads server-sent events as a browser does.
@@ -129,9 +130,9 @@ func TestHTTPEventsResume(t *testing.T) {
 func TestHTTPEventsCountWhatWasLost(t *testing.T) {
 	s := openSite(t, cache.Options{StreamBytes: 1 << 20})
 	s.run("create table A (n integer, s varchar)")
-	const count = 400_000
-	for first := 1; first <= count; first += count / 10 {
-		s.fill("A", first, count/10, "a")
+	const count = 4000
+	for n := range int64(count) {
+		must(s.server.cache.Exec(t.Context(), "insert into A values (?, ?)", tuple.IntValue(n+1), tuple.StringValue(fmt.Sprintf("%1000d", n))))
 	}
 	events := s.follow(fmt.Sprintf("topic=A&from=%d.1", s.server.cache.Epoch()))
 	events.expect("start", `"resumed":true`)
@@ -159,7 +160,7 @@ func TestHTTPCutsOffAClientThatStopsReading(t *testing.T) {
 		t.Run(source, func(t *testing.T) {
 			s := openSite(t, cache.Options{}, func(d *httpDoor) {
 				if strings.HasPrefix(source, "topic") {
-					d.stallTimeout = 300 * time.Millisecond
+					d.stallTimeout = time.Second
 				}
 			})
 			s.run("create table A (n integer, s varchar)")
@@ -167,9 +168,11 @@ func TestHTTPCutsOffAClientThatStopsReading(t *testing.T) {
 			deaf.write([]byte("GET /api/events?" + source + " HTTP/1.1\r\nHost: localhost\r\n" + asReader + "\r\n\r\n"))
 			must(deaf.socket.Read(make([]byte, 1)))
 			for deadline := time.Now().Add(time.Minute); s.server.clients.cutOffCount() == 0 && time.Now().Before(deadline); {
-				s.fill("A", 0, 100, strings.Repeat("x", 10_000))
+				must(s.server.cache.Exec(t.Context(), "insert into A values (0, ?)", tuple.StringValue(strings.Repeat("x", 10_000))))
 			}
-			s.expect(200, want, "GET /api/status", "")
+			if cut := s.awaitCutOff(want); cut.Client != "HTTP "+deaf.socket.LocalAddr().String() || len(cut.Following) != 1 {
+				t.Errorf("status blames %+v", cut)
+			}
 		})
 	}
 }

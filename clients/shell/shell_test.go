@@ -54,7 +54,7 @@ func TestPassageComesBeforeInputEnds(t *testing.T) {
 }
 
 func TestEndlessPassageIsRefused(t *testing.T) {
-	for _, line := range []string{"x", strings.Repeat("x", 1<<16) + "\n"} {
+	for _, line := range []string{"x", "x #" + strings.Repeat("x", 1<<16) + "\n"} {
 		var last error
 		for _, last = range Passages(strings.NewReader("\n" + strings.Repeat(line, maxPassage/len(line)+1))) {
 		}
