@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/household"
+	"github.com/hwcache/hwcache/internal/simulation"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -111,7 +111,7 @@ func TestNetFlowInFragments(t *testing.T) {
 
 func TestReplaysAreIdentical(t *testing.T) {
 	var file bytes.Buffer
-	if err := household.Write(&file, household.Sample()); err != nil {
+	if err := simulation.Write(&file, simulation.Sample()); err != nil {
 		t.Fatal(err)
 	}
 	var runs [2][]string

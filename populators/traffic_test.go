@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/household"
+	"github.com/hwcache/hwcache/internal/simulation"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -181,7 +181,7 @@ func TestFlowStarts(t *testing.T) {
 func TestNoBrowsing(t *testing.T) {
 	sink := newTape(t, "Packets")
 	traffic := populators.NewTraffic(sink, populators.TrafficOptions{NoBrowsing: true})
-	for p := range household.Packets(household.Sample()) {
+	for p := range simulation.Packets(simulation.Sample()) {
 		if err := traffic.Packet(p); err != nil {
 			t.Fatal(err)
 		}

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/household"
+	"github.com/hwcache/hwcache/internal/simulation"
 	. "github.com/hwcache/hwcache/populators/internal/decode"
 )
 
@@ -129,7 +129,7 @@ func check(t *testing.T, link int, data []byte, length int) (direct bool) {
 
 func TestDirectTakesOrdinaryTraffic(t *testing.T) {
 	var d Decoder
-	for p := range household.Packets(household.Sample()) {
+	for p := range simulation.Packets(simulation.Sample()) {
 		var f Frame
 		d.General(p.Link, p.Data, p.Length, &f)
 		if ordinary := f.Proto == TCP || f.Proto == UDP; check(t, p.Link, p.Data, p.Length) != ordinary {

@@ -7,7 +7,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/hwcache/hwcache/internal/household"
+	"github.com/hwcache/hwcache/internal/simulation"
 )
 
 func main() {
@@ -25,7 +25,7 @@ func write(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := household.Write(z, household.Sample()); err != nil {
+	if err := simulation.Write(z, simulation.Sample()); err != nil {
 		return err
 	}
 	if err := z.Close(); err != nil {

@@ -1,4 +1,4 @@
-package household
+package simulation
 
 import (
 	"bytes"
@@ -38,7 +38,7 @@ func TestCommittedSampleIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	if !bytes.Equal(committed, fresh.Bytes()) {
-		t.Error("the simulator has changed: run go generate ./internal/household")
+		t.Error("the simulator has changed: run go generate ./internal/simulation")
 	}
 }
 

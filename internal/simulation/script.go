@@ -1,4 +1,4 @@
-package household
+package simulation
 
 import (
 	"fmt"

@@ -1,11 +1,11 @@
-// Package household simulates the traffic that a small home's router sees, as real
+// Package simulation simulates the traffic that a small home's router sees, as real
 // frames: DHCP, ARP, neighbour discovery, DNS, HTTP, TLS hellos, streaming, bulk
 // transfers and copies to a NAS, over IPv4 and IPv6, and Wi-Fi frames from a
 // monitor interface. Remote addresses and names are those set aside for examples.
 //
 // Bulk data comes as a Linux router captures it, merged into frames of up to 64 KB,
 // and cut after the headers. So a minute of traffic is a few thousand short packets.
-package household
+package simulation
 
 //go:generate go run ./generate ../../examples/household.pcapng.gz
 
