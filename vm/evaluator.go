@@ -30,15 +30,14 @@ func (e *Evaluator) Set(slot bytecode.Operand, v tuple.Value) { e.machine.slots[
 // Value returns what a slot holds.
 func (e *Evaluator) Value(slot bytecode.Operand) tuple.Value { return e.machine.slots[slot].value() }
 
-// Eval runs a routine that neither selects nor emits, once.
+// Eval runs a routine that does not select, once.
 func (e *Evaluator) Eval(routine bytecode.Entry) error { return e.machine.start(routine, 0, 0) }
 
 // Scan runs a routine with each row from up to to in an event slot. It returns the
-// rows that the routine selected, which are valid until the next call, and adds
-// those that it emitted to output.
-func (e *Evaluator) Scan(routine bytecode.Entry, event bytecode.Operand, rows *tuple.Batch, from, to int, output *tuple.Batch) ([]int32, error) {
+// rows that the routine selected, which are valid until the next call.
+func (e *Evaluator) Scan(routine bytecode.Entry, event bytecode.Operand, rows *tuple.Batch, from, to int) ([]int32, error) {
 	m := e.machine
-	m.input, m.output, m.selected = &m.slots[event], output, m.selected[:0]
+	m.input, m.selected = &m.slots[event], m.selected[:0]
 	for ; from < to; from = m.row {
 		e.Bind(event, rows, from)
 		if err := m.start(routine, from, to); err != nil {
@@ -59,10 +58,6 @@ func (m *Machine) call(in *instruction) error {
 		return err
 	}
 	return in.a.setWanted(result, in.want)
-}
-
-func (m *Machine) emit(in *instruction) error {
-	return m.output.Append(m.input.ref.(*tuple.Batch).Time(m.row), m.gather(in.list)...)
 }
 
 // gather returns the basic values in some slots. They are valid until the next call out of the machine.

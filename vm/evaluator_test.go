@@ -12,7 +12,7 @@ import (
 	"github.com/hwcache/hwcache/vm"
 )
 
-func TestEvaluatorSelectsAndEmits(t *testing.T) {
+func TestEvaluatorSelectsAndCalls(t *testing.T) {
 	a, pos := bytecode.NewAssembler(diag.Source{Name: "q"}), diag.Pos{Line: 1, Column: 8}
 	row, least := a.Variable("row", bytecode.Event), a.Variable("least", bytecode.Int)
 	n, skip := a.Variable("n", bytecode.Int), a.Label()
@@ -27,15 +27,14 @@ func TestEvaluatorSelectsAndEmits(t *testing.T) {
 	a.EmitJump(pos, bytecode.JumpLtInt, true, skip, n, least)
 	a.Emit(pos, bytecode.Call, n, half, n)
 	a.Emit(pos, bytecode.Select)
-	a.Emit(pos, bytecode.Emit, n)
 	a.Place(skip)
 	a.Emit(pos, bytecode.End)
 
-	e, input, output := vm.NewEvaluator(a.Finish(), vm.Options{}), nums(4, 1, 10, 7), nums()
+	e, input := vm.NewEvaluator(a.Finish(), vm.Options{}), nums(4, 1, 10, 7)
 	e.Set(least, tuple.IntValue(2))
-	selected, err := e.Scan(entry, row, input, 0, 3, output)
-	if err != nil || !slices.Equal(selected, []int32{0, 2}) || output.Len() != 2 || output.Int(1, 0) != 5 {
-		t.Errorf("selected %v and emitted %d rows: %v", selected, output.Len(), err)
+	selected, err := e.Scan(entry, row, input, 0, 3)
+	if err != nil || !slices.Equal(selected, []int32{0, 2}) || e.Value(n).Int() != 5 {
+		t.Errorf("selected %v and left %v: %v", selected, e.Value(n), err)
 	}
 	e.Bind(row, input, 3)
 	if err := e.Eval(entry); err == nil || !strings.HasPrefix(err.Error(), "q:1:8: odd") || e.Value(n).Int() != 7 {

@@ -13,12 +13,9 @@ func (m *Machine) nullableField(in *instruction) error {
 	if !ok {
 		return nullError(bytecode.Event)
 	}
-	switch v := rows.Value(int(event.bits), in.number); {
-	case in.op == bytecode.FieldIsNull:
-		dst.setBool(v.IsNull())
-	case in.op == bytecode.FieldOrNull && v.IsNull():
+	if v := rows.Value(int(event.bits), in.number); in.op == bytecode.FieldOrNull && v.IsNull() {
 		dst.text, dst.bits = "", 0
-	default:
+	} else {
 		dst.set(v)
 	}
 	return nil

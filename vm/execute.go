@@ -100,8 +100,6 @@ func (m *Machine) execute(entry *instruction) error {
 			in.a.bits, in.a.text = in.b.bits, in.b.text
 		case bc.Not:
 			in.a.setBool(in.b.bits == 0)
-		case bc.IsAbsent:
-			in.a.setBool(in.b.kind == bc.Null)
 
 		case bc.AddInt:
 			in.a.bits = in.b.bits + in.c.bits

@@ -53,7 +53,6 @@ type Machine struct {
 
 	frame    []tuple.Value // for Load
 	selected []int32       // by Select
-	output   *tuple.Batch  // for Emit
 }
 
 // New returns a machine whose variables have their starting values.

@@ -38,7 +38,7 @@ func (m *Machine) executeRare(in *instruction) error {
 	case bc.Floor:
 		return floor(in.a, in.b.real())
 
-	case bc.FieldOrNull, bc.FieldAny, bc.FieldIsNull:
+	case bc.FieldOrNull, bc.FieldAny:
 		return m.nullableField(in)
 	case bc.CurrentEvent:
 		m.currentEvent(in.a)
@@ -117,8 +117,6 @@ func (m *Machine) executeRare(in *instruction) error {
 
 	case bc.Print:
 		return m.print(in.a)
-	case bc.Emit:
-		return m.emit(in)
 	default:
 		panic("vm: no code for " + in.op.String())
 	}

@@ -64,7 +64,6 @@ var opcodes = [opCount]struct{ name, format string }{
 	Move:          {"Move", "ds"},
 	Not:           {"Not", "ds"},
 	IsNull:        {"IsNull", "ds"},
-	IsAbsent:      {"IsAbsent", "ds"},
 	AddInt:        {"AddInt", "dss"},
 	SubInt:        {"SubInt", "dss"},
 	MulInt:        {"MulInt", "dss"},
@@ -105,7 +104,6 @@ var opcodes = [opCount]struct{ name, format string }{
 	FieldText:     {"FieldText", "dsn"},
 	FieldOrNull:   {"FieldOrNull", "dsn"},
 	FieldAny:      {"FieldAny", "dsn"},
-	FieldIsNull:   {"FieldIsNull", "dsn"},
 	EventTime:     {"EventTime", "ds"},
 	CurrentEvent:  {"CurrentEvent", "d"},
 	CurrentTopic:  {"CurrentTopic", "d"},
@@ -171,5 +169,4 @@ var opcodes = [opCount]struct{ name, format string }{
 	MulExact:      {"MulExact", "dss"},
 	Call:          {"Call", "dfl"},
 	Select:        {"Select", ""},
-	Emit:          {"Emit", "l"},
 }

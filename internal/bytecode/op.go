@@ -28,10 +28,9 @@ const (
 	// Moves and tests for NULL.
 	MoveWord
 	MoveText
-	Move     // any kind, checked against Want
-	Not      // also tests a word or a text for GAPL's NULL
-	IsNull   // tests any kind for its starting value
-	IsAbsent // tests an Any slot for SQL's NULL
+	Move   // any kind, checked against Want
+	Not    // also tests a word or a text for GAPL's NULL
+	IsNull // tests any kind for its starting value
 
 	// Arithmetic. Ints wrap, and dividing one by zero faults.
 	AddInt
@@ -78,7 +77,6 @@ const (
 	FieldText   // a column that is never NULL
 	FieldOrNull // a text that may be NULL
 	FieldAny    // any column, into an Any slot
-	FieldIsNull
 	EventTime
 	CurrentEvent
 	CurrentTopic
@@ -156,7 +154,6 @@ const (
 	MulExact
 	Call
 	Select // notes the number of the row being scanned
-	Emit   // adds a row to the output, at the time of the row being scanned
 
 	opCount
 )

@@ -29,10 +29,10 @@
 //	a.Place(skip)
 //	a.Emit(pos, bytecode.End)
 //	e := vm.NewEvaluator(a.Finish(), vm.Options{})
-//	selected, err := e.Scan(entry, row, batch, 0, batch.Len(), nil)
+//	selected, err := e.Scan(entry, row, batch, 0, batch.Len())
 //
 // A join binds one Event slot for each batch. SQL's NULL is an Any slot that holds
-// the kind [Null]: [FieldAny], [Call] and [Move] make one, and [IsAbsent] tests for it.
+// the kind [Null]: [FieldAny], [Call] and [Move] make one, and [JumpAbsent] tests for it.
 //
 // A finished Program never changes, and any number of machines may share it.
 package bytecode

@@ -67,7 +67,7 @@ func (r *routine) selectRows(conditions []*Expr, timeSlot int) Selection {
 	r.Place(skip)
 	machine := r.finish()
 	return func(selected []int32, rows *tuple.Batch, from, to int) ([]int32, error) {
-		passed, err := machine.Scan(r.entry, r.row, rows, from, to, nil)
+		passed, err := machine.Scan(r.entry, r.row, rows, from, to)
 		return append(selected, passed...), r.explain(err)
 	}
 }
