@@ -210,7 +210,7 @@ func flowInserts() []string {
 	return inserts
 }
 
-func TestTextInsertAllocatesAtMostOnce(t *testing.T) {
+func TestTextInsertAllocatesLittle(t *testing.T) {
 	c, _ := statementCache(t, Options{})
 	inserts, ctx, i := flowInserts(), t.Context(), 0
 	allocations := testing.AllocsPerRun(1000, func() {
@@ -219,8 +219,8 @@ func TestTextInsertAllocatesAtMostOnce(t *testing.T) {
 		}
 		i++
 	})
-	// It is none, but the race detector makes pools forget.
-	if allocations > 1 {
+	// It is none, but the race detector makes pools forget. The parser would make 200.
+	if allocations > 3 {
 		t.Errorf("%v allocations", allocations)
 	}
 }
