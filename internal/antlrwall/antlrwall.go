@@ -36,7 +36,7 @@ type Language[P Parser] struct {
 	MaxDepth  int // of the tree, so that a walk of it may recurse
 }
 
-// A Phrase, such as "an expression", fits wherever its token type is allowed.
+// A Phrase is words such as "an expression". It fits wherever its token type is allowed.
 type Phrase struct {
 	Token int
 	Text  string
