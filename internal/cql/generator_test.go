@@ -78,7 +78,7 @@ var (
 		'r': {"({r} + {i})", "({r} * {r})", "({r} / 2)", "({i} - {r})", "coalesce({r}, {r})", "cast({i} as real)", "round({r})", "iif({b}, {r}, null)"},
 		's': {"({s} || {s})", "({s} || {i})", "substr({s}, {i}, {i})", "replace({s}, 'a', {s})", "coalesce({s}, {s})", "nullif({s}, {s})", "trim({s}, 'a')"},
 		'b': {
-			"({b} and {b})", "({b} or {b})", "(not {b})", "({i} is null)", "({s} is not null)", "({b} is null)", "({i} is {i})", "({b} = {b})",
+			"({b} and {b})", "({b} or {b})", "(not {b})", "(not {i})", "({i} and {b})", "({i} is null)", "({s} is not null)", "({b} is null)", "({i} is {i})", "({b} = {b})",
 			"({i} between {i} and {i})", "({i} in (0, 2, {i}))", "({s} not in ('a', 'b'))", "({i} in (1, null))", "({s} like '%a')", "({s} like '_')",
 		},
 	}

@@ -54,7 +54,7 @@ func mirror(t *testing.T, g *generator, w *world) *sql.DB {
 		}
 		size := g.IntN(12)
 		if name == "A" && g.chance(15) {
-			size = 70 // enough for groups to be memoised
+			size = 90 // enough for groups to be memoised
 		}
 		for range size {
 			row := g.row()

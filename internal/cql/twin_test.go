@@ -37,6 +37,26 @@ func TestBytecodeAgreesWithTheTree(t *testing.T) {
 	}
 }
 
+func TestSortingAgreesWithThePlainSort(t *testing.T) {
+	g, w := newGenerator(0), newWorld(t, randomTables[0])
+	g.extreme = true
+	for range 300 {
+		if err := w.rows("A").Append(w.now, g.row()...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, key := range []string{"j", "r", "-r", "u", "v", "'1234567' || v", "u > 1"} {
+		for _, way := range []string{"", "desc", "nulls last", "desc nulls first, i", "limit 7", "desc limit 20 offset 30"} {
+			text := "select * from A order by " + key + " " + way
+			got, err := w.run(w.mustPlan(t, text, cql.Options{}))
+			want, _ := w.run(w.mustPlan(t, text, cql.Options{Plain: true}))
+			if err != nil || len(got) == 0 || !slices.EqualFunc(got, want, slices.Equal) {
+				t.Errorf("%s: the orders differ; %v", text, err)
+			}
+		}
+	}
+}
+
 // An event is a row for a table or, if there is none, a move of the watermark.
 type event struct {
 	table string

@@ -93,8 +93,7 @@ func flowsInSQLite(b *testing.B, flows []*tuple.Batch) *sql.DB {
 	mustQuery(b, err)
 	db.SetMaxOpenConns(1) // each would have a database of its own
 	b.Cleanup(func() { db.Close() })
-	_, err = db.Exec(`pragma temp_store = memory;
-		create table Flows (proto integer, saddr text, sport integer, daddr text, dport integer, npkts integer, nbytes integer)`)
+	_, err = db.Exec("create table Flows (proto integer, saddr text, sport integer, daddr text, dport integer, npkts integer, nbytes integer)")
 	mustQuery(b, err)
 	tx, err := db.Begin()
 	mustQuery(b, err)

@@ -72,7 +72,15 @@ func (b *binder) exprs(list []ast.Expr, s *scope) []*expr.Expr {
 }
 
 func (b *binder) condition(e ast.Expr, s *scope) *expr.Expr {
-	return b.expect(b.expr(e, s), tuple.Bool, "a condition")
+	return b.truth(b.expr(e, s))
+}
+
+// truth returns e as a condition. An integer is true unless it is 0, as in "WHERE flags & 2".
+func (b *binder) truth(e *expr.Expr) *expr.Expr {
+	if e.Type == tuple.Int {
+		return b.node(e.Pos, expr.Ne, tuple.Bool, e, expr.Constant(e.Pos, tuple.IntValue(0)))
+	}
+	return b.expect(e, tuple.Bool, "a condition")
 }
 
 func (b *binder) param(p *ast.Param) *expr.Expr {
@@ -123,7 +131,7 @@ var operations = map[ast.Op]expr.Op{
 func (b *binder) binary(e *ast.Binary, x, y *expr.Expr) *expr.Expr {
 	switch op, builtIn := operations[e.Op]; {
 	case op == expr.And || op == expr.Or:
-		return b.node(e.Pos, op, tuple.Bool, b.expect(x, tuple.Bool, "a condition"), b.expect(y, tuple.Bool, "a condition"))
+		return b.node(e.Pos, op, tuple.Bool, b.truth(x), b.truth(y))
 	case op.Compares():
 		return b.compare(e.Pos, op, x, y)
 	case builtIn && x.Type != tuple.Tstamp && y.Type != tuple.Tstamp:

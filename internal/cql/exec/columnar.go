@@ -92,12 +92,26 @@ func (g *Grouper) AddBatch(states States, rows *tuple.Batch, from, to int, check
 func (g *Grouper) groupRows(rows *tuple.Batch, selected []int32, memo *memo) error {
 	v := g.columnar
 	groups := v.cells[:len(selected)]
+	if memo != nil {
+		// Where a first few rows have nothing in common, as text in an open block never has, the memo only costs.
+		trial := min(len(selected), minMemoRows)
+		if misses := g.groupByBits(groups, rows, selected[:trial], memo); misses < trial {
+			g.groupByBits(groups[trial:], rows, selected[trial:], memo)
+			return nil
+		}
+		groups, selected = groups[trial:], selected[trial:]
+	}
 	switch {
 	case len(g.node.Keys) == 0:
 		g.number("")
 		clear(groups)
-	case memo != nil:
-		g.groupByBits(rows, selected, memo)
+	case v.keys != nil && g.key.text:
+		column := v.keys[0].column
+		for k, row := range selected {
+			if groups[k] = int32(g.numbers.Find(rows.Text(int(row), column))); groups[k] == None {
+				groups[k] = g.groupOf(rows, row)
+			}
+		}
 	case v.keys != nil:
 		for k, row := range selected {
 			groups[k] = g.groupOf(rows, row)
@@ -116,25 +130,22 @@ func (g *Grouper) groupRows(rows *tuple.Batch, selected []int32, memo *memo) err
 }
 
 // groupByBits hashes each value of the one key once a batch. Sealed blocks give equal strings equal bits.
-func (g *Grouper) groupByBits(rows *tuple.Batch, selected []int32, memo *memo) {
-	groups, column, batch := g.columnar.cells[:len(selected)], g.columnar.keys[0].column, memo.batch
+func (g *Grouper) groupByBits(groups []int32, rows *tuple.Batch, selected []int32, memo *memo) (misses int) {
+	column, batch := g.columnar.keys[0].column, memo.batch
 	for k, row := range selected {
 		bits := bitsAt(rows, row, column)
 		entry := memo.entry(bits)
 		if entry.bits != bits || entry.batch != batch {
 			*entry = memoEntry{bits, g.groupOf(rows, row), batch}
+			misses++
 		}
 		groups[k] = entry.group
 	}
+	return misses
 }
 
 func (g *Grouper) groupOf(rows *tuple.Batch, row int32) int32 {
 	keys, values := g.columnar.keys, g.key.Values
-	if g.key.text {
-		if group := g.numbers.Find(rows.Text(int(row), keys[0].column)); group >= 0 {
-			return int32(group)
-		}
-	}
 	for i, key := range keys {
 		if key.typ == tuple.String {
 			values[i] = tuple.StringValue(rows.Text(int(row), key.column))

@@ -92,7 +92,7 @@ func (b *Bag) Count() int64 {
 
 // Add changes the count of the row in the frame, and returns the new one.
 func (b *Bag) Add(change int64) (count int64, err error) {
-	number, added := b.numbers.Add(b.key())
+	number, added := b.numbers.AddForGood(b.key())
 	if added {
 		b.rows.Store(number)
 		b.counts = append(b.counts, 0)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -29,6 +30,7 @@ type sorter struct {
 }
 
 type sorted struct {
+	rank    uint64 // decides most comparisons without a look at the row
 	row     int32
 	arrival int64
 }
@@ -81,7 +83,7 @@ func (s *sorter) add() error {
 	}
 	s.rows.Store(int(row))
 	s.arrivals++
-	s.order = append(s.order, sorted{row, s.arrivals})
+	s.order = append(s.order, sorted{s.rank(s.rows.Row(int(row))[0]), row, s.arrivals})
 	if int64(len(s.order)/2) > s.top && s.top > 0 {
 		if err := s.sort(); err != nil {
 			return err
@@ -92,7 +94,7 @@ func (s *sorter) add() error {
 		s.order = s.order[:s.top]
 		s.bar = s.rows.Row(int(s.order[s.top-1].row))
 	}
-	return s.account.Set(s.rows.Bytes() + 16*int64(cap(s.order)))
+	return s.account.Set(s.rows.Bytes() + 24*int64(cap(s.order)))
 }
 
 func (s *sorter) sort() (err error) {
@@ -103,9 +105,40 @@ func (s *sorter) sort() (err error) {
 		if err != nil {
 			return 0 // ends the sort quickly
 		}
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
 		return cmp.Or(s.compare(s.rows.Row(int(a.row)), s.rows.Row(int(b.row))), cmp.Compare(a.arrival, b.arrival))
 	})
 	return err
+}
+
+// rank returns a number that is no greater for a value of the first key than for any that sorts after it.
+func (s *sorter) rank(v tuple.Value) uint64 {
+	const sign = 1 << 63
+	rank := v.Bits()
+	switch v.Type() {
+	case tuple.Int:
+		rank ^= sign
+	case tuple.Real:
+		if f := v.Real(); f < 0 {
+			rank = ^rank
+		} else {
+			rank = min(rank&^sign, math.Float64bits(math.Inf(1))) | sign // -0 goes with 0, and NaN with infinity
+		}
+	case tuple.String:
+		var head [8]byte
+		copy(head[:], v.Text())
+		rank = binary.BigEndian.Uint64(head[:])
+	}
+	switch key := s.keys[0]; {
+	case s.c.Plain:
+		return 0
+	case v.IsNull() && !key.NullsFirst, !v.IsNull() && key.Desc:
+		return ^rank
+	default:
+		return rank
+	}
 }
 
 func (s *sorter) compare(a, b []tuple.Value) int {

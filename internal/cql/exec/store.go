@@ -159,6 +159,7 @@ func (c *Context) SlotKeys(slots []int) *Keys {
 // Numbers gives each key a small number, and knows what that costs. The zero Numbers is empty.
 type Numbers struct {
 	index strindex.Index
+	arena []byte // where the latest keys of AddForGood lie
 	peak  int
 	text  int64
 }
@@ -172,10 +173,31 @@ func (n *Numbers) Find(key string) int { return n.index.Find(key) }
 // Add returns the number of key, and whether it is new. New numbers count up from 0, after any that were freed.
 func (n *Numbers) Add(key string) (number int, added bool) {
 	if number, added = n.index.Add(key); added {
-		n.text += int64(len(key))
-		n.peak = max(n.peak, number+1)
+		n.count(number, key)
 	}
 	return number, added
+}
+
+// AddForGood is Add for a key that stays until Reset. It seldom allocates.
+func (n *Numbers) AddForGood(key string) (number int, added bool) {
+	const maxArena = 32 << 10
+	if len(key) > cap(n.arena)-len(n.arena) {
+		if number = n.Find(key); number >= 0 {
+			return number, false
+		}
+		n.arena = make([]byte, 0, max(len(key), min(2*cap(n.arena)+64, maxArena)))
+	}
+	longer := append(n.arena, key...) //nolint:gocritic // it is kept only if the key is new
+	if number, added = n.index.AddBorrowed(unsafe.String(unsafe.SliceData(longer), len(longer))[len(n.arena):]); added {
+		n.arena = longer
+		n.count(number, key)
+	}
+	return number, added
+}
+
+func (n *Numbers) count(number int, key string) {
+	n.text += int64(len(key))
+	n.peak = max(n.peak, number+1)
 }
 
 // Remove frees a number.
@@ -191,7 +213,7 @@ func (n *Numbers) Reset() {
 		*n = Numbers{}
 	}
 	n.index.Reset()
-	n.text = 0
+	n.arena, n.text = n.arena[:0], 0
 }
 
 // Bytes returns the memory held.

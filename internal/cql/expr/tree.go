@@ -128,7 +128,8 @@ func (t *tree) binary() (v tuple.Value, err error) {
 }
 
 func onIntegers(op Op, x, y int64) (tuple.Value, error) {
-	result, fits := int64(0), true
+	var result int64
+	fits := true
 	switch {
 	case op == Add:
 		result, fits = exact.Add(x, y)

@@ -107,7 +107,7 @@ type Set struct {
 // Add puts v in the set.
 func (s *Set) Add(v tuple.Value) {
 	const entryBytes = 48
-	added := false
+	var added bool
 	switch v = Canonical(v); v.Type() {
 	case tuple.Null:
 		added, s.hasNull = !s.hasNull, true
