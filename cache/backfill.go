@@ -5,23 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/hwcache/hwcache/cache/internal/ring"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// A storedLot is a block of past rows, which is unpacked only when its worker reaches it.
-type storedLot struct {
-	block  ring.Block
-	schema *tuple.Schema
-}
-
-// batch returns the lot's rows.
-func (l *lot) batch() *tuple.Batch {
-	if s := l.stored; s != nil {
-		l.rows, l.stored = *s.block.Rows(0, s.block.Len, nil, tuple.NewBatch(s.schema)), nil
-	}
-	return &l.rows
-}
 
 // backfill puts the rows that a new worker's streams hold in its inbox, merged by time. It needs Cache.mu.
 func (w *worker) backfill() {
@@ -32,7 +17,9 @@ func (w *worker) backfill() {
 		}
 		var queue []delivery
 		for _, block := range in.table.ring.View().Blocks {
-			past := &lot{seq: block.Seq, stored: &storedLot{block, in.table.Schema}}
+			past := &lot{seq: block.Seq, fetch: func() *tuple.Batch {
+				return block.Rows(0, block.Len, nil, tuple.NewBatch(in.table.Schema))
+			}}
 			queue = append(queue, delivery{lot: past, to: int32(block.Len), input: in.index})
 			w.delivered += int64(block.Len)
 		}

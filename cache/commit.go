@@ -68,7 +68,7 @@ func (c *Cache) commit(t *table, src *tuple.Batch, from, to int, w *write) {
 			if w.lineages != nil {
 				lot.lineages = slices.Clone(w.lineages[from : from+n])
 			}
-			t.subscribers.deliver(lot, added, w)
+			c.deliver(&t.subscribers, lot, added, w)
 		}
 		c.order += uint64(n)
 		from += n

@@ -247,9 +247,18 @@ func TestFromOldestMergesTheRings(t *testing.T) {
 
 // The index of guards is a fast path. Its twin is the same test in a form that is no guard.
 func TestGuardedAutomataSeeWhatUnguardedOnesDo(t *testing.T) {
+	t.Run("a few", func(t *testing.T) { compareGuards(t, 3) })
+	t.Run("a crowd", func(t *testing.T) { compareGuards(t, 50) })
+}
+
+func compareGuards(t *testing.T, addresses int) {
 	b := open(t, cache.Options{}, "create table G (name varchar, n integer, id integer)")
 	var guarded, plain []*journal
-	for _, test := range []string{"g.name == 'k1'", "g.name == 'k1'", "g.name == 'k2'", "g.name == ''", "g.n == 3", "g.n == 0"} {
+	tests := []string{"g.name == 'k1'", "g.name == 'k1'", "g.name == 'k2'", "g.name == ''"}
+	for n := range addresses {
+		tests = append(tests, fmt.Sprint("g.n == ", n))
+	}
+	for _, test := range tests {
 		guarded = append(guarded, b.listen("subscribe g to G; behavior { if ("+test+") send(g.id); }"))
 		plain = append(plain, b.listen("subscribe g to G; int seen; behavior { seen += 1; if ("+test+") send(g.id); }"))
 	}
@@ -258,7 +267,7 @@ func TestGuardedAutomataSeeWhatUnguardedOnesDo(t *testing.T) {
 	for batch := range 50 {
 		rows := tuple.NewBatch(definition.Schema)
 		for row := range random.IntN(300) {
-			b.must(rows.Append(0, tuple.StringValue(fmt.Sprint("k", random.IntN(4))[:2*random.IntN(2)]), tuple.IntValue(random.Int64N(5)), tuple.IntValue(int64(batch*1000+row))))
+			b.must(rows.Append(0, tuple.StringValue(fmt.Sprint("k", random.IntN(4))[:2*random.IntN(2)]), tuple.IntValue(random.Int64N(int64(addresses)+1)), tuple.IntValue(int64(batch*1000+row))))
 		}
 		b.insert("G", rows)
 	}

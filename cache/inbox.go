@@ -16,8 +16,16 @@ type lot struct {
 	cause    uint64     // the order of the earliest outside event that led to it
 	lineages []*lineage // for each row, within a circle of automata
 
-	rewindTo tuple.Time // set in place of rows when the clock has stepped back
-	stored   *storedLot // set in place of rows for a worker that starts from the past
+	rewindTo tuple.Time          // set in place of rows when the clock has stepped back
+	fetch    func() *tuple.Batch // set in place of rows that its one worker must first unpack or gather
+}
+
+// batch returns the lot's rows.
+func (l *lot) batch() *tuple.Batch {
+	if l.fetch != nil {
+		l.rows, l.fetch = *l.fetch(), nil
+	}
+	return &l.rows
 }
 
 // A lineage counts the descendants of one outside event.
@@ -59,12 +67,13 @@ func (in *input) receive(l *lot, from, to int, added *ring.Added, overwrites boo
 	if in.block != added.BlockSeq {
 		in.block, bytes = added.BlockSeq, min(bytes+added.Pinned, maxBacklogBytes)
 	}
-	w.waiting = append(w.waiting, delivery{l, int32(from), int32(to), in.index, int32(bytes)})
-	w.backlog += bytes
-	if w.oldest == 0 || l.cause < w.oldest {
-		w.wakeFor(l.cause)
-	}
-	if w.backlog >= lagBytes {
+	w.enqueue(delivery{l, int32(from), int32(to), in.index, int32(bytes)}, overwrites)
+}
+
+func (w *worker) enqueue(d delivery, overwrites bool) {
+	w.waiting = append(w.waiting, d)
+	w.wakeFor(d.cause)
+	if w.backlog += int64(d.bytes); w.backlog >= lagBytes {
 		w.setLagging(true)
 		if overwrites && w.backlog > maxBacklogBytes {
 			w.overwrite()

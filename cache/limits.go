@@ -30,6 +30,11 @@ const (
 	// An automaton holds its tables for at most this many events, or deliveries.
 	maxRunEvents     = 1024
 	maxRunDeliveries = 32
+	// When more than a crowd of rows comes for more than a crowd of guarded workers, they
+	// are held until there are holdBytes of them, or for holdTime.
+	crowd     = 32
+	holdBytes = 3 << 20
+	holdTime  = 5 * time.Millisecond
 	// pauseBytes of unsent output also end a run.
 	pauseBytes = 256 << 10
 	// maxDescendants is how many events one outside event may cause in a circle of automata.

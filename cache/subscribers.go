@@ -30,19 +30,22 @@ type subscribers struct {
 	all       []*input
 	unguarded []*input
 	indexes   []*guardIndex
+	held      held
 }
 
 // A guardIndex finds the inputs whose guards on one column pass a row.
 type guardIndex struct {
-	column int
-	texts  strindex.Index // for a string column
-	ints   map[uint64]int // for any other
-	inputs [][]*input     // by the number that those give a value
+	column  int
+	texts   strindex.Index // for a string column
+	ints    map[uint64]int // for any other
+	inputs  [][]*input     // by the number that those give a value
+	matches []match        // among the lots that are held
 }
 
 func (s *subscribers) any() bool { return len(s.all) > 0 }
 
 func (s *subscribers) add(in *input) {
+	s.release()
 	s.all = append(s.all, in)
 	if in.guard == nil {
 		s.unguarded = append(s.unguarded, in)
@@ -56,6 +59,7 @@ func (s *subscribers) add(in *input) {
 }
 
 func (s *subscribers) remove(in *input) {
+	s.release()
 	rest := without(s.all, in)
 	*s = subscribers{}
 	for _, other := range rest {
@@ -81,28 +85,35 @@ func (x *guardIndex) add(in *input) {
 	x.inputs[number] = append(x.inputs[number], in)
 }
 
-func (x *guardIndex) find(rows *tuple.Batch, row int) []*input {
+// find returns the number of a row's value, or -1 if no guard wants it.
+func (x *guardIndex) find(rows *tuple.Batch, row int) int {
 	if x.ints == nil {
-		if number := x.texts.Find(rows.Text(row, x.column)); number >= 0 {
-			return x.inputs[number]
-		}
-	} else if number, ok := x.ints[rows.Bits(row, x.column)]; ok {
-		return x.inputs[number]
+		return x.texts.Find(rows.Text(row, x.column))
 	}
-	return nil
+	if number, ok := x.ints[rows.Bits(row, x.column)]; ok {
+		return number
+	}
+	return -1
 }
 
-// deliver adds a lot to the inboxes of the workers that it matters to.
-func (s *subscribers) deliver(l *lot, added ring.Added, w *write) {
+// deliver adds a lot to the inboxes of the workers that it matters to. It needs c.mu.
+func (c *Cache) deliver(s *subscribers, l *lot, added ring.Added, w *write) {
 	l.cause = cmp.Or(w.cause, l.order)
 	n := l.rows.Len()
 	for _, in := range s.unguarded {
 		in.receive(l, 0, n, &added, w.overwrites)
 	}
+	if len(s.all)-len(s.unguarded) > crowd && (n > crowd || s.held.lots != nil) && l.lineages == nil && !c.options.Replay {
+		c.hold(s, l, added, w.overwrites)
+		return
+	}
+	s.release()
 	for _, index := range s.indexes {
 		for row := range n {
-			for _, in := range index.find(&l.rows, row) {
-				in.receive(l, row, row+1, &added, w.overwrites)
+			if number := index.find(&l.rows, row); number >= 0 {
+				for _, in := range index.inputs[number] {
+					in.receive(l, row, row+1, &added, w.overwrites)
+				}
 			}
 		}
 	}

@@ -64,6 +64,7 @@ func (c *Cache) readClock(n int) timeline.Reading {
 func (c *Cache) rewind(step timeline.Step) {
 	c.step, c.ticked = step, step.To.Truncate(time.Second)
 	rewindTable := func(t *table) {
+		t.subscribers.release()
 		t.ring.Rewind(step.From, step.To)
 		t.last = min(t.last, step.To)
 		for _, f := range t.feeds {
@@ -116,6 +117,9 @@ func (c *Cache) tick() time.Time {
 		c.fireTimer(second)
 		c.reportShedding()
 		c.measureRates(reading.Now)
+	}
+	for _, t := range c.tables {
+		t.subscribers.release()
 	}
 	for _, w := range c.workers {
 		w.nudge(reading.Unused)

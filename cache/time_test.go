@@ -64,7 +64,9 @@ func timed(millis ...int) *tuple.Batch {
 	return rows
 }
 
-func at(millis int) tuple.Time { return tuple.TimeOf(morning.Add(time.Duration(millis) * time.Millisecond)) }
+func at(millis int) tuple.Time {
+	return tuple.TimeOf(morning.Add(time.Duration(millis) * time.Millisecond))
+}
 
 func TestWindowsAndPollsWaitForAFeed(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)

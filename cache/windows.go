@@ -17,6 +17,9 @@ type windows struct {
 func (w *worker) watermark(now tuple.Time) tuple.Time {
 	for _, in := range w.inputs {
 		now = min(now, w.cache.watermark(in.table, now))
+		if held := in.table.subscribers.held.lots; held != nil && in.guard != nil {
+			now = min(now, held[0].rows.Time(0))
+		}
 	}
 	return now
 }

@@ -335,6 +335,9 @@ func (c *Cache) Drain(ctx context.Context) error {
 	mark := c.order
 	for clean := false; !clean; {
 		clean = true
+		for _, t := range c.tables {
+			t.subscribers.release()
+		}
 		for _, w := range c.workers {
 			finished := func() bool { return w.oldest-1 >= mark && w.handling-1 >= mark } // zero wraps around
 			clean = clean && finished()

@@ -53,7 +53,13 @@ func (b *Batch) AppendRows(src *Batch, from, to int) error {
 	first := len(b.cells)
 	b.cells = append(b.cells, src.cells[from*src.stride:to*src.stride]...)
 	b.rows += to - from
-	b.adoptText(b.cells[first:], src.text)
+	if cells := b.cells[first:]; to-from > 1 {
+		b.adoptText(cells, src.text)
+	} else if to > from {
+		for _, column := range b.schema.texts {
+			cells[1+column] = b.appendText(src.text[cells[1+column]>>32:][:uint32(cells[1+column])])
+		}
+	}
 	return nil
 }
 

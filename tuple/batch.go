@@ -55,6 +55,14 @@ func (b *Batch) Time(row int) Time { return Time(b.cells[row*b.stride]) }
 // that means something only in this batch: equal handles have equal text.
 func (b *Batch) Bits(row, column int) uint64 { return b.cells[row*b.stride+1+column] }
 
+// ColumnBits fills into with [Batch.Bits] of a column's first rows.
+func (b *Batch) ColumnBits(column int, into []uint64) {
+	cells, stride := b.cells, b.stride
+	for row, cell := 0, 1+column; row < len(into); row, cell = row+1, cell+stride {
+		into[row] = cells[cell]
+	}
+}
+
 // Int returns a cell of an [Int] column.
 func (b *Batch) Int(row, column int) int64 { return int64(b.Bits(row, column)) }
 

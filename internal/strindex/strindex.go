@@ -28,6 +28,10 @@ type Index struct {
 	free  []int32
 }
 
+// Up to sparseSlots, which fit a processor's nearer caches, an index is at most an eighth
+// full: a second probe is a branch that cannot be predicted, and costs as much as a lookup.
+const sparseSlots = 4096
+
 type slot struct {
 	hash  uint32
 	entry int32 // the key's number plus 1; 0 in an empty slot
@@ -58,7 +62,7 @@ func (x *Index) Add(key string) (number int, added bool) {
 
 // AddBorrowed is like Add but keeps key itself, and so whatever memory that is part of.
 func (x *Index) AddBorrowed(key string) (number int, added bool) {
-	if 2*x.Len() >= len(x.slots) {
+	if n := x.Len(); 2*n >= len(x.slots) || 8*n >= len(x.slots) && len(x.slots) < sparseSlots {
 		x.grow()
 	}
 	at, hash := x.probe(key)

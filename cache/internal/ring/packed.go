@@ -42,14 +42,23 @@ var zeros [8]byte
 func newNarrow(numbers []uint64) narrow {
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, number := range numbers {
-		low, high = min(low, int64(number)), max(high, int64(number))
+		// Branches, which are soon predicted, beat a chain of conditional moves.
+		if int64(number) < low || int64(number) > high {
+			low, high = min(low, int64(number)), max(high, int64(number))
+		}
 	}
+	return narrowWithin(numbers, low, high)
+}
+
+func narrowWithin(numbers []uint64, low, high int64) narrow {
 	width := (bits.Len64(uint64(high-low)) + 7) / 8
 	n := narrow{data: zeros[:], base: uint64(low), mask: 1<<(8*width) - 1, width: width, count: len(numbers)}
 	if width > 0 {
 		data := make([]byte, len(numbers)*width+8)
-		for i, number := range numbers {
-			binary.LittleEndian.PutUint64(data[i*width:], number-uint64(low))
+		at := 0
+		for _, number := range numbers {
+			binary.LittleEndian.PutUint64(data[at:at+8:at+8], number-uint64(low))
+			at += width
 		}
 		n.data = data
 	}
@@ -100,9 +109,7 @@ func pack(rows *tuple.Batch) *packed {
 			w.packText(c, rows, i)
 			continue
 		}
-		for row := range numbers {
-			numbers[row] = rows.Bits(row, i)
-		}
+		rows.ColumnBits(i, numbers)
 		c.cells = newNarrow(numbers)
 	}
 	return p
@@ -112,14 +119,13 @@ func (w *workspace) packText(c *column, rows *tuple.Batch, i int) {
 	defer w.words.Reset()
 	codes, size := w.numbers[:rows.Len()], 0
 	for row := range codes {
-		word := rows.Text(row, i)
-		code, added := w.words.AddBorrowed(word)
-		if added {
-			size += len(word)
-		}
+		code, _ := w.words.AddBorrowed(rows.Text(row, i))
 		codes[row] = uint64(code)
 	}
-	c.cells = newNarrow(codes)
+	for code := range w.words.Len() {
+		size += len(w.words.Key(code))
+	}
+	c.cells = narrowWithin(codes, 0, int64(w.words.Len()-1))
 
 	var text strings.Builder
 	text.Grow(size)
