@@ -111,6 +111,28 @@ func TestALiveFeedOverwritesAndTheLossIsCharged(t *testing.T) {
 	b.expect("select count(*) from Sys where message contains 'overwritten' and message contains 'slow'", "1")
 }
 
+func TestAConfinedQuerySlowsNobody(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	statement, err := b.Prepare("select istream(n) from S")
+	b.must(err)
+	stalled, released := make(chan struct{}), make(chan struct{})
+	query, err := statement.Confined(8<<20).Start(nil, func(*tuple.Batch) error { close(stalled); <-released; return nil })
+	b.must(err)
+	b.insert("S", numbers(0, 1))
+	<-stalled
+	for range 6 {
+		b.insert("S", numbers(0, 100_000))
+	}
+	close(released)
+	<-query.Done()
+	wantError(t, query.Err(), "8388608 bytes of rows behind")
+
+	statement, err = b.Prepare("select n, count(*) from S group by n")
+	b.must(err)
+	_, err = statement.Confined(100_000).Run(b.ctx, nil, nil)
+	wantError(t, err, "100000")
+}
+
 func TestOverloadPolicies(t *testing.T) {
 	for policy, report := range map[string]string{
 		"drop":        "",

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"fmt"
 	"sync/atomic"
 	"unsafe"
 
@@ -73,17 +74,21 @@ func (in *input) receive(l *lot, from, to int, added *ring.Added, overwrites boo
 func (w *worker) enqueue(d delivery, overwrites bool) {
 	w.waiting = append(w.waiting, d)
 	w.wakeFor(d.cause)
-	if w.backlog += int64(d.bytes); w.backlog >= lagBytes {
+	switch w.backlog += int64(d.bytes); {
+	case w.patience > 0 && w.backlog > w.patience:
+		w.end(fmt.Errorf("it fell more than %d bytes of rows behind, and writers do not wait for it", w.patience))
+		w.overwrite(0)
+	case w.patience == 0 && w.backlog >= lagBytes:
 		w.setLagging(true)
-		if overwrites && w.backlog > maxBacklogBytes {
-			w.overwrite()
+		if overwrites {
+			w.overwrite(maxBacklogBytes)
 		}
 	}
 }
 
-// overwrite drops the oldest deliveries until the backlog is within its limit.
-func (b *inbox) overwrite() {
-	for b.backlog > maxBacklogBytes && len(b.waiting) > 1 {
+// overwrite drops the oldest deliveries until the backlog is within a limit.
+func (b *inbox) overwrite(limit int64) {
+	for b.backlog > limit && len(b.waiting) > 1 {
 		oldest := b.waiting[0]
 		b.waiting[0] = delivery{}
 		b.waiting = b.waiting[1:]

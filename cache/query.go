@@ -28,7 +28,8 @@ type querySpec struct {
 	tables []tuple.Table
 	start  func(cql.Start) (evaluator, error)
 
-	emit func(*tuple.Batch) error
+	emit     func(*tuple.Batch) error
+	patience int64 // as a worker's
 
 	stream  string
 	options streamOptions
@@ -113,7 +114,7 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	context.AfterFunc(q.life, func() { interrupt(context.Cause(q.life)) }) // so that stopping waits for no long evaluation
 	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
 	q.due, _ = q.evaluator.Due()
-	q.reached = now
+	q.reached, q.patience = now, spec.patience
 	return q, nil
 }
 

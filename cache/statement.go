@@ -38,6 +38,8 @@ type Statement struct {
 	text   string
 	frozen *Snapshot // what it reads in place of the cache, if anything
 
+	confinedTo int64 // bytes; 0 if it is not confined
+
 	target atomic.Pointer[insertTarget]
 	plan   atomic.Pointer[keptPlan]
 }
@@ -183,6 +185,13 @@ func (s *Statement) ReadOnly() bool {
 
 // Continuous reports whether the statement is a select that never ends, and so needs [Statement.Start].
 func (s *Statement) Continuous() bool { return s.Kind() == "select" && s.parsed.Continuous }
+
+// Confined returns the statement for someone who must not be able to slow the cache
+// down. Its query may hold at most maxBytes. If it is continuous no writer waits
+// for it, and it ends with an error once that many bytes of rows do.
+func (s *Statement) Confined(maxBytes int64) *Statement {
+	return &Statement{cache: s.cache, parsed: s.parsed, plain: s.plain, text: s.text, confinedTo: max(maxBytes, 1)}
+}
 
 // Params returns how many question marks the statement has.
 func (s *Statement) Params() int {

@@ -104,9 +104,10 @@ func narrowing(schema *tuple.Schema, kept []int, emit func(*tuple.Batch) error) 
 func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 	params = slices.Clone(params)
 	return querySpec{
-		source: strings.Clone(s.parsed.Text),
-		schema: query.Schema(),
-		tables: query.Tables(),
+		source:   strings.Clone(s.parsed.Text),
+		schema:   query.Schema(),
+		tables:   query.Tables(),
+		patience: s.confinedTo,
 		start: func(start cql.Start) (evaluator, error) {
 			start.Params = params
 			return query.Start(start)

@@ -39,6 +39,9 @@ type worker struct {
 	saved  bool
 	task   task
 
+	// If patience is set, no writer waits for the worker: it fails with more bytes than that in its inbox.
+	patience int64
+
 	inputs []*input
 	uses   []*table // what cannot be dropped while it runs
 	reads  []*table // persistent tables that it reads

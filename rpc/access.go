@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"sync/atomic"
 
+	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
@@ -96,4 +97,13 @@ func (a *access) release(r role, what resource) { a.used[r][what].Add(-1) }
 // inUse reports whether any client holds a resource.
 func (a *access) inUse(what resource) bool {
 	return a.used[reader][what].Load()+a.used[admin][what].Load() > 0
+}
+
+// prepare parses a statement, and confines it if the role's queries have limits of their own.
+func (s *Server) prepare(r role, cql string) (*cache.Statement, error) {
+	statement, err := s.cache.Prepare(cql)
+	if limit := s.access.quotas[r].query; err == nil && limit > 0 {
+		statement = statement.Confined(limit)
+	}
+	return statement, err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (c *conn) followSelect(cql string, options wire.SubscribeOptions) error {
-	statement, err := c.server.cache.Prepare(cql)
+	statement, err := c.server.prepare(c.role(), cql)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (c *conn) readStatement(params *wire.Decoder) (*cache.Statement, error) {
 	if err := params.Err(); err != nil {
 		return nil, err
 	}
-	return c.server.cache.Prepare(cql)
+	return c.server.prepare(c.role(), cql)
 }
 
 // A call is a statement with its parameters.

@@ -38,7 +38,7 @@ func (x *exchange) parseCall(text []byte) (call, error) {
 			return call{}, wire.Errorf(wire.CodeRequest, "parameter %d must be a string, a boolean, null or a number that fits 64 bits", i+1)
 		}
 	}
-	statement, err := x.door.cache.Prepare(request.CQL)
+	statement, err := x.door.prepare(x.role, request.CQL)
 	if err != nil {
 		return call{}, err
 	}

@@ -12,6 +12,7 @@ type quota struct {
 	request int              // bytes in one request
 	result  int              // bytes in a result that is not streamed
 	backlog int              // bytes that one client may leave unread
+	query   int64            // bytes that one query may hold or fall behind; 0 for the cache's own limit
 	handles int              // statements, cursors, feeds and subscriptions of one connection
 }
 
@@ -23,7 +24,7 @@ func defaultQuotas() [roles]quota {
 		},
 		reader: {
 			shared:  [resources]int64{connections: 64, subscriptions: 64, runningQueries: 8, continuousQueries: 16},
-			request: 64 << 10, result: 4 << 20, backlog: 1 << 20, handles: 64,
+			request: 64 << 10, result: 4 << 20, backlog: 1 << 20, query: 16 << 20, handles: 64,
 		},
 		admin: {
 			shared:  [resources]int64{connections: 512, subscriptions: 4096, runningQueries: 64, continuousQueries: 4096},
