@@ -42,6 +42,7 @@ type Machine struct {
 
 	host     Host
 	location *time.Location
+	zone     *time.Location // the last that a program named
 	tables   []association
 	version  uint64 // changes whenever a row that a table returned may have
 

@@ -81,6 +81,8 @@ func (m *Machine) executeRare(in *instruction) error {
 		in.a.bits = timeDelta(in.b.bits, in.c.bits, in.d.bits != 0)
 	case bc.ParseTime:
 		return m.parseTime(in)
+	case bc.PeriodStart, bc.PeriodEnd:
+		return m.period(in)
 	case bc.Year, bc.Month, bc.Day, bc.Weekday, bc.Hour, bc.Minute, bc.Second:
 		in.a.setInt(int64(calendarPart(in.op, in.b.time().UTC().In(m.location))))
 

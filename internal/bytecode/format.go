@@ -123,6 +123,8 @@ var opcodes = [opCount]struct{ name, format string }{
 	Now:           {"Now", "d"},
 	TimeDelta:     {"TimeDelta", "dsss"},
 	ParseTime:     {"ParseTime", "ds"},
+	PeriodStart:   {"PeriodStart", "dl"},
+	PeriodEnd:     {"PeriodEnd", "dl"},
 	Year:          {"Year", "ds"},
 	Month:         {"Month", "ds"},
 	Day:           {"Day", "ds"},

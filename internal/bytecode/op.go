@@ -100,6 +100,8 @@ const (
 	Now
 	TimeDelta
 	ParseTime
+	PeriodStart // time, unit, first day, zone
+	PeriodEnd
 	Year
 	Month
 	Day

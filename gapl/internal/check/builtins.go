@@ -79,6 +79,8 @@ var builtins = map[string]builtin{
 	"hourInDay":      {op: bc.Hour, takes: of(aTstamp), gives: anInt},
 	"minuteInHour":   {op: bc.Minute, takes: of(aTstamp), gives: anInt},
 	"secondInMinute": {op: bc.Second, takes: of(aTstamp), gives: anInt},
+	"periodStart":    {op: bc.PeriodStart, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp, unreserved: true},
+	"periodEnd":      {op: bc.PeriodEnd, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp, unreserved: true},
 
 	"Sequence":   {op: bc.NewSequence, rest: bc.Basic, gives: aSequence},
 	"seqElement": {op: bc.SeqElement, takes: of(aSequence, anInt), gives: bc.Basic, refine: seqElement},
