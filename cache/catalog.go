@@ -183,11 +183,24 @@ func (c *Cache) findOrAddInMemory(definition tuple.Table, producer *worker) (t *
 		t.producer = producer
 		c.addTable(t)
 		return t, true, nil
+	case producer == nil && outgrew(t.Table, definition):
+		return t, false, nil
 	case t.producer != nil || producer != nil || !sameColumns(t.Table, definition):
 		return nil, false, fmt.Errorf("%s exists already, as a %s with the columns %s", t.Name, t.kind(), t.Schema)
 	default:
 		return t, false, nil
 	}
+}
+
+// outgrew reports whether have is a standard table, and want is that table without some of its optional columns.
+func outgrew(have, want tuple.Table) bool {
+	builtin, _ := standard.Find(have.Name)
+	n := want.Schema.Len()
+	if builtin.Schema != have.Schema || n >= have.Schema.Len() || have.Schema.Column(n).Default.IsNull() {
+		return false
+	}
+	have.Schema = tuple.NewSchema(have.Schema.Columns()[:n]...)
+	return sameColumns(have, want)
 }
 
 func (t *table) kind() string {

@@ -55,6 +55,8 @@ func (c *Cache) saveDefinition(t *table, options streamOptions) error {
 	stored := storedTable{Capacity: options.capacity, Overload: options.overload, Archive: options.archive, Retention: options.retention}
 	builtin, _ := standard.Find(t.Name)
 	switch {
+	case t.producer != nil && t.producer.provided:
+		return nil
 	case t.producer != nil:
 		stored.Statement = []byte(t.producer.source)
 	case builtin.Schema == t.Schema:

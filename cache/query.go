@@ -31,8 +31,9 @@ type querySpec struct {
 	emit     func(*tuple.Batch) error
 	patience int64 // as a worker's
 
-	stream  string
-	options streamOptions
+	provided bool // the stream is not stored
+	stream   string
+	options  streamOptions
 }
 
 // A Query is a continuous select that is running.
@@ -143,7 +144,7 @@ func (q *query) launchStream(spec querySpec) (err error) {
 	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
 		return nil // as with a table, a script may be run again
 	}
-	q.saved = true
+	q.saved, q.provided = true, spec.provided
 	if q.output, _, err = c.findOrAdd(definition, q.worker); err != nil {
 		return err
 	}

@@ -20,6 +20,10 @@ type AutomatonSpec struct {
 	// the same name between two events.
 	Save bool
 
+	// Provided is like Save, for an automaton that the embedding program registers at
+	// each start. It is not stored, and a saved automaton of its name runs in its place.
+	Provided bool
+
 	// FromOldest starts it with the rows that its streams still hold, in order of time.
 	FromOldest bool
 
@@ -55,6 +59,7 @@ func (a *Automaton) Err() error { return a.worker.err() }
 // handles each row that is inserted in its topics. If either step fails, Register
 // returns why, and any automaton that it was to replace carries on.
 func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, error) {
+	spec.Save = spec.Save || spec.Provided
 	if spec.Name != "" || spec.Save {
 		if err := checkName("saved automaton", spec.Name); err != nil {
 			return nil, err
@@ -65,17 +70,22 @@ func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, e
 	if err != nil {
 		return nil, err
 	}
-	var a *automaton
+	var running *worker
 	err = c.controlled(ctx, func() error {
-		if a, err = c.newAutomaton(spec, program); err != nil {
+		if running = c.findWorker(automatonKind, spec.Name); spec.Provided && running != nil && running.saved {
+			return nil
+		}
+		a, err := c.newAutomaton(spec, program)
+		if err != nil {
 			return err
 		}
+		running = a.worker
 		return c.launch(a, spec)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Automaton{a.worker}, nil
+	return &Automaton{running}, nil
 }
 
 // launch starts a new automaton, in the place of a saved one if it has that one's name. It needs c.control.
@@ -111,7 +121,7 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 	}
 
 	a.hurried.Store(true) // the old one may be what lags
-	if err = a.initialize(); err == nil && spec.Save {
+	if err = a.initialize(); err == nil && spec.Save && !spec.Provided {
 		c.saving.Lock()
 		err = define(c, automatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source)})
 		c.saving.Unlock()

@@ -33,10 +33,11 @@ type Result struct {
 type Statement struct {
 	cache *Cache
 	// parsed is nil for an insert of literals given as text, where working out positions would double the cost.
-	parsed *syntax.Statement
-	plain  *syntax.PlainInsert
-	text   string
-	frozen *Snapshot // what it reads in place of the cache, if anything
+	parsed   *syntax.Statement
+	plain    *syntax.PlainInsert
+	text     string
+	provided bool      // by [Cache.Provide]
+	frozen   *Snapshot // what it reads in place of the cache, if anything
 
 	confinedTo int64 // bytes; 0 if it is not confined
 

@@ -31,6 +31,21 @@ func (s *Statement) Start(params []tuple.Value, emit func(*tuple.Batch) error) (
 	return started, s.placed(s.parsed.Pos, err)
 }
 
+// Provide runs a script that the embedding program runs at each start, up to its first
+// error. The named streams that it creates are not stored, so they last until the cache closes.
+func (c *Cache) Provide(ctx context.Context, file, script string) error {
+	for s, err := range c.Script(file, script) {
+		if err != nil {
+			return err
+		}
+		s.provided = true
+		if _, err := s.Run(ctx, nil, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) error {
 	if s.Params() > 0 {
 		return errors.New("a named stream is kept as its text, so it cannot have parameters")
@@ -41,6 +56,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	}
 	spec := s.specOf(query, nil)
 	spec.stream, spec.options = strings.Clone(create.Name.Text), optionsOf(create.Options)
+	spec.provided = s.provided
 	kept := streamColumns(create.Select, query.Schema())
 	if create.Columns != nil && len(create.Columns) != len(kept) {
 		return s.errorf(create.Columns[0].Pos, "the stream names %s, but its query has %d", plural(len(create.Columns), "column"), len(kept))

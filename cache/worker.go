@@ -31,13 +31,14 @@ type task interface {
 // A worker gives an automaton or a continuous query its events. It has a goroutine
 // of its own, except under Replay, where the writer runs the workers in turn.
 type worker struct {
-	cache  *Cache
-	id     uint64
-	kind   string
-	name   string
-	source string
-	saved  bool
-	task   task
+	cache    *Cache
+	id       uint64
+	kind     string
+	name     string
+	source   string
+	saved    bool
+	provided bool // a named stream that is not stored
+	task     task
 
 	// If patience is set, no writer waits for the worker: it fails with more bytes than that in its inbox.
 	patience int64

@@ -23,10 +23,14 @@ var (
 
 // The standard persistent tables.
 var (
-	Leases     = persistent("Leases", text("macaddr"), text("ipaddr"), text("hostname"), text("action"))
-	Devices    = persistent("Devices", text("macaddr"), text("status"))
-	Allowances = persistent("Allowances", text("ipaddr"), integer("bytes"))
-	BWUsage    = persistent("BWUsage", text("ipaddr"), integer("bytes"))
+	Leases  = persistent("Leases", text("macaddr"), text("ipaddr"), text("hostname"), text("action"))
+	Devices = persistent("Devices", text("macaddr"), optionalText("status", "permit"),
+		optionalText("name", ""), optionalText("person", ""), optionalText("hostname", ""),
+		optionalTime("first_seen"), optionalTime("last_seen"))
+	Allowances = persistent("Allowances", text("ipaddr"), integer("bytes"),
+		optionalText("period", "month"), optionalText("action", "block"), optional("rate", tuple.IntValue(125_000)),
+		optional("extra", tuple.IntValue(0)), optionalTime("paused"), optional("inherited", tuple.BoolValue(false)))
+	BWUsage = persistent("BWUsage", text("ipaddr"), integer("bytes"), optionalTime("resets"))
 )
 
 // All returns every standard table.
@@ -54,3 +58,10 @@ func persistent(name string, columns ...tuple.Column) tuple.Table {
 
 func integer(name string) tuple.Column { return tuple.Column{Name: name, Type: tuple.Int} }
 func text(name string) tuple.Column    { return tuple.Column{Name: name, Type: tuple.String} }
+
+func optional(name string, value tuple.Value) tuple.Column {
+	return tuple.Column{Name: name, Type: value.Type(), Default: value}
+}
+
+func optionalText(name, value string) tuple.Column { return optional(name, tuple.StringValue(value)) }
+func optionalTime(name string) tuple.Column        { return optional(name, tuple.TstampValue(0)) }
