@@ -29,15 +29,18 @@ type part interface {
 
 // serveParts lists the parts in the order in which they start. They stop in the opposite order.
 func serveParts() []part {
+	sources := new(sourcesPart)
+	home := &householdPart{sources: &sources.sourceFlags}
 	return []part{
 		new(logPart),
 		new(cachePart),
+		home,
 		new(scriptsPart),
 		new(accessPart),
 		new(rpcPart),
 		new(httpPart),
 		new(srpcPart),
-		new(sourcesPart),
+		sources,
 	}
 }
 
