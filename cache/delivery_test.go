@@ -1,10 +1,12 @@
 package cache_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -35,6 +38,31 @@ func TestEventsComeInOrderAcrossTopics(t *testing.T) {
 	b.drain()
 	if got := first.all(); len(got) != 3*300*7 || !slices.Equal(got, second.all()) {
 		t.Errorf("the automata saw %d and %d events, or not in one order", len(got), len(second.all()))
+	}
+}
+
+func TestAPromptWriterRunsAQuickAutomatonItself(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	ctx, sends := prompt.With(b.ctx), new(journal)
+	_, err := b.Register(ctx, cache.AutomatonSpec{Source: "subscribe s to S; behavior { send(s.n); }", OnSend: func(some []cache.Send) error {
+		if bytes.Contains(debug.Stack(), []byte("(*Cache).Insert")) {
+			sends.add("within")
+		}
+		return sends.onSend(some)
+	}})
+	b.must(err)
+	var want []string
+	for n := range 2000 {
+		_, err := b.Insert(ctx, "S", numbers(n, 1))
+		b.must(err)
+		if want = append(want, fmt.Sprint(n)); n%10 == 0 {
+			b.drain()
+		}
+	}
+	b.drain()
+	got := sends.all()
+	if values := slices.DeleteFunc(slices.Clone(got), func(line string) bool { return line == "within" }); !slices.Equal(values, want) || len(got) == len(want) {
+		t.Errorf("%d sends of %d came in order, and %d within an insert", len(values), len(want), len(got)-len(values))
 	}
 }
 

@@ -68,6 +68,8 @@ func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insert
 			return change{put: rows, events: true}, how.checkKeys(t, held, rows)
 		})
 	}
+	var borrower *worker
+	defer func() { borrower.lend() }()
 	c.mu.Lock()
 	defer c.unlockAndPack(t)
 	if !how.live() {
@@ -78,6 +80,7 @@ func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insert
 	if err := t.writable(); err != nil {
 		return 0, err
 	}
+	borrower = t.chooseBorrower(ctx, rows.Len())
 	w := c.newWrite(rows.Len(), how)
 	c.offer(t, rows, 0, rows.Len(), &w)
 	c.lateRows += w.moved

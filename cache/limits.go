@@ -35,6 +35,8 @@ const (
 	crowd     = 32
 	holdBytes = 3 << 20
 	holdTime  = 5 * time.Millisecond
+	// A writer lends its goroutine only to an automaton whose last turn took less than quickTurn.
+	quickTurn = time.Millisecond
 	// pauseBytes of unsent output also end a run.
 	pauseBytes = 256 << 10
 	// maxDescendants is how many events one outside event may cause in a circle of automata.

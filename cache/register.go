@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/hwcache/hwcache/gapl"
+	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -79,7 +80,7 @@ func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, e
 		if err != nil {
 			return err
 		}
-		running = a.worker
+		running, a.prompt = a.worker, prompt.Is(ctx)
 		return c.launch(a, spec)
 	})
 	if err != nil {

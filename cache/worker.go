@@ -38,6 +38,7 @@ type worker struct {
 	source   string
 	saved    bool
 	provided bool // a named stream that is not stored
+	prompt   bool // a writer may lend it its goroutine
 	task     task
 
 	// If patience is set, no writer waits for the worker: it fails with more bytes than that in its inbox.
@@ -73,6 +74,7 @@ type worker struct {
 	faults    int64
 	lastFault string
 	rate      rate
+	quick     bool // its last turn was
 	detached  bool
 }
 
@@ -172,6 +174,7 @@ type turn struct {
 	work      []delivery
 	watermark tuple.Time // every row before it is in work or was in an earlier turn
 	lost      int64
+	busy      int64 // the worker's, before it
 }
 
 // take empties the inbox, unless there is nothing to do. It needs Cache.mu.
@@ -183,7 +186,7 @@ func (w *worker) take() (turn, bool) {
 	if w.kind == queryKind {
 		watermark = w.takeWatermark()
 	}
-	t := turn{w.past, w.waiting, watermark, w.lost}
+	t := turn{w.past, w.waiting, watermark, w.lost, w.busy.Load()}
 	w.past, w.waiting, w.spare, w.backlog = nil, w.spare, nil, 0
 	w.handling, w.oldest = w.oldest, 0
 	if w.lagging {
@@ -240,6 +243,7 @@ func (w *worker) finish(t turn) bool {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	w.quick = time.Duration(w.busy.Load()-t.busy) < quickTurn
 	if w.life.Err() == nil { // else Drain should wait until the failure has been told
 		w.handling = 0
 		broadcast(&c.progress)

@@ -94,11 +94,6 @@ func (a *access) acquire(r role, what resource) error {
 
 func (a *access) release(r role, what resource) { a.used[r][what].Add(-1) }
 
-// inUse reports whether any client holds a resource.
-func (a *access) inUse(what resource) bool {
-	return a.used[reader][what].Load()+a.used[admin][what].Load() > 0
-}
-
 // prepare parses a statement, and confines it if the role's queries have limits of their own.
 func (s *Server) prepare(r role, cql string) (*cache.Statement, error) {
 	statement, err := s.cache.Prepare(cql)

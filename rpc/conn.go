@@ -7,11 +7,11 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/internal/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -24,6 +24,7 @@ type conn struct {
 	name   string
 	since  time.Time
 	life   context.Context // its cause is why the connection ends
+	prompt context.Context // life, as package prompt marks it
 	end    context.CancelCauseFunc
 	ending sync.Once
 	out    *wire.Writer
@@ -33,13 +34,12 @@ type conn struct {
 	handles  handles
 
 	// Only the goroutine that runs requests uses these.
-	frames   *wire.Reader
-	frame    wire.Frame   // the request that is running
-	result   []byte       // its result, which a method appends to
-	replies  []byte       // responses not yet queued
-	opened   *stream      // starts when the running request's response is queued
-	inserted bool         // rows have gone in since responses were last sent
-	rows     *tuple.Batch // the last insert's, for reuse
+	frames  *wire.Reader
+	frame   wire.Frame   // the request that is running
+	result  []byte       // its result, which a method appends to
+	replies []byte       // responses not yet queued
+	opened  *stream      // starts when the running request's response is queued
+	rows    *tuple.Batch // the last insert's, for reuse
 }
 
 // errHungUp ends a connection that has nothing more to say or to be told.
@@ -52,6 +52,7 @@ func newConn(s *Server, socket net.Conn, granted role) *conn {
 	c := &conn{server: s, socket: socket, number: s.clients.number(), since: s.cache.Now().UTC()}
 	c.name = fmt.Sprintf("#%d %s", c.number, describePeer(socket))
 	c.life, c.end = context.WithCancelCause(s.life)
+	c.prompt = prompt.With(c.life)
 	c.granted.Store(int32(granted))
 	c.frames = wire.NewReader(socket, c.quota().request)
 	c.out = wire.NewWriter(socket, stallTimeout, func(err error) {
@@ -108,7 +109,6 @@ func (c *conn) runRequests() {
 		case data != nil:
 			c.handle(data)
 		default:
-			c.letEventsGoFirst()
 			c.queueReplies()
 			c.out.Flush()
 			if err := c.frames.Fill(); err != nil {
@@ -118,14 +118,13 @@ func (c *conn) runRequests() {
 	}
 }
 
-// letEventsGoFirst yields this thread to the automaton or subscription that an insert
-// has just woken. Its event is then written before the insert's response, and without
-// waiting for another thread to wake up.
-func (c *conn) letEventsGoFirst() {
-	if c.inserted && c.server.access.inUse(subscriptions) {
-		runtime.Gosched()
+// inserting returns the context for an insert. If no request follows it, there is
+// nothing to gain by batching, and the automaton that it wakes may run right here.
+func (c *conn) inserting() context.Context {
+	if len(c.frames.Partial()) == 0 {
+		return c.prompt
 	}
-	c.inserted = false
+	return c.life
 }
 
 // rejectFrame ends a stream in which no further frame can be found. If the bad one

@@ -66,7 +66,6 @@ func (c *conn) readCall(params *wire.Decoder) (call, error) {
 
 // answerInsert is the short way to answer the commonest statement, which has no rows to return.
 func (c *conn) answerInsert(result cache.Result, err error) error {
-	c.inserted = true
 	if err != nil {
 		return withCause(c.life, err)
 	}
@@ -96,7 +95,7 @@ func (c *conn) execInsert(params *wire.Decoder) (ran bool, err error) {
 	if ahead.Err() != nil {
 		return false, nil
 	}
-	return true, c.answerInsert(c.server.cache.Exec(c.life, string(cql), values...))
+	return true, c.answerInsert(c.server.cache.Exec(c.inserting(), string(cql), values...))
 }
 
 func (c *conn) exec(params *wire.Decoder) error {
@@ -108,7 +107,7 @@ func (c *conn) exec(params *wire.Decoder) error {
 		return err
 	}
 	if call.statement.Kind() == "insert" {
-		return c.answerInsert(call.statement.Run(c.life, call.params, nil))
+		return c.answerInsert(call.statement.Run(c.inserting(), call.params, nil))
 	}
 	access, role, limit := c.server.access, c.role(), c.quota().result
 	if err := access.acquire(role, runningQueries); err != nil {
@@ -231,7 +230,7 @@ func (c *conn) query(params *wire.Decoder) error {
 		return params.Err()
 	}
 	if call.statement.Kind() == "insert" {
-		return c.answerInsert(call.statement.Run(c.life, call.params, nil))
+		return c.answerInsert(call.statement.Run(c.inserting(), call.params, nil))
 	}
 	number, err := c.handles.reserve(c.quota().handles)
 	if err != nil {

@@ -18,8 +18,7 @@ func (c *conn) write(params *wire.Decoder, write func(context.Context, string, *
 	if err != nil {
 		return err
 	}
-	c.inserted = true
-	last, err := write(c.life, table, rows)
+	last, err := write(c.inserting(), table, rows)
 	c.result = wire.AppendChanged(c.result, int64(rows.Len()), last)
 	return withCause(c.life, err)
 }

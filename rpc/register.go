@@ -26,7 +26,7 @@ func (c *conn) register(params *wire.Decoder) error {
 		return err
 	}
 	spec.OnSend = func(sends []cache.Send) error { return s.sendSends(s.numbered(len(sends)), sends) }
-	automaton, err := c.server.cache.Register(c.life, spec)
+	automaton, err := c.server.cache.Register(c.prompt, spec)
 	if err != nil {
 		s.abandon()
 		return err
