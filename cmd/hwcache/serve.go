@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/slim"
 	"github.com/hwcache/hwcache/rpc"
 )
 
@@ -100,6 +101,7 @@ func (s *service) run(signaled context.Context, parts []part, stdout io.Writer) 
 	ctx, fail := context.WithCancelCause(signaled)
 	defer fail(nil)
 	s.fail = fail
+	slim.Gopacket()
 	for _, p := range parts {
 		if ctx.Err() == nil {
 			if err := p.start(ctx, s); err != nil {
