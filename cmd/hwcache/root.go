@@ -19,6 +19,7 @@ func newRootCommand() *cobra.Command {
 		newCheckCommand(),
 		newPopulateCommand(),
 		newServeCommand(),
+		newDemoCommand(),
 		newRunCommand(),
 		newQueryCommand(),
 		newInsertCommand(),

@@ -1,0 +1,102 @@
+// Package demo sets the stage for hwcache demo. [Furnish] gives the simulated household
+// names, allowances and a past, and a [Player] plays its traffic through the populators.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/simulation"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const (
+	mb = 1_000_000
+	gb = 1000 * mb
+)
+
+// A resident is a simulated device that the household has known for a while.
+type resident struct {
+	name, person string
+	daily        float64 // bytes of download on a usual day
+	upShare      float64 // of that, how much it also uploads
+	peak         int     // its busiest hour
+}
+
+// residents are keyed by host name. The doorbell is left out, so that it joins as a new device.
+func residents() map[string]resident {
+	return map[string]resident{
+		"nas":            {"Storage", "", 150 * mb, 4, 3},
+		"living-room-tv": {"Living room TV", "", 7 * gb, 0.01, 20},
+		"work-laptop":    {"Work laptop", "Parents", 2500 * mb, 0.3, 12},
+		"phone":          {"Phone", "Teenager", 900 * mb, 0.12, 21},
+		"games-console":  {"Games console", "Teenager", 2200 * mb, 0.04, 18},
+		"attic-tablet":   {"Attic tablet", "Child", 1200 * mb, 0.03, 16},
+	}
+}
+
+// An allowance covers a person, or with no person the household.
+type allowance struct {
+	person         string
+	bytes          int64
+	period, action string
+	usedToday      int64 // if not 0, the past is scaled to come to this
+}
+
+func (a allowance) who() string {
+	if a.person == "" {
+		return "household"
+	}
+	return "person:" + a.person
+}
+
+// allowances are nearly due: in the first minute the child's runs out, and the teenager's reaches its warning.
+func allowances() []allowance {
+	return []allowance{
+		{"Child", 2 * gb, "day", "block", 2*gb - 3*mb},
+		{"Teenager", 5 * gb, "day", "throttle", 4*gb - 10*mb},
+		{"Parents", 200 * gb, "month", "warn", 0},
+		{"", 1000 * gb, "month", "warn", 0},
+	}
+}
+
+// Furnish fills the household's tables, which must be new. Days begin at midnight in zone, which must be the cache's.
+func Furnish(ctx context.Context, c *cache.Cache, zone *time.Location) (err error) {
+	exec := func(statement string, params ...tuple.Value) {
+		if err == nil {
+			_, err = c.Exec(ctx, statement, params...)
+		}
+	}
+	text, whole := tuple.StringValue, tuple.IntValue
+	router := simulation.Router()
+	for _, subnet := range simulation.Subnets() {
+		exec("insert into Networks (prefix, kind) values (?, 'lan')", text(subnet.String()))
+	}
+	exec("insert into Router (address) values (?), (?), (?)", text(macOf(router)), text(router.IPv4.String()), text(router.IPv6.String()))
+	exec("insert into Enforcer values ('firewall', 'enforcing', 'This household, its past and its firewall are simulated.')")
+	exec("update Household set save_seconds = 5")
+
+	past := inventPast(c.Now().UTC().In(zone))
+	for _, d := range simulation.Devices() {
+		if r, ok := residents()[d.Name]; ok {
+			exec("insert into Devices (macaddr, name, person, hostname, first_seen, last_seen) values (?, ?, ?, ?, ?, now())",
+				text(macOf(d)), text(r.name), text(r.person), text(d.Name), tuple.TstampValue(tuple.TimeOf(past[0].hour)))
+		}
+	}
+	if err == nil {
+		err = past.write(ctx, c)
+	}
+	for _, a := range allowances() {
+		exec("insert into BWUsage (ipaddr, bytes) values (?, ?)", text(a.who()), whole(past.used(a)))
+		exec("insert into Allowances (ipaddr, bytes, period, action) values (?, ?, ?, ?)", text(a.who()), whole(a.bytes), text(a.period), text(a.action))
+	}
+	if err != nil {
+		return fmt.Errorf("setting up the simulated household: %w", err)
+	}
+	return nil
+}
+
+func macOf(d simulation.Device) string { return net.HardwareAddr(d.MAC[:]).String() }

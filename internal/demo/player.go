@@ -1,0 +1,116 @@
+package demo
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/simulation"
+	"github.com/hwcache/hwcache/populators"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+const (
+	stepInterval = 250 * time.Millisecond
+	longestStep  = 10 * time.Second // after a longer one, as when a laptop wakes, the traffic starts afresh
+)
+
+// A Player plays the simulated traffic as the cache's clock passes. It also stands in for
+// the firewall, and drops the frames that Restrictions would keep from the Internet.
+type Player struct {
+	cache   *cache.Cache
+	traffic *populators.Traffic
+	played  tuple.Time // everything before it
+
+	pending populators.Packet
+	next    func() (populators.Packet, bool)
+	stop    func()
+
+	credit map[direction]float64 // bytes that a restricted device may still move
+}
+
+type direction struct {
+	mac  string
+	down bool
+}
+
+// NewPlayer returns a player that writes to sink. Close it afterwards.
+func NewPlayer(c *cache.Cache, sink populators.Sink) *Player {
+	return &Player{cache: c, traffic: populators.NewTraffic(sink, populators.TrafficOptions{}), stop: func() {}}
+}
+
+// Close releases the simulation.
+func (p *Player) Close() { p.stop() }
+
+// Run plays at the pace of the wall clock until ctx ends.
+func (p *Player) Run(ctx context.Context) error {
+	steps := time.Tick(stepInterval)
+	for {
+		if err := p.Step(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-steps:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Step plays the frames that have fallen due since the last step.
+func (p *Player) Step(ctx context.Context) error {
+	now := p.cache.Now()
+	if now < p.played || now > p.played.Add(longestStep) {
+		p.stop()
+		p.next, p.stop = iter.Pull(simulation.Packets(simulation.Options{Seed: 1, Start: now}))
+		p.pending, _ = p.next()
+		p.played = now
+	}
+	if err := p.restrict(ctx, time.Duration(now-p.played)); err != nil {
+		return err
+	}
+	for ; p.pending.Time < now; p.pending, _ = p.next() {
+		if p.passes(p.pending) {
+			if err := p.traffic.Packet(p.pending); err != nil {
+				return err
+			}
+		}
+	}
+	p.played = now
+	return p.traffic.Tick(now)
+}
+
+// restrict gives each restricted device what its lowest rate allows in the time that has passed.
+func (p *Player) restrict(ctx context.Context, passed time.Duration) error {
+	result, err := p.cache.Exec(ctx, `
+		select d.macaddr, min(case when r.action = 'block' then 0 else r.rate end)
+		from Restrictions r, Devices d join Addresses a on a.macaddr = d.macaddr
+		where lower(r.who) in ('household', d.macaddr, a.ipaddr, lower(concat('person:', d.person)))
+		group by d.macaddr`)
+	if err != nil {
+		return err
+	}
+	credit := map[direction]float64{}
+	for row := range result.Rows.Len() {
+		for _, down := range []bool{false, true} {
+			way := direction{result.Rows.Text(row, 0), down}
+			credit[way] = min(p.credit[way], 0) + float64(result.Rows.Int(row, 1))*passed.Seconds()
+		}
+	}
+	p.credit = credit
+	return nil
+}
+
+func (p *Player) passes(frame populators.Packet) bool {
+	device, down, ok := simulation.Crossing(frame)
+	if !ok {
+		return true
+	}
+	way := direction{macOf(device), down}
+	credit, restricted := p.credit[way]
+	if restricted && credit > 0 {
+		p.credit[way] -= float64(frame.Length)
+	}
+	return !restricted || credit > 0
+}
