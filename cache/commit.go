@@ -52,17 +52,29 @@ func (s *stamps) take(own, last tuple.Time) tuple.Time {
 	return t
 }
 
+// stamp applies take to some rows, and returns the time of the last.
+func (s *stamps) stamp(rows *tuple.Batch, from, to int, last tuple.Time) tuple.Time {
+	if next := s.next; !s.own && next >= last {
+		for row := from; row < to; row, next = row+1, next+1 {
+			rows.SetTime(row, next)
+		}
+		s.next = next
+		return next - 1
+	}
+	for row := from; row < to; row++ {
+		last = s.take(rows.Time(row), last)
+		rows.SetTime(row, last)
+	}
+	return last
+}
+
 // commit makes the rows of src from up to to events of t. It needs c.mu. The
 // caller then calls pack, if it can, once it has let go of every lock.
 func (c *Cache) commit(t *table, src *tuple.Batch, from, to int, w *write) {
 	for from < to {
 		added := t.ring.Append(src, from, to)
-		n, last := added.To-added.From, t.last
-		for row := added.From; row < added.To; row++ {
-			last = w.take(added.Block.Time(row), last)
-			added.Block.SetTime(row, last)
-		}
-		t.last = last
+		n := added.To - added.From
+		t.last = w.stamp(added.Block, added.From, added.To, t.last)
 		if t.subscribers.any() {
 			lot := &lot{rows: *added.Block.Slice(added.From, added.To), seq: added.BlockSeq + uint64(added.From), order: c.order + 1}
 			if w.lineages != nil {

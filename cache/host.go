@@ -50,6 +50,11 @@ func (h host) PublishRow(name string, rows *tuple.Batch, row int) error {
 	if err != nil {
 		return err
 	}
+	inHand := h.current != nil && rows == &h.current.rows && row == h.machine.Row()
+	if echo := &h.out.echo; inHand && t == echo.target && rows == echo.rows && row == echo.to {
+		echo.to++
+		return nil
+	}
 	if rows.Schema() != h.copiedSchema || t != h.copiedTo {
 		if t.Persistent || !sameTypes(rows.Schema(), t.Schema) {
 			return h.Publish(name, h.eventValues(rows, row))
@@ -59,6 +64,10 @@ func (h host) PublishRow(name string, rows *tuple.Batch, row int) error {
 	origin, err := h.admit(t)
 	if err != nil {
 		return err
+	}
+	if inHand && origin == nil {
+		h.out.echo = run{t, rows, row, row + 1}
+		return nil
 	}
 	size := t.staged.Size()
 	if err := t.staged.AppendRows(rows, row, row+1); err != nil {
@@ -178,7 +187,7 @@ func (a *automaton) append(t *target, at tuple.Time, values []tuple.Value, origi
 
 // admit checks that the automaton may make one more event. In a circle, it returns the event's lineage.
 func (a *automaton) admit(t *target) (*lineage, error) {
-	if !t.linked {
+	if a.out.endEcho(); !t.linked {
 		if err := a.out.link(t); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ type outbox struct {
 	targets []*target
 	runs    []run
 	bytes   int64
+	echo    run // events published whole and in order, which follow runs and are not staged yet
 
 	graphSeen uint64
 	circular  bool // what the worker writes can come back to it
@@ -25,6 +26,7 @@ type target struct {
 	staged   *tuple.Batch
 	lineages []*lineage // for each staged row, in a circle
 	linked   bool       // the graph knows of it
+	written  bool       // one of the outbox's runs is for it
 
 	// For a persistent table, during a run.
 	eventful bool
@@ -32,9 +34,10 @@ type target struct {
 	latest   tuple.Time
 }
 
-// A run is staged rows that follow each other in one target.
+// A run is rows that follow each other in one target.
 type run struct {
 	target   *target
+	rows     *tuple.Batch // the target's staged rows, or the events that they are a copy of
 	from, to int
 }
 
@@ -107,24 +110,49 @@ func (o *outbox) added(t *target, origin *lineage, bytes int) {
 	if origin != nil {
 		t.lineages = append(append(t.lineages, make([]*lineage, row-len(t.lineages))...), origin)
 	}
-	if last := len(o.runs) - 1; last >= 0 && o.runs[last].target == t {
-		o.runs[last].to++
+	o.addRun(run{t, t.staged, row, row + 1})
+}
+
+func (o *outbox) addRun(r run) {
+	if last := len(o.runs) - 1; last >= 0 && o.runs[last].rows == r.rows && r.rows == r.target.staged {
+		o.runs[last].to = r.to
 		return
 	}
-	o.runs = append(o.runs, run{t, row, row + 1})
+	o.runs, r.target.written = append(o.runs, r), true
+}
+
+// endEcho must come before anything else is staged. A long echo is committed straight
+// from its events; short ones are gathered, since each run costs the subscribers a delivery.
+func (o *outbox) endEcho() {
+	r := o.echo
+	if r.target == nil {
+		return
+	}
+	if o.echo = (run{}); r.to-r.from < minEchoRows {
+		staged := r.target.staged
+		first, size := staged.Len(), staged.Size()
+		if err := staged.AppendRows(r.rows, r.from, r.to); err != nil {
+			panic(err) // the types are the same
+		}
+		o.bytes += int64(staged.Size() - size)
+		r = run{r.target, staged, first, staged.Len()}
+	}
+	o.addRun(r)
 }
 
 // commit makes the staged rows events. The worker's persistent tables are still locked.
 func (o *outbox) commit() {
 	c := o.worker.cache
-	if len(o.runs) == 0 && !slices.ContainsFunc(o.targets, func(t *target) bool { return t.puts > 0 }) {
+	if o.endEcho(); len(o.runs) == 0 && !slices.ContainsFunc(o.targets, func(t *target) bool { return t.puts > 0 }) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	staged := 0
+	for _, r := range o.runs {
+		staged += r.to - r.from
+	}
 	for _, t := range o.targets {
-		staged += t.staged.Len()
 		if t.lineages != nil {
 			t.lineages = append(t.lineages, make([]*lineage, t.staged.Len()-len(t.lineages))...)
 		}
@@ -141,7 +169,7 @@ func (o *outbox) commit() {
 			w.stamps = now
 			now.next += tuple.Time(r.to - r.from)
 		}
-		c.offer(r.target.table, r.target.staged, r.from, r.to, &w)
+		c.offer(r.target.table, r.rows, r.from, r.to, &w)
 	}
 	for _, t := range o.targets {
 		if t.puts > 0 {
@@ -158,19 +186,20 @@ func (o *outbox) commit() {
 func (o *outbox) settle(wait bool) (err error) {
 	c := o.worker.cache
 	for _, t := range o.targets {
-		if t.staged.Len() == 0 {
+		if !t.written {
 			continue
 		}
 		if t.staged.Reset(); o.bytes > 4*pauseBytes {
 			t.staged = tuple.NewBatch(t.Schema)
 		}
-		t.lineages = nil
+		t.lineages, t.written = nil, false
 		c.mu.Lock()
 		if wait && err == nil {
 			err = c.waitForLaggards(o.worker.life, t.table, o.worker)
 		}
 		c.unlockAndPack(t.table)
 	}
+	clear(o.runs) // an echo pins its block
 	o.runs, o.bytes = o.runs[:0], 0
 	return err
 }

@@ -54,13 +54,41 @@ func (b *Batch) AppendRows(src *Batch, from, to int) error {
 	b.cells = append(b.cells, src.cells[from*src.stride:to*src.stride]...)
 	b.rows += to - from
 	if cells := b.cells[first:]; to-from > 1 {
-		b.adoptText(cells, src.text)
+		if !b.adoptRun(cells, src.text) {
+			copy(cells, src.cells[from*src.stride:])
+			b.adoptText(cells, src.text)
+		}
 	} else if to > from {
 		for _, column := range b.schema.texts {
 			cells[1+column] = b.appendText(src.text[cells[1+column]>>32:][:uint32(cells[1+column])])
 		}
 	}
 	return nil
+}
+
+// adoptRun is adoptText in one pass, for the usual rows: their text lies together between the
+// first string and the last. If it does not, adoptRun returns false and leaves rubbish in cells.
+func (b *Batch) adoptRun(cells []uint64, text []byte) bool {
+	texts, stride := b.schema.texts, b.stride
+	if len(texts) == 0 {
+		return true
+	}
+	last := cells[len(cells)-stride+1+texts[len(texts)-1]]
+	low, high := cells[1+texts[0]]>>32, last>>32+last&math.MaxUint32
+	shift := (uint64(len(b.text)) - low) << 32
+	var total, outside uint64 // the top bit of outside is set by a difference below zero
+	for _, column := range texts {
+		for i := uint(1 + column); i < uint(len(cells)); i += uint(stride) {
+			offset, length := cells[i]>>32, cells[i]&math.MaxUint32
+			total, outside = total+length, outside|(offset-low)|(high-offset-length)
+			cells[i] += shift
+		}
+	}
+	if int64(outside) < 0 || high-low > total {
+		return false
+	}
+	b.appendText(text[low:high])
+	return true
 }
 
 // adoptText copies the text that cells refer to into b, and points them at the copy.

@@ -118,6 +118,12 @@ func TestBatchesHoldTheirRows(t *testing.T) {
 				}
 				inCopies = append(inCopies, inSource[from:to]...)
 			},
+			"scatter the text": func(t *rapid.T) {
+				if row := rapid.IntRange(0, source.Len()).Draw(t, "row"); row < source.Len() {
+					column := rapid.IntRange(0, schema.Len()-1).Draw(t, "column")
+					source.Set(row, column, inSource[row][column])
+				}
+			},
 			"reset": func(*rapid.T) { source.Reset(); inSource = nil },
 			"write through a slice": func(t *rapid.T) {
 				slice := copies.Slice(0, copies.Len()/2)

@@ -1,5 +1,5 @@
 // Package strindex numbers distinct strings. It is the hash table under persistent
-// tables, GAPL maps, grouping and block dictionaries: callers keep their data in
+// tables, GAPL maps and grouping: callers keep their data in
 // plain slices, indexed by the numbers.
 //
 // It beats a Go map on the short keys that events carry because it hashes them
@@ -120,9 +120,9 @@ func (x *Index) probe(key string) (at, hash uint32) {
 	case n >= 4:
 		head, tail = load32(key), load32(key[n-4:])
 	case n > 0:
-		head = uint64(key[0]) | uint64(key[n/2])<<8 | uint64(key[n-1])<<16
+		head = loadShort(key)
 	}
-	hash = uint32(mix(mix(head^seed0, tail^seed1)^uint64(n), 0x9e3779b97f4a7c15))
+	hash = hashOf(head, tail, n)
 
 	mask := uint32(len(x.slots) - 1)
 	for at = hash & mask; ; at = (at + 1) & mask {
@@ -160,9 +160,19 @@ func (x *Index) grow() {
 	}
 }
 
+// hashOf takes the words at both ends of a key of n bytes.
+func hashOf(head, tail uint64, n int) uint32 {
+	return uint32((mix(head^seed0, tail^seed1) + uint64(n)) * 0x9e3779b97f4a7c15 >> 32)
+}
+
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)
 	return high ^ low
+}
+
+// loadShort returns all of a string of 1 to 3 bytes.
+func loadShort(s string) uint64 {
+	return uint64(s[0]) | uint64(s[len(s)/2])<<8 | uint64(s[len(s)-1])<<16
 }
 
 // The compiler turns each of these into one load.

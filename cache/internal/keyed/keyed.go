@@ -44,6 +44,7 @@ type page struct {
 	generation uint64
 	cells      []tuple.Value
 	stamps     [pageRows]Stamp
+	given      [pageRows]uint16 // the cells after so many hold their defaults; 0 if that is not known
 }
 
 // A Stamp says when a row was written.
@@ -127,7 +128,10 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 	if p.generation != t.generation {
 		p = t.unshare(place)
 	}
-	cells := p.row(place, t.width)
+	cells, given := p.row(place, t.width), &p.given[uint(place)%pageRows]
+	if int(*given) == len(row) {
+		cells = cells[:len(row)]
+	}
 	if t.hasText {
 		if growth := textBytes(row[1:]) - textBytes(cells[1:]); growth > 0 && t.bytes+growth > t.maxBytes {
 			return t.full()
@@ -137,12 +141,13 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 		switch {
 		case i >= len(row):
 			t.setText(&cells[i], t.schema.Column(i).Default)
-		case row[i].Type() == tuple.String:
+		case t.hasText:
 			t.setText(&cells[i], row[i])
 		default:
 			cells[i] = row[i]
 		}
 	}
+	*given = uint16(len(row))
 	t.writes++
 	p.stamps[uint(place)%pageRows] = Stamp{t.writes, at}
 	return nil
@@ -189,7 +194,7 @@ func (t *Table) place(row []tuple.Value) (int, error) {
 func (t *Table) unshare(place int) *page {
 	p := t.pages[place/pageRows]
 	if p.generation != t.generation {
-		p = &page{generation: t.generation, cells: slices.Clone(p.cells), stamps: p.stamps}
+		p = &page{generation: t.generation, cells: slices.Clone(p.cells), stamps: p.stamps, given: p.given}
 		t.pages[place/pageRows] = p
 	}
 	return p
@@ -205,7 +210,7 @@ func (t *Table) Remove(key string) {
 	cells := p.row(place, t.width)
 	t.bytes -= t.rowBytes(key) + textBytes(cells[1:])
 	clear(cells)
-	p.stamps[place%pageRows] = Stamp{}
+	p.stamps[place%pageRows], p.given[place%pageRows] = Stamp{}, 0
 	t.lastKey, t.lastPlace = "", -1
 }
 

@@ -40,11 +40,14 @@ type narrow struct {
 var zeros [8]byte
 
 func newNarrow(numbers []uint64) narrow {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	first, last := int64(numbers[0]), int64(numbers[len(numbers)-1])
+	low, high := min(first, last), max(first, last)
+	span := uint64(high - low)
 	for _, number := range numbers {
-		// Branches, which are soon predicted, beat a chain of conditional moves.
-		if int64(number) < low || int64(number) > high {
+		// One branch, which is soon predicted, beats a chain of conditional moves.
+		if number-uint64(low) > span {
 			low, high = min(low, int64(number)), max(high, int64(number))
+			span = uint64(high - low)
 		}
 	}
 	return narrowWithin(numbers, low, high)
@@ -54,15 +57,27 @@ func narrowWithin(numbers []uint64, low, high int64) narrow {
 	width := (bits.Len64(uint64(high-low)) + 7) / 8
 	n := narrow{data: zeros[:], base: uint64(low), mask: 1<<(8*width) - 1, width: width, count: len(numbers)}
 	if width > 0 {
-		data := make([]byte, len(numbers)*width+8)
-		at := 0
-		for _, number := range numbers {
-			binary.LittleEndian.PutUint64(data[at:at+8:at+8], number-uint64(low))
-			at += width
-		}
-		n.data = data
+		n.data = make([]byte, len(numbers)*width+8)
+		store(n.data, numbers, n.base, width)
 	}
 	return n
+}
+
+// store writes each number's distance from base in width bytes, and zeros after the last.
+func store(data []byte, numbers []uint64, base uint64, width int) {
+	at := 0
+	// The commonest widths go four numbers to a word.
+	if shift := uint(8*width) % 64; width <= 2 {
+		bases := base + base<<shift + base<<(2*shift) + base<<(3*shift)
+		for ; len(numbers) >= 4; numbers, at = numbers[4:], at+4*width {
+			word := ((numbers[3]<<shift+numbers[2])<<shift+numbers[1])<<shift + numbers[0]
+			binary.LittleEndian.PutUint64(data[at:at+8:at+8], word-bases)
+		}
+	}
+	for _, number := range numbers {
+		binary.LittleEndian.PutUint64(data[at:at+8:at+8], number-base)
+		at += width
+	}
 }
 
 func (n *narrow) at(i int) uint64 {
@@ -81,7 +96,7 @@ func (p *packed) size() int64 {
 // A workspace is the scratch memory of packing or unpacking one block.
 type workspace struct {
 	numbers [maxBlockRows + 1]uint64
-	words   strindex.Index
+	words   strindex.Dictionary
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -116,23 +131,19 @@ func pack(rows *tuple.Batch) *packed {
 }
 
 func (w *workspace) packText(c *column, rows *tuple.Batch, i int) {
-	defer w.words.Reset()
 	codes, size := w.numbers[:rows.Len()], 0
-	for row := range codes {
-		code, _ := w.words.AddBorrowed(rows.Text(row, i))
-		codes[row] = uint64(code)
-	}
-	for code := range w.words.Len() {
-		size += len(w.words.Key(code))
-	}
-	c.cells = narrowWithin(codes, 0, int64(w.words.Len()-1))
+	count := w.words.Encode(rows, i, codes)
+	c.cells = narrowWithin(codes, 0, int64(count-1))
 
+	ends := append(w.numbers[:0], 0)
+	for code := range count {
+		size += len(rows.Text(w.words.FirstRow(code), i))
+		ends = append(ends, uint64(size))
+	}
 	var text strings.Builder
 	text.Grow(size)
-	ends := append(w.numbers[:0], 0)
-	for code := range w.words.Len() {
-		text.WriteString(w.words.Key(code))
-		ends = append(ends, uint64(text.Len()))
+	for code := range count {
+		text.WriteString(rows.Text(w.words.FirstRow(code), i))
 	}
 	c.text, c.ends = text.String(), newNarrow(ends)
 }

@@ -15,12 +15,13 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/hwcache/hwcache/internal/strindex"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 const (
 	// A block is sealed at either limit. Both keep it within a processor's cache.
-	maxBlockRows  = 4096
+	maxBlockRows  = strindex.MaxRows
 	maxBlockBytes = 512 << 10
 	// minBlocks keeps what one eviction drops to a small part of a small ring.
 	minBlocks = 8

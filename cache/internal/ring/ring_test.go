@@ -134,3 +134,21 @@ func TestTwoHoursOfFlowsFit(t *testing.T) {
 		t.Errorf("%d rows did not fit", r.Oldest()-1)
 	}
 }
+
+func TestNarrowKeepsNumbersOfEveryWidth(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for bits := range 65 {
+		for count := 1; count < 20; count++ {
+			base, numbers := random.Uint64(), make([]uint64, count)
+			for i := range numbers {
+				numbers[i] = base + random.Uint64()>>(64-bits)
+			}
+			n := newNarrow(numbers)
+			for i, want := range numbers {
+				if got := n.at(i); got != want {
+					t.Fatalf("number %d of %v reads as %d", i, numbers, got)
+				}
+			}
+		}
+	}
+}
