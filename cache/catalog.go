@@ -36,6 +36,9 @@ func (c *Cache) Table(name string) (tuple.Table, bool) {
 	if t := c.tables[strings.ToLower(name)]; t != nil {
 		return t.Table, true
 	}
+	if t, ok := findStatusTable(name); ok {
+		return t.Table, true
+	}
 	return standard.Find(name)
 }
 
@@ -70,7 +73,7 @@ func (c *Cache) lookup(name string) (*table, error) {
 	}
 	definition, ok := standard.Find(name)
 	if !ok {
-		return nil, notFound("table", name, c.tableNames())
+		return nil, cmp.Or(refuseStatusTable(name), notFound("table", name, c.tableNames()))
 	}
 	t := c.newTable(definition, c.options.StreamBytes)
 	c.addTable(t)
@@ -230,7 +233,7 @@ func sameColumns(have, want tuple.Table) bool {
 }
 
 func checkDefinition(definition tuple.Table) error {
-	if err := checkName("table", definition.Name); err != nil {
+	if err := cmp.Or(checkName("table", definition.Name), refuseStatusTable(definition.Name)); err != nil {
 		return err
 	}
 	if strings.EqualFold(definition.Name, timerTopic) {

@@ -16,6 +16,7 @@ import (
 type Snapshot struct {
 	now    tuple.Time
 	tables map[string]frozenTable // by name in lower case
+	status Status
 }
 
 // Snapshot freezes the tables, so that several selects can see the same rows.
@@ -24,7 +25,7 @@ func (c *Cache) Snapshot() *Snapshot {
 	tables := slices.Collect(maps.Values(c.tables))
 	c.mu.Unlock()
 	frozen := c.freeze(tables)
-	s := &Snapshot{now: frozen.now, tables: map[string]frozenTable{}}
+	s := &Snapshot{now: frozen.now, tables: map[string]frozenTable{}, status: c.Status()}
 	for _, definition := range standard.All() {
 		s.tables[strings.ToLower(definition.Name)] = frozenTable{table: &table{Table: definition}, unused: true}
 	}
@@ -39,7 +40,8 @@ func (s *Snapshot) Table(name string) (tuple.Table, bool) {
 	if t, ok := s.tables[strings.ToLower(name)]; ok {
 		return t.Table, true
 	}
-	return tuple.Table{}, false
+	t, ok := findStatusTable(name)
+	return t.Table, ok
 }
 
 // TableNames lists the tables in order.
@@ -73,9 +75,11 @@ func (s *Statement) view(definitions []tuple.Table) (*snapshot, error) {
 	if s.frozen == nil {
 		return s.cache.snapshot(definitions)
 	}
-	view := &snapshot{now: s.frozen.now}
+	view := &snapshot{now: s.frozen.now, status: &s.frozen.status}
 	for _, definition := range definitions {
-		view.tables = append(view.tables, s.frozen.tables[strings.ToLower(definition.Name)])
+		if t, ok := s.frozen.tables[strings.ToLower(definition.Name)]; ok {
+			view.tables = append(view.tables, t)
+		}
 	}
 	return view, nil
 }

@@ -58,6 +58,8 @@ const (
 	maxFeedDelay = 10 * time.Second
 	// A feed's row that is further ahead of the clock takes the clock's time.
 	maxFeedLead = 2 * time.Second
+	// statusInterval is how old the status that a continuous query reads may be.
+	statusInterval = 100 * time.Millisecond
 	// warnInterval is the least time between two warnings of one kind about one worker.
 	warnInterval = 10 * time.Second
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/tuple"
@@ -19,6 +20,7 @@ type evaluator interface {
 	Rewind(now tuple.Time)
 	Finish() error
 	Bytes() int64
+	Windows() (windows []cql.Window, slide time.Duration)
 }
 
 // A querySpec is a continuous query to start: a select that has emit, or a named stream.
@@ -85,7 +87,7 @@ func (c *Cache) startQuery(ctx context.Context, spec querySpec) (started *Query,
 }
 
 func (c *Cache) newQuery(spec querySpec) (*query, error) {
-	used, err := c.resolve(spec.tables)
+	used, err := c.resolveStored(spec.tables)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +101,11 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	}
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	var inputs []*table
-	q.evaluator, err = spec.start(cql.Start{Context: ctx, Now: now, MaxGap: maxGap, Tables: c.follow(reads), Finder: c.finder, Emit: emit})
+	start := cql.Start{Context: ctx, Now: now, MaxGap: maxGap, Tables: c.follow(reads), Finder: c.finder, Emit: emit}
+	if slices.ContainsFunc(spec.tables, isStatusTable) {
+		start.Tables, start.Finder = c.followStatus(start.Tables), nil
+	}
+	q.evaluator, err = spec.start(start)
 	if err == nil {
 		inputs, err = c.resolve(q.evaluator.Inputs())
 	}
@@ -116,6 +122,7 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
 	q.due, _ = q.evaluator.Due()
 	q.reached, q.patience = now, spec.patience
+	q.extents, q.slide = q.evaluator.Windows()
 	return q, nil
 }
 
@@ -194,6 +201,9 @@ func (q *query) push(d *delivery) error {
 }
 
 func (q *query) advance(watermark tuple.Time) error {
+	if due, ok := q.evaluator.Due(); ok && due <= watermark {
+		defer q.noteSlide(sinceStart())
+	}
 	if err := q.evaluator.Advance(watermark); err != nil {
 		return err
 	}
@@ -202,6 +212,11 @@ func (q *query) advance(watermark tuple.Time) error {
 	defer q.cache.mu.Unlock()
 	q.moveOn(watermark)
 	return nil
+}
+
+func (q *query) noteSlide(start time.Duration) {
+	q.slides.Add(1)
+	q.slideBusy.Add(int64(sinceStart() - start))
 }
 
 // moveOn records that the query has dealt with all before watermark. It needs Cache.mu.

@@ -16,6 +16,7 @@ import (
 type snapshot struct {
 	now      tuple.Time
 	tables   []frozenTable
+	status   *Status  // if the query reads a status table
 	warnings []string // about rows that a scan needed, and that were gone
 }
 
@@ -30,11 +31,13 @@ type frozenTable struct {
 
 // snapshot freezes the tables that a query was planned for.
 func (c *Cache) snapshot(definitions []tuple.Table) (*snapshot, error) {
-	tables, err := c.resolve(definitions)
+	tables, err := c.resolveStored(definitions)
 	if err != nil {
 		return nil, err
 	}
-	return c.freeze(tables), nil
+	s := c.freeze(tables)
+	s.status = c.statusFor(definitions)
+	return s, nil
 }
 
 func (c *Cache) freeze(tables []*table) *snapshot {
@@ -65,6 +68,9 @@ func (s *snapshot) Now() tuple.Time { return s.now }
 func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*tuple.Batch) error) error {
 	i := slices.IndexFunc(s.tables, func(t frozenTable) bool { return strings.EqualFold(t.Name, name) })
 	if i < 0 {
+		if t, ok := findStatusTable(name); ok && s.status != nil {
+			return t.scan(s.status, span, visit)
+		}
 		return fmt.Errorf("%s is not among the query's tables", name)
 	}
 	t := &s.tables[i]

@@ -117,7 +117,7 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 	if err != nil {
 		return Result{}, err
 	}
-	tables, err := c.resolve(query.Tables())
+	tables, err := c.resolveStored(query.Tables())
 	if err == nil && !slices.Contains(tables, t) {
 		err = t.gone()
 	}
@@ -126,6 +126,7 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 	}
 	// Subqueries see other tables as they were just before, since those cannot be locked after t.
 	view := c.freeze(without(tables, t))
+	view.status = c.statusFor(query.Tables())
 	written, err := c.changeTable(ctx, t, func(held *keyed.Table) (change, error) {
 		ctx, done := c.limitQuery(ctx)
 		defer done()

@@ -58,7 +58,7 @@ func optionsOf(options ast.Options) streamOptions {
 }
 
 func (s *Statement) drop(ctx context.Context, drop *ast.Drop) error {
-	if definition, ok := s.cache.Table(drop.Name.Text); ok && drop.Stream && definition.Persistent {
+	if definition, ok := s.cache.Table(drop.Name.Text); ok && drop.Stream && definition.Persistent && !isStatusTable(definition) {
 		return s.errorf(drop.Name.Pos, "%s is a persistent table, not a stream; use DROP TABLE", definition.Name)
 	}
 	err := s.cache.dropTable(ctx, drop.Name.Text)

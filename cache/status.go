@@ -53,6 +53,22 @@ type WorkerStatus struct {
 	Bytes     int64         // of memory held
 	Faults    int64
 	LastFault string
+
+	// Of a query.
+	Windows   []InputWindow // one for each time that it names an input
+	Slide     time.Duration // 0 if it runs as each row arrives
+	Slides    int64         // evaluated; those that fell due together count once
+	SlideBusy time.Duration // the part of Busy spent on them
+}
+
+// An InputWindow is how much of an input a continuous query looks at: with no Range
+// or Rows, and not Unbounded, only the row that arrives.
+type InputWindow = struct {
+	Input       string
+	Range       time.Duration
+	Rows        int64
+	Partitioned bool // Rows are for each partition
+	Unbounded   bool
 }
 
 // Status returns the state of the cache's tables, automata and queries.
@@ -101,7 +117,26 @@ func (c *Cache) Status() Status {
 	for _, failure := range c.failures {
 		*lists[failure.kind] = append(*lists[failure.kind], failure.WorkerStatus)
 	}
+	if c.options.Replay {
+		status.averageRates()
+	}
 	return status
+}
+
+// averageRates gives the rates of a replay, which has no present: those of all its time so far.
+func (s *Status) averageRates() {
+	if s.Now <= s.Started {
+		return
+	}
+	seconds := max(float64(s.Now-s.Started)/1e9, 1)
+	for i := range s.Tables {
+		s.Tables[i].Rate = float64(s.Tables[i].Inserted) / seconds
+	}
+	for _, workers := range [][]WorkerStatus{s.Automata, s.Queries} {
+		for i := range workers {
+			workers[i].Rate = float64(workers[i].Events) / seconds
+		}
+	}
 }
 
 // A failure is the last status of a worker that an error stopped.
@@ -134,6 +169,7 @@ func (w *worker) status() WorkerStatus {
 		Reads: namesOf(w.reads), Outputs: namesOf(slices.Concat(w.writes, w.outputs)),
 		Events: handled, Rate: w.rate.perSecond, Lag: w.delivered - w.lost - handled, Lost: w.lost,
 		Busy: time.Duration(w.busy.Load()), Bytes: w.bytes.Load(), Faults: w.faults, LastFault: w.lastFault,
+		Windows: slices.Clone(w.extents), Slide: w.slide, Slides: w.slides.Load(), SlideBusy: time.Duration(w.slideBusy.Load()),
 	}
 	for _, in := range w.inputs {
 		status.Inputs = append(status.Inputs, in.table.Name)

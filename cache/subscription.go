@@ -79,6 +79,8 @@ func (c *Cache) topic(name string) (*table, error) {
 	switch {
 	case err == nil:
 		return t, nil
+	case !errors.Is(err, ErrNotFound):
+		return nil, err
 	case automaton:
 		return nil, fmt.Errorf("the automaton %s sends only to the client that registered it; save it to let others watch", name)
 	default:

@@ -67,6 +67,12 @@ type worker struct {
 	busy    atomic.Int64 // nanoseconds
 	bytes   atomic.Int64
 
+	// Of a query.
+	extents   []InputWindow
+	slide     time.Duration
+	slides    atomic.Int64
+	slideBusy atomic.Int64 // nanoseconds
+
 	// Guarded by Cache.mu.
 	inbox
 	windows

@@ -11,6 +11,7 @@ type (
 	Status           = wire.Status
 	TableStatus      = wire.TableStatus
 	WorkerStatus     = wire.WorkerStatus
+	InputWindow      = wire.InputWindow
 	ConnectionStatus = wire.ConnectionStatus
 	CutOff           = wire.CutOff
 )

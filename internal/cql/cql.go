@@ -39,6 +39,7 @@ type (
 	Start    = continuous.Start
 	Finder   = continuous.Finder
 	Running  = continuous.Running
+	Window   = continuous.Window
 )
 
 // Everything returns the span that selects every row.

@@ -48,6 +48,22 @@ type WorkerStatus struct {
 	Bytes     int64         `json:"bytes"`
 	Faults    int64         `json:"faults"`
 	LastFault string        `json:"last_fault,omitempty"`
+
+	// Of a query.
+	Windows   []InputWindow `json:"windows,omitempty"`
+	Slide     time.Duration `json:"slide_ns,omitempty"`
+	Slides    int64         `json:"slides,omitempty"`
+	SlideBusy time.Duration `json:"slide_busy_ns,omitempty"`
+}
+
+// An InputWindow is how much of an input a continuous query looks at.
+// It is an alias so that the cache's WorkerStatus converts to this package's.
+type InputWindow = struct {
+	Input       string        `json:"input"`
+	Range       time.Duration `json:"range_ns"`
+	Rows        int64         `json:"rows"`
+	Partitioned bool          `json:"partitioned"`
+	Unbounded   bool          `json:"unbounded"`
 }
 
 // ConnectionStatus describes a client.

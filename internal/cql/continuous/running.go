@@ -96,6 +96,28 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 // Inputs returns the distinct streams to subscribe to.
 func (r *Running) Inputs() []tuple.Table { return r.plan.inputs }
 
+// A Window is how much of an input bears on one result. The cache's status shows it as it is.
+type Window = struct {
+	Input       string
+	Range       time.Duration
+	Rows        int64
+	Partitioned bool
+	Unbounded   bool
+}
+
+// Windows returns a window for each scan of a stream, and the slide, which is 0 if there is none.
+func (r *Running) Windows() (windows []Window, slide time.Duration) {
+	for _, t := range r.plan.taps {
+		w, window := t.scan.Window, Window{Input: t.scan.Table.Name}
+		if r.plan.mode != byMatch || t.keeps {
+			window.Range, window.Rows = w.Range, w.Rows
+			window.Partitioned, window.Unbounded = len(w.Partition) > 0, w.Kind == ast.UnboundedWindow
+		}
+		windows = append(windows, window)
+	}
+	return windows, r.plan.slide
+}
+
 // Guard reports whether the query has one input, of which only those rows matter whose integer or string column equals value.
 func (r *Running) Guard() (column int, value tuple.Value, ok bool) {
 	if len(r.plan.inputs) != 1 || r.plan.mode != bySlide && r.plan.mode != byMatch {
