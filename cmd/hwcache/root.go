@@ -27,6 +27,7 @@ func newRootCommand() *cobra.Command {
 		newUnregisterCommand(),
 		newWatchCommand(),
 		newStatusCommand(),
+		newGraphCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
 		newVersionCommand(),

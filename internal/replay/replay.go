@@ -30,6 +30,9 @@ type Options struct {
 	NetFlow  bool     // UDP in captures is a collector's input
 	Results  *output.Writer
 	Messages io.Writer // gets warnings, failures and what automata print, from any goroutine
+
+	// Inspect, if set, gets the status after the last step, while continuous queries still run.
+	Inspect func(cache.Status)
 }
 
 // A run is a replay under way.
@@ -81,6 +84,9 @@ func (r *run) takeSteps(ctx context.Context) error {
 			return err
 		}
 		r.steps = r.steps[taken:]
+	}
+	if r.Inspect != nil {
+		r.Inspect(r.cache.Status())
 	}
 	if err := r.cache.Finish(ctx); err != nil {
 		return err

@@ -1,0 +1,71 @@
+package dataflow
+
+import "slices"
+
+// inOrderOfFlow puts each node after those that feed it, and numbers the circles.
+//
+// It is Tarjan's search for strongly connected components, run against the
+// flow, so that a component is finished only after all that lie upstream.
+func inOrderOfFlow(nodes []*node) (ordered []*node) {
+	var open []*node
+	place, finished, circles := map[*node]int{}, map[*node]bool{}, 0
+	var visit func(n *node) (lowest int)
+	visit = func(n *node) int {
+		own := len(open)
+		lowest := own
+		place[n], open = own, append(open, n)
+		for _, in := range n.inputs {
+			if at, seen := place[in.from]; !seen {
+				lowest = min(lowest, visit(in.from))
+			} else if !finished[in.from] {
+				lowest = min(lowest, at)
+			}
+		}
+		if lowest < own {
+			return lowest
+		}
+		component := open[own:]
+		if len(component) > 1 {
+			circles++
+			component = onceRound(component, circles)
+		}
+		for _, member := range component {
+			finished[member] = true
+		}
+		ordered, open = append(ordered, component...), open[:own]
+		return lowest
+	}
+	for _, n := range nodes {
+		if _, seen := place[n]; !seen {
+			visit(n)
+		}
+	}
+	return ordered
+}
+
+// onceRound orders the members of a circle by their distance from where events enter it.
+func onceRound(members []*node, circle int) (ordered []*node) {
+	for _, n := range members {
+		n.circle = circle
+	}
+	reached := map[*node]bool{}
+	reach := func(n *node) {
+		if n.circle == circle && !reached[n] {
+			reached[n], ordered = true, append(ordered, n)
+		}
+	}
+	for _, n := range members {
+		if slices.ContainsFunc(n.inputs, func(in edge) bool { return in.from.circle != circle }) {
+			reach(n)
+		}
+	}
+	if len(ordered) == 0 { // only a client can start it, at one of its topics
+		reach(members[slices.IndexFunc(members, func(n *node) bool { return n.worker == nil })])
+	}
+	for i := 0; i < len(ordered); i++ {
+		for _, next := range ordered[i].outputs {
+			reach(next)
+		}
+	}
+	return ordered
+}
