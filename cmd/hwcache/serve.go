@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"os/signal"
 	"slices"
 	"strings"
@@ -57,8 +56,7 @@ type service struct {
 	server *rpc.Server
 	socket string // the path of the Unix socket
 
-	dashboard http.Handler // what the HTTP door serves at /, if anything
-	url       string       // of the HTTP door; empty if it is off
+	url string // of the HTTP door; empty if it is off
 
 	fail   context.CancelCauseFunc
 	stops  []func() error

@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/hwcache/hwcache/clients/dashboard"
 	"github.com/hwcache/hwcache/rpc"
 )
 
 const defaultHTTPAddress = "127.0.0.1:8987"
 
-// httpPart is the HTTP door.
+// httpPart is the HTTP door, with the dashboard at /.
 type httpPart struct {
 	address string
 	hosts   []string
@@ -28,7 +29,7 @@ func (p *httpPart) start(_ context.Context, s *service) error {
 	if listener == nil {
 		return err
 	}
-	options := rpc.HTTPOptions{Hosts: p.hosts, Dashboard: s.dashboard}
+	options := rpc.HTTPOptions{Hosts: p.hosts, Dashboard: dashboard.Handler()}
 	if name, _, err := net.SplitHostPort(p.address); err == nil {
 		options.Hosts = append(options.Hosts, name)
 	}

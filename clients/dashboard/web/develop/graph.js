@@ -1,0 +1,143 @@
+// The data-flow graph: which automata and queries read and write which tables, and how fast.
+
+import { h, patch, svg } from '../lib/dom.js';
+import { count, counted, perSecond, sum } from '../lib/format.js';
+import { maxGraphNodes } from '../lib/limits.js';
+import { code, empty, notice } from '../ui/parts.js';
+import { automatonAddress } from './automaton.js';
+import { selectFrom } from './console.js';
+import { layOut } from './layout.js';
+
+const box = { width: 156, height: 44 };
+const gap = { column: 52, row: 14, lane: 12 };
+const maxLabel = 21; // characters that fit a box
+
+const consoleAddress = cql => `#/console?${new URLSearchParams({ cql })}`;
+
+export function graph(page) {
+  const element = h('section', { class: 'card' });
+  let chosen = null; // the node under the pointer or with the focus
+  let flow;
+
+  function draw() {
+    const choose = id => {
+      chosen = id;
+      draw();
+    };
+    patch(element, flow.nodes.size === 0
+      ? empty('graph', 'Nothing flows yet', 'Register an automaton, or name a continuous query with ', code('CREATE STREAM name AS select'), '.')
+      : [
+        h('header', {}, key()),
+        flow.omitted > 0 && notice('warn', `Left out ${count(flow.omitted)} automata and queries.`, `The graph stops at ${maxGraphNodes} nodes.`),
+        h('div', { class: 'graph' }, picture(flow, chosen, choose)),
+      ]);
+  }
+
+  page.onStatus(status => {
+    flow = describe(status);
+    draw();
+  });
+  return element;
+}
+
+function key() {
+  const kinds = [['stream', 'Stream'], ['persistent', 'Persistent table'], ['automaton', 'Automaton'], ['query', 'Continuous query']];
+  return h('div', { class: 'legend' }, kinds.map(([kind, name]) => h('span', {}, h('i', { class: `sample ${kind}` }), name)),
+    h('span', {}, h('i', { class: 'sample lookup' }), 'Looks up'));
+}
+
+/** Turns the status into nodes and edges. A named stream and its query are one node. */
+function describe({ tables, automata, queries }) {
+  const nodes = new Map();
+  const edges = [];
+  const known = new Map(tables.map(table => [table.name, table]));
+  const namedStreams = new Set(queries.map(query => query.name));
+
+  function tableNode(name) {
+    const table = known.get(name);
+    const id = `table ${name}`;
+    if (!nodes.has(id)) {
+      nodes.set(id, {
+        name,
+        kind: namedStreams.has(name) ? 'query' : table?.persistent ? 'persistent' : 'stream',
+        detail: table ? (table.persistent ? counted(table.rows, 'row') : `${perSecond(table.rate)} · ${count(table.rows)} held`) : 'each second',
+        busy: !table || table.rate > 0,
+        href: table && consoleAddress(selectFrom(table)),
+      });
+    }
+    return id;
+  }
+
+  function workerNode(worker, kind) {
+    const id = `${kind} ${worker.name}`;
+    nodes.set(id, {
+      name: worker.name,
+      kind: worker.stopped ? `${kind} stopped` : kind,
+      detail: worker.stopped ? 'stopped' : perSecond(worker.rate) + (worker.faults ? ` · ${counted(worker.faults, 'fault')}` : ''),
+      busy: worker.rate > 0,
+      href: kind === 'automaton' ? automatonAddress(worker.name) : consoleAddress(worker.source),
+    });
+    return id;
+  }
+
+  let omitted = 0;
+  for (const [kind, workers] of [['automaton', automata], ['query', queries]]) {
+    for (const worker of workers) {
+      if (nodes.size >= maxGraphNodes) {
+        omitted++;
+        continue;
+      }
+      const id = kind === 'query' && known.has(worker.name) ? tableNode(worker.name) : workerNode(worker, kind);
+      edges.push(
+        ...worker.inputs.map(name => ({ from: tableNode(name), to: id })),
+        ...worker.reads.map(name => ({ from: tableNode(name), to: id, lookup: true })),
+        ...worker.outputs.map(name => ({ from: id, to: tableNode(name) })));
+    }
+  }
+  return { nodes, edges: edges.filter(({ from, to }) => from !== to), omitted };
+}
+
+function picture({ nodes, edges }, chosen, choose) {
+  const { columns, routes } = layOut([...nodes.keys()], edges);
+  const room = place => place.id ? box.height + gap.row : gap.lane;
+  const height = Math.max(...columns.map(column => sum(column, room)));
+  const width = columns.length * (box.width + gap.column) - gap.column;
+  columns.forEach((column, i) => {
+    const slack = (height - sum(column, room)) / (column.length + 1);
+    let y = slack;
+    for (const place of column) {
+      Object.assign(place, { x: i * (box.width + gap.column), y: y + room(place) / 2 });
+      y += room(place) + slack;
+    }
+  });
+
+  const touches = edge => !nodes.has(chosen) || edge.from === chosen || edge.to === chosen;
+  const near = new Set([chosen, ...edges.filter(touches).flatMap(edge => [edge.from, edge.to])]);
+  const names = (id, end, other) => edges.filter(edge => edge[end] === id).map(edge => nodes.get(edge[other]).name).join(', ') || 'nothing';
+
+  return svg('svg', { viewBox: `-4 0 ${width + 8} ${height}`, style: `min-width: ${width * 0.75}px; max-width: ${width * 1.1}px` },
+    routes.map(route => arrow(route, nodes.get(route.edge.from).busy && nodes.get(route.edge.to).busy, touches(route.edge))),
+    columns.flat().filter(place => place.id).map(({ id, x, y }) => {
+      const { name, kind, detail, href } = nodes.get(id);
+      const [enter, leave] = [() => choose(id), () => choose(null)];
+      return svg('a', {
+        'data-key': id, href, class: `node ${kind} ${near.has(id) ? '' : 'faded'}`, transform: `translate(${x} ${y - box.height / 2})`,
+        onpointerenter: enter, onpointerleave: leave, onfocus: enter, onblur: leave,
+      },
+      svg('title', {}, `${name}: from ${names(id, 'to', 'from')}; to ${names(id, 'from', 'to')}`),
+      svg('rect', { ...box, rx: kind === 'stream' || kind === 'query' ? box.height / 2 : 8 }),
+      svg('text', { x: box.width / 2, y: 19 }, name.length > maxLabel ? `${name.slice(0, maxLabel - 1)}…` : name),
+      svg('text', { x: box.width / 2, y: 34, class: 'detail' }, detail));
+    }));
+}
+
+function arrow({ edge, backward, stops }, busy, lit) {
+  const [first, last] = [stops[0], stops.at(-1)];
+  const bend = gap.column / 2;
+  const path = stops.slice(1).map((stop, i) =>
+    `H${stops[i].x + box.width}C${stop.x - bend} ${stops[i].y} ${stop.x - bend} ${stop.y} ${stop.x - 5} ${stop.y}`);
+  const head = backward ? `M${first.x + box.width} ${first.y}l7 -4v8z` : `M${last.x} ${last.y}l-7 -4v8z`;
+  return svg('g', { class: `edge ${edge.lookup ? 'lookup' : ''} ${busy && !edge.lookup ? 'busy' : ''} ${lit ? '' : 'faded'}` },
+    svg('path', { d: `M${first.x + box.width} ${first.y}${path.join('')}` }),
+    svg('path', { class: 'head', d: head }));
+}
