@@ -30,6 +30,11 @@ func newRootCommand() *cobra.Command {
 		newGraphCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
+		newDeviceCommand(),
+		newAllowanceCommand(),
+		newHistoryCommand(),
+		newFirewallCommand(),
+		newHouseholdCommand(),
 		newVersionCommand(),
 	)
 	return root

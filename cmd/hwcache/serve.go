@@ -40,6 +40,7 @@ func serveParts() []part {
 		new(rpcPart),
 		new(httpPart),
 		new(srpcPart),
+		&enforcerPart{home: home},
 		sources,
 	}
 }

@@ -1,0 +1,139 @@
+package household
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A link is a network interface of the router.
+type link struct {
+	name      string
+	mac       string // empty if it has none
+	addresses []netip.Prefix
+	uplink    bool // a default route leaves by it
+}
+
+// A neighbour is an entry of the kernel's ARP or IPv6 neighbour table.
+type neighbour struct {
+	link    int // the index of its interface
+	mac     string
+	address netip.Addr
+	current bool // it has answered lately
+}
+
+// A layout is the router's interfaces, by index, and the names of those that face the devices.
+type layout struct {
+	links map[int]link
+	lan   []string
+}
+
+// networks returns the rows of Networks, without their keys. A subnet of another interface
+// is local only if it is plainly not the way to the Internet.
+func (l layout) networks() map[string][]string {
+	lan, local, routed := map[string][]string{}, map[string][]string{}, false
+	for _, index := range slices.Sorted(maps.Keys(l.links)) {
+		link := l.links[index]
+		routed = routed || link.uplink
+		for _, address := range link.addresses {
+			switch prefix := address.Masked().String(); {
+			case !address.Addr().IsGlobalUnicast() || address.IsSingleIP():
+			case slices.Contains(l.lan, link.name):
+				lan[prefix] = []string{"lan", link.name}
+			case !link.uplink:
+				local[prefix] = []string{"local", link.name}
+			}
+		}
+	}
+	if len(lan) == 0 || !routed {
+		return lan
+	}
+	maps.Copy(local, lan)
+	return local
+}
+
+// own returns the rows of Router, without their keys.
+func (l layout) own() map[string][]string {
+	rows := map[string][]string{}
+	for _, index := range slices.Sorted(maps.Keys(l.links)) {
+		link := l.links[index]
+		if link.mac != "" {
+			rows[link.mac] = []string{link.name}
+		}
+		for _, address := range link.addresses {
+			if address.Addr().IsGlobalUnicast() {
+				rows[address.Addr().String()] = []string{link.name}
+			}
+		}
+	}
+	return rows
+}
+
+// devices picks the neighbours on the LAN. If no interface was named, those are the
+// ones away from the uplinks whose MAC has a private address.
+func (l layout) devices(all []neighbour) []neighbour {
+	private := map[string]bool{}
+	for _, n := range all {
+		private[n.mac] = private[n.mac] || n.address.IsPrivate()
+	}
+	return slices.DeleteFunc(all, func(n neighbour) bool {
+		link := l.links[n.link]
+		onLAN := slices.Contains(l.lan, link.name) || len(l.lan) == 0 && !link.uplink && private[n.mac]
+		return !onLAN || !n.address.IsGlobalUnicast()
+	})
+}
+
+func (l layout) write(ctx context.Context, c *cache.Cache) error {
+	if err := mirror(ctx, c, "Router", []string{"address", "interface"}, l.own()); err != nil {
+		return err
+	}
+	return mirror(ctx, c, "Networks", []string{"prefix", "kind", "interface"}, l.networks())
+}
+
+// Unsurvey removes what an earlier [Survey] wrote, for a server that is not the router.
+func Unsurvey(ctx context.Context, c *cache.Cache) error { return layout{}.write(ctx, c) }
+
+// mirror makes the rows of a table that name an interface, in their last column, equal to
+// want. It leaves the user's rows alone, and writes nothing if nothing has changed.
+func mirror(ctx context.Context, c *cache.Cache, table string, columns []string, want map[string][]string) error {
+	result, err := c.Exec(ctx, fmt.Sprintf("select %s from %s", strings.Join(columns, ", "), table))
+	if err != nil {
+		return err
+	}
+	var stale []tuple.Value
+	for row := range result.Rows.Len() {
+		have := make([]string, len(columns))
+		for column := range have {
+			have[column] = result.Rows.Text(row, column)
+		}
+		if key := have[0]; have[len(have)-1] == "" || slices.Equal(have[1:], want[key]) {
+			delete(want, key)
+		} else if want[key] == nil {
+			stale = append(stale, tuple.StringValue(key))
+		}
+	}
+	if len(want) > 0 {
+		rows := tuple.NewBatch(result.Rows.Schema())
+		for key, rest := range want {
+			row := rows.Extend(1)
+			for column, text := range append([]string{key}, rest...) {
+				rows.SetText(row, column, text)
+			}
+		}
+		if _, err := c.Upsert(ctx, table, rows); err != nil {
+			return err
+		}
+	}
+	for _, key := range stale {
+		if _, err := c.Exec(ctx, fmt.Sprintf("delete from %s where %s = ?", table, columns[0]), key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
