@@ -71,11 +71,11 @@ var (
 	constantsOf = map[byte][]string{'i': {"0", "1", "2", "(-1)", "3"}, 'r': {"0.5", "1.0", "(-1.25)"}, 's': {"''", "'a'", "'b'"}}
 	formsOf     = map[byte][]string{
 		'i': {
-			"({i} + {i})", "({i} - {i})", "({i} * {i})", "({i} / nullif({i}, 0))", "({i} % 3)", "(- {i})", "abs({i})", "({i} & {i})", "({i} | {i})",
+			"({i} + {i})", "({i} - {i})", "({i} * {i})", "({i} / {i})", "({i} % {i})", "({i} % 3)", "nullif({i}, 0)", "(- {i})", "abs({i})", "({i} & {i})", "({i} | {i})",
 			"coalesce({i}, {i})", "case when {b} then {i} else {i} end", "case {i} when {i} then {i} when 2 then {i} end",
 			"length({s})", "instr({s}, {s})", "cast({r} as integer)", "max({i}, {i})",
 		},
-		'r': {"({r} + {i})", "({r} * {r})", "({r} / 2)", "({i} - {r})", "coalesce({r}, {r})", "cast({i} as real)", "round({r})", "iif({b}, {r}, null)"},
+		'r': {"({r} + {i})", "({r} * {r})", "({r} / 2)", "({r} / ({i} & 2))", "({i} - {r})", "coalesce({r}, {r})", "cast({i} as real)", "round({r})", "iif({b}, {r}, null)"},
 		's': {"({s} || {s})", "({s} || {i})", "substr({s}, {i}, {i})", "replace({s}, 'a', {s})", "coalesce({s}, {s})", "nullif({s}, {s})", "trim({s}, 'a')"},
 		'b': {
 			"({b} and {b})", "({b} or {b})", "(not {b})", "(not {i})", "({i} and {b})", "({i} is null)", "({s} is not null)", "({b} is null)", "({i} is {i})", "({b} = {b})",

@@ -95,8 +95,9 @@ func (b *binder) param(p *ast.Param) *expr.Expr {
 
 // node returns an operation that is NULL only if an operand is.
 func (b *binder) node(pos diag.Pos, op expr.Op, t tuple.Type, args ...*expr.Expr) *expr.Expr {
-	nullable := op != expr.IsNull && slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Nullable })
-	return b.fold(&expr.Expr{Op: op, Type: t, Nullable: nullable, Pos: pos, Args: args})
+	e := &expr.Expr{Op: op, Type: t, Pos: pos, Args: args}
+	e.Nullable = e.MayDivideByZero() || op != expr.IsNull && slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Nullable })
+	return b.fold(e)
 }
 
 // fold evaluates an operation on constants. If that fails it is left for the

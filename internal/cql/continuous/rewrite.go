@@ -187,15 +187,11 @@ func lowerPart(upper *plan.Aggregate, rows plan.Node) *plan.Aggregate {
 // mayFail reports whether e could fail, short of overflow, on a row that a join would have left out.
 func mayFail(e *expr.Expr) bool {
 	return e.Has(func(e *expr.Expr) bool {
-		switch e.Op {
-		case expr.Div, expr.Mod:
-			return e.Args[1].Op != expr.Const
-		case expr.Call:
-			widens := e.Func.Name == "::real" && e.Args[0].Type == tuple.Int
-			return !widens && e.Func.Name != "||"
-		default:
+		if e.Op != expr.Call {
 			return false
 		}
+		widens := e.Func.Name == "::real" && e.Args[0].Type == tuple.Int
+		return !widens && e.Func.Name != "||"
 	})
 }
 

@@ -102,6 +102,11 @@ func (e *Expr) Fixed() bool { return !e.Uses(Column) && !e.Uses(Subquery) && !e.
 // Timeless reports whether e gives the same result for a row whenever it is evaluated.
 func (e *Expr) Timeless() bool { return !e.Uses(Now) && !e.Uses(Subquery) }
 
+// MayDivideByZero reports whether e is a quotient or a remainder that a divisor of zero can make NULL.
+func (e *Expr) MayDivideByZero() bool {
+	return e.Op.divides() && (e.Args[1].Op != Const || isZero(e.Args[1].Value))
+}
+
 // Equal reports whether two expressions are the same but for their places.
 func Equal(a, b *Expr) bool {
 	return a.Op == b.Op && a.Type == b.Type && a.Value == b.Value && a.Slot == b.Slot && a.Query == b.Query &&
@@ -121,6 +126,8 @@ func (op Op) Mirror() Op { return [...]Op{Eq: Eq, Ne: Ne, Lt: Gt, Le: Ge, Gt: Lt
 
 // Compares reports whether op is one of the six comparisons.
 func (op Op) Compares() bool { return op >= Eq && op <= Ge }
+
+func (op Op) divides() bool { return op == Div || op == Mod }
 
 // Holds reports whether a comparison is true of operands that [function.Compare] put in the given order.
 func (op Op) Holds(order int) bool {

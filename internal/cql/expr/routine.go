@@ -119,7 +119,7 @@ func (r *routine) value(e *Expr, null label) bc.Operand {
 	case Column, Param, Now:
 		return r.load(e, null)
 	case Add, Sub, Mul, Div, Mod:
-		return r.arithmetic(e, r.value(e.Args[0], null), r.value(e.Args[1], null))
+		return r.arithmetic(e, null)
 	case Case:
 		return r.choose(e, null)
 	case Coalesce:
@@ -164,19 +164,22 @@ var (
 	realOpcodes    = [...]bc.Op{Add: bc.AddReal, Sub: bc.SubReal, Mul: bc.MulReal, Div: bc.DivReal}
 )
 
-func (r *routine) arithmetic(e *Expr, x, y bc.Operand) bc.Operand {
+func (r *routine) arithmetic(e *Expr, null label) bc.Operand {
+	x, y := r.value(e.Args[0], null), r.value(e.Args[1], null)
+	if e.MayDivideByZero() && e.Type == tuple.Int {
+		r.EmitJump(e.Pos, bc.JumpEqWord, true, null, y, r.Constant(tuple.IntValue(0)))
+	} else if e.MayDivideByZero() {
+		r.EmitJump(e.Pos, bc.JumpEqReal, true, null, y, r.Constant(tuple.RealValue(0)))
+	}
 	result, usual, done := r.slot(e.Type), r.Label(), r.Label()
 	switch divisor := e.Args[1]; {
 	case e.Type == tuple.Real && e.Op == Mod:
-		return r.call(e, realOperation(Mod), x, y)
-	case e.Op != Div || divisor.Op == Const && divisor.Value != tuple.IntValue(-1) && divisor.Value.Real() != 0:
-	case e.Type == tuple.Int: // dividing by -1 can overflow
+		return r.call(e, realRemainder, x, y)
+	case e.Type == tuple.Int && e.Op == Div && (divisor.Op != Const || divisor.Value == tuple.IntValue(-1)):
+		// Dividing by -1 can overflow.
 		r.EmitJump(e.Pos, bc.JumpEqWord, false, usual, y, r.Constant(tuple.IntValue(-1)))
 		r.Emit(e.Pos, bc.MulExact, result, x, y)
 		r.jump(done)
-	default: // the machine would make an infinity of this error
-		r.EmitJump(e.Pos, bc.JumpEqReal, false, usual, y, r.Constant(tuple.RealValue(0)))
-		r.call(e, realOperation(Div), x, y)
 	}
 	r.Place(usual)
 	if e.Type == tuple.Int {
@@ -188,8 +191,8 @@ func (r *routine) arithmetic(e *Expr, x, y bc.Operand) bc.Operand {
 	return result
 }
 
-func realOperation(op Op) function.Func {
-	return func(args []tuple.Value) (tuple.Value, error) { return onReals(op, args[0].Real(), args[1].Real()) }
+func realRemainder(args []tuple.Value) (tuple.Value, error) {
+	return tuple.RealValue(onReals(Mod, args[0].Real(), args[1].Real())), nil
 }
 
 func (r *routine) choose(e *Expr, null label) bc.Operand {

@@ -1,15 +1,12 @@
 package expr
 
 import (
-	"errors"
 	"math"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-var errDivision = errors.New("division by zero")
 
 // A tree evaluates an expression by walking it. It is the definition of what expressions
 // mean: operands go from left to right, and stop as soon as the result is known.
@@ -119,27 +116,30 @@ func (t *tree) binary() (v tuple.Value, err error) {
 		return v, err
 	case t.Op.Compares():
 		return tuple.BoolValue(t.Op.Holds(function.Compare(x, y))), nil
-	case t.Type == tuple.Int:
-		v, err = onIntegers(t.Op, x.Int(), y.Int())
-	default:
-		v, err = onReals(t.Op, x.Real(), y.Real())
+	case t.Op.divides() && isZero(y):
+		return v, nil
+	case t.Type == tuple.Real:
+		return tuple.RealValue(onReals(t.Op, x.Real(), y.Real())), nil
 	}
+	v, err = onIntegers(t.Op, x.Int(), y.Int())
 	return v, t.compiler.blame(t.Expr, err)
+}
+
+func isZero(v tuple.Value) bool {
+	return v == tuple.IntValue(0) || v.Type() == tuple.Real && v.Real() == 0
 }
 
 func onIntegers(op Op, x, y int64) (tuple.Value, error) {
 	var result int64
 	fits := true
-	switch {
-	case op == Add:
+	switch op {
+	case Add:
 		result, fits = exact.Add(x, y)
-	case op == Sub:
+	case Sub:
 		result, fits = exact.Subtract(x, y)
-	case op == Mul:
+	case Mul:
 		result, fits = exact.Multiply(x, y)
-	case y == 0:
-		return tuple.Value{}, errDivision
-	case op == Div:
+	case Div:
 		result, fits = x/y, x != math.MinInt64 || y != -1
 	default:
 		result = x % y
@@ -150,19 +150,17 @@ func onIntegers(op Op, x, y int64) (tuple.Value, error) {
 	return tuple.IntValue(result), nil
 }
 
-func onReals(op Op, x, y float64) (tuple.Value, error) {
-	switch {
-	case op == Add:
-		return tuple.RealValue(x + y), nil
-	case op == Sub:
-		return tuple.RealValue(x - y), nil
-	case op == Mul:
-		return tuple.RealValue(x * y), nil
-	case y == 0:
-		return tuple.Value{}, errDivision
-	case op == Div:
-		return tuple.RealValue(x / y), nil
+func onReals(op Op, x, y float64) float64 {
+	switch op {
+	case Add:
+		return x + y
+	case Sub:
+		return x - y
+	case Mul:
+		return x * y
+	case Div:
+		return x / y
 	default:
-		return tuple.RealValue(math.Mod(x, y)), nil
+		return math.Mod(x, y)
 	}
 }
