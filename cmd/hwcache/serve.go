@@ -41,6 +41,7 @@ func serveParts() []part {
 		new(httpPart),
 		new(srpcPart),
 		&enforcerPart{home: home},
+		new(notifyPart),
 		sources,
 	}
 }

@@ -1,0 +1,50 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// followAlerts takes its rows from the table, and uses the subscription only to learn when to look.
+func (n *Notifier) followAlerts(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; {
+		err := n.catchUp(ctx)
+		if err == nil && ctx.Err() == nil {
+			n.ledger.setProblem(alertsLane, nil)
+			failures = 0
+			_, err = n.alerts.Next(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			n.ledger.setProblem(alertsLane, fmt.Errorf("reading Alerts: %w", err))
+			failures++
+			n.pause(ctx, backOff(failures))
+		}
+	}
+}
+
+// catchUp dispatches the alerts after the last that the ledger has passed.
+func (n *Notifier) catchUp(ctx context.Context) error {
+	const query = "select id, kind, message, tstamp as `time`, who, name, used, allowed from Alerts where id > ? order by id"
+	last := n.ledger.current().lastAlert
+	result, err := n.client.Exec(ctx, query, tuple.IntValue(last))
+	if err != nil || result.Rows.Len() == 0 {
+		return err
+	}
+	// A client's write saves Alerts too. Without one, a crash could give a delivered id to another alert.
+	n.ledger.pass(ctx, last)
+	for row := range result.Rows.Len() {
+		id := result.Rows.Int(row, 0)
+		if missing := id - last - 1; missing > 0 {
+			n.ledger.lose(missing, "they left Alerts before they could be delivered")
+			n.ledger.pass(ctx, id-1)
+		}
+		if !n.dispatch(ctx, alertsLane, alertMessage(result.Rows, row)) {
+			break
+		}
+		n.ledger.pass(ctx, id)
+		last = id
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestServePostsEachAlertOnceThoughItIsKilled(t *testing.T) {
+	t.Parallel()
+	posted, answers := make(chan string), make(chan int)
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		select {
+		case posted <- r.Header.Get("Authorization") + string(body):
+			w.WriteHeader(<-answers)
+		case <-r.Context().Done():
+		}
+	}))
+	t.Cleanup(hook.Close)
+	data, tokenFile := shortTempDir(t), filepath.Join(t.TempDir(), "token")
+	if err := os.WriteFile(tokenFile, []byte("\ufeffhunter2\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var server *serveProcess
+	start := func() {
+		server = startServe(t, []string{"HWCACHE_WEBHOOK=" + hook.URL + "/hunter2"}, "--data", data, "--household", "--webhook-token-file", tokenFile)
+	}
+	expect := func(id string, status int) {
+		t.Helper()
+		select {
+		case got := <-posted:
+			if status != http.StatusOK {
+				server.kill()
+			}
+			if answers <- status; !strings.HasPrefix(got, `Bearer hunter2{"id":"`+id+`","kind":"new-device"`) {
+				t.Fatalf("got %s, want the alert %s", got, id)
+			}
+		case <-server.ctx.Done():
+			t.Fatalf("the alert %s did not come:\n%s", id, server.log())
+		}
+	}
+
+	start()
+	server.exec(server.dial(), "insert into Neighbours values ('02:00:00:00:00:0a', '192.168.1.10')")
+	expect("1", http.StatusServiceUnavailable)
+	start()
+	expect("1", http.StatusOK)
+	server.terminate()
+	start()
+	server.exec(server.dial(), "insert into Neighbours values ('02:00:00:00:00:0b', '192.168.1.11')")
+	expect("2", http.StatusOK)
+	server.terminate()
+	if server.printed["alerts"] != hook.URL || strings.Contains(server.log(), "hunter2") {
+		t.Errorf("it printed %q, and logged:\n%s", server.printed, server.log())
+	}
+}
+
+func TestServeRefusesANotifierThatCannotWork(t *testing.T) {
+	t.Parallel()
+	for want, args := range map[string][]string{
+		"there is nothing to send":     {"--webhook", "http://127.0.0.1:1/hunter2"},
+		"--webhook: expected a URL":    {"--webhook", "hunter2"},
+		"--mqtt: expected a URL":       {"--mqtt", "tcp://me:hunter2@127.0.0.1:1"},
+		"needs --webhook or --mqtt":    {"--notify-sends", "x"},
+		"must hold one line of UTF-8 ": {"--mqtt", "mqtt://me@127.0.0.1:1", "--mqtt-password-file", os.DevNull},
+	} {
+		printed, err := serveCommand(t, nil, args...).CombinedOutput()
+		if err == nil || !strings.Contains(string(printed), want) || strings.Contains(string(printed), "hunter2") {
+			t.Errorf("%q: %v, want %q in:\n%s", args, err, want, printed)
+		}
+	}
+}
