@@ -28,6 +28,7 @@ func newRootCommand() *cobra.Command {
 		newWatchCommand(),
 		newStatusCommand(),
 		newGraphCommand(),
+		newBenchCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
 		newDeviceCommand(),

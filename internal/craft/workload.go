@@ -1,6 +1,8 @@
 package craft
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
@@ -20,7 +22,19 @@ type Workload struct {
 // A tenth of the flows are IPv6, and a fifth UDP. Each TCP flow opens with a SYN and
 // a TLS hello or an HTTP request. The rest is random bytes, in packets of any size.
 func NewWorkload(packets, flows int) Workload {
-	const snapLength = 128
+	file := bytes.NewBuffer(make([]byte, 0, (packets+1)*(16+workloadSnapLength)))
+	buffered := bufio.NewWriter(file)
+	w := WriteWorkload(buffered, packets, flows)
+	_ = buffered.Flush() // a buffer takes anything
+	w.File = file.Bytes()
+	return w
+}
+
+const workloadSnapLength = 128
+
+// WriteWorkload is [NewWorkload] for a capture that is not kept in memory. The caller flushes out, which keeps any error.
+func WriteWorkload(out *bufio.Writer, packets, flows int) (w Workload) {
+	const snapLength = workloadSnapLength
 	type flow struct {
 		Ends
 		sent int
@@ -40,7 +54,7 @@ func NewWorkload(packets, flows int) Workload {
 	source := rand.NewChaCha8([32]byte{})
 	random, noise := rand.New(source), make([]byte, snapLength)
 	start := tuple.TimeOf(time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC))
-	w := Workload{File: append(make([]byte, 0, (packets+1)*(16+snapLength)), PcapHeader(LinkEthernet, snapLength)...)}
+	_, _ = out.Write(PcapHeader(LinkEthernet, snapLength))
 	for n := range packets {
 		i := random.IntN(flows)
 		f, size := &table[i], random.IntN(1440)
@@ -62,7 +76,8 @@ func NewWorkload(packets, flows int) Workload {
 		f.sent, f.seq = f.sent+1, f.seq+uint32(len(s.Payload)+s.Omitted)
 
 		length := len(frame) + s.Omitted
-		w.File = AppendRecord(w.File, start.Add(time.Minute/time.Duration(packets)*time.Duration(n)), frame[:min(len(frame), snapLength)], length)
+		at := start.Add(time.Minute / time.Duration(packets) * time.Duration(n))
+		_, _ = out.Write(AppendRecord(out.AvailableBuffer(), at, frame[:min(len(frame), snapLength)], length))
 		w.Packets, w.Bytes = w.Packets+1, w.Bytes+int64(length-14)
 	}
 	return w

@@ -3,21 +3,17 @@ package peers
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
-	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// rowsPerInsert is the size of the batches that automata are fed.
-const rowsPerInsert = 1000
 
 // An automatonRig is a cache in this process, with one automaton.
 type automatonRig struct {
@@ -25,7 +21,7 @@ type automatonRig struct {
 	*cache.Cache
 }
 
-func newAutomatonRig(tb testing.TB, setup, file string, onSend func(cache.Send)) automatonRig {
+func newAutomatonRig(tb testing.TB, setup, source string, onSend func(cache.Send)) automatonRig {
 	c, err := cache.Open(cache.Options{})
 	rig := automatonRig{tb, c}
 	rig.must(err)
@@ -35,10 +31,8 @@ func newAutomatonRig(tb testing.TB, setup, file string, onSend func(cache.Send))
 		_, err = statement.Run(tb.Context(), nil, nil)
 		rig.must(err)
 	}
-	source, err := os.ReadFile(file)
-	rig.must(err)
 	_, err = c.Register(tb.Context(), cache.AutomatonSpec{
-		File: file, Source: string(source), OnFault: func(err error) { tb.Error(err) },
+		Source: source, OnFault: func(err error) { tb.Error(err) },
 		OnSend: func(sends []cache.Send) error {
 			for _, send := range sends {
 				onSend(send)
@@ -68,7 +62,7 @@ func (r automatonRig) play(table string, batches []*tuple.Batch) {
 
 func inBatches[T any](tb testing.TB, schema *tuple.Schema, events []T, row func(T) []tuple.Value) (batches []*tuple.Batch) {
 	for i, event := range events {
-		if i%rowsPerInsert == 0 {
+		if i%workload.BatchRows == 0 {
 			batches = append(batches, tuple.NewBatch(schema))
 		}
 		if err := batches[len(batches)-1].Append(0, row(event)...); err != nil {
@@ -100,7 +94,7 @@ func BenchmarkLoop(b *testing.B) {
 	const jobs, turns = 20, 1_000_000
 	lua := testenv.Program(b, "lua5.4")
 	var got, want bytes.Buffer
-	rig := newAutomatonRig(b, "create table Jobs (turns integer)", "testdata/loop.gapl", func(send cache.Send) {
+	rig := newAutomatonRig(b, workload.LoopTable, workload.Loop, func(send cache.Send) {
 		fmt.Fprintln(&got, send.Values[0])
 	})
 	table, _ := rig.Table("Jobs")
@@ -131,23 +125,18 @@ type chargedFlow struct {
 
 func newAllowanceWorkload(tb testing.TB, allowances, events int) *allowanceWorkload {
 	w := &allowanceWorkload{allowed: map[string]int64{}, usage: map[string]int64{}}
-	w.automatonRig = newAutomatonRig(tb, "", "testdata/allowance.gapl", func(cache.Send) { w.alerts[0]++ })
-	address := func(i int) string { return fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255) }
-	limits := tuple.NewBatch(standard.Allowances.Schema)
-	for i := range allowances {
-		w.allowed[address(2*i)] = 1 << 60
-		w.must(limits.Append(0, tuple.StringValue(address(2*i)), tuple.IntValue(1<<60)))
-	}
+	w.automatonRig = newAutomatonRig(tb, "", workload.Allowance, func(cache.Send) { w.alerts[0]++ })
+	limits, batches := workload.Charges(allowances, events)
 	w.play("Allowances", []*tuple.Batch{limits})
-
-	random := rand.New(rand.NewPCG(1, 1))
-	for range events {
-		w.flows = append(w.flows, chargedFlow{address(random.IntN(2 * allowances)), 40 + random.Int64N(1460)})
+	for row := range limits.Len() {
+		w.allowed[strings.Clone(limits.Text(row, 0))] = limits.Int(row, 1)
 	}
-	w.batches = inBatches(tb, standard.Flows.Schema, w.flows, func(f chargedFlow) []tuple.Value {
-		return []tuple.Value{tuple.IntValue(6), tuple.StringValue("203.0.113.9"), tuple.IntValue(443),
-			tuple.StringValue(f.daddr), tuple.IntValue(32768 + f.nbytes), tuple.IntValue(1), tuple.IntValue(f.nbytes)}
-	})
+	w.batches = batches
+	for _, rows := range batches {
+		for row := range rows.Len() {
+			w.flows = append(w.flows, chargedFlow{strings.Clone(rows.Text(row, workload.DaddrColumn)), rows.Int(row, workload.NbytesColumn)})
+		}
+	}
 	return w
 }
 

@@ -2,9 +2,7 @@ package peers
 
 import (
 	"database/sql"
-	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -12,34 +10,11 @@ import (
 	_ "github.com/mattn/go-sqlite3"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-const (
-	queryAddresses = 256
-	queryBatchRows = 1000
-	daddrColumn    = 3
-	nbytesColumn   = 6
-)
-
 var queryStart = time.Date(2026, time.January, 5, 10, 0, 0, 0, time.UTC)
-
-// queryFlows returns batches of Flows rows, each to one of the addresses at random.
-func queryFlows(b *testing.B, batches int) (all []*tuple.Batch) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range batches {
-		rows := tuple.NewBatch(standard.Flows.Schema)
-		for range queryBatchRows {
-			err := rows.Append(0, tuple.IntValue(6), tuple.StringValue(fmt.Sprint("203.0.113.", random.IntN(200))), tuple.IntValue(443),
-				tuple.StringValue(fmt.Sprint("192.168.1.", random.IntN(queryAddresses))), tuple.IntValue(32768+random.Int64N(28000)),
-				tuple.IntValue(1+random.Int64N(50)), tuple.IntValue(40+random.Int64N(70000)))
-			mustQuery(b, err)
-		}
-		all = append(all, rows)
-	}
-	return all
-}
 
 func mustQuery(b *testing.B, err error) {
 	if err != nil {
@@ -57,9 +32,9 @@ func openQueryCache(b *testing.B, options cache.Options) *cache.Cache {
 
 // BenchmarkSnapshot groups 500,000 rows, here and in an SQLite database in memory.
 func BenchmarkSnapshot(b *testing.B) {
-	const query, rowCount = "select daddr, sum(nbytes) from Flows group by daddr", 500_000
+	const query, rowCount = workload.Snapshot, 500_000
 	c := openQueryCache(b, cache.Options{StreamBytes: 256 << 20})
-	flows := queryFlows(b, rowCount/queryBatchRows)
+	flows := workload.Flows(rowCount / workload.BatchRows)
 	for _, rows := range flows {
 		_, err := c.Insert(b.Context(), "Flows", rows)
 		mustQuery(b, err)
@@ -79,7 +54,7 @@ func BenchmarkSnapshot(b *testing.B) {
 		start = time.Now()
 		want := sumsInSQLite(b, db, query)
 		theirs += time.Since(start)
-		if len(want) != queryAddresses || !maps.Equal(got, want) {
+		if len(want) != workload.Addresses || !maps.Equal(got, want) {
 			b.Fatal("the sums differ from SQLite's")
 		}
 	}
@@ -147,7 +122,7 @@ func (d *resultDigest) add(slide tuple.Time, address string, n int64) {
 func startSliding(b *testing.B, aggregate string, seconds int) *slidingQuery {
 	q := &slidingQuery{b: b, clock: cache.NewManualClock(queryStart)}
 	q.cache = openQueryCache(b, cache.Options{Clock: q.clock})
-	statement, err := q.cache.Prepare(fmt.Sprintf("select daddr, %s(nbytes) from Flows [range %d seconds slide 1 second] group by daddr", aggregate, seconds))
+	statement, err := q.cache.Prepare(workload.Sliding(aggregate, seconds))
 	mustQuery(b, err)
 	_, err = statement.Start(nil, func(rows *tuple.Batch) error {
 		for row := range rows.Len() {
@@ -176,16 +151,16 @@ func (q *slidingQuery) run(seconds [][]*tuple.Batch) {
 // slideFromScratch folds every pane of the window again at each second. No number may be 0, which stands for none.
 func slideFromScratch(seconds [][]*tuple.Batch, length int, fold func(a, b int64) int64) (digest resultDigest) {
 	var addresses []string
-	numbers, panes := map[string]int{}, make([][queryAddresses]int64, len(seconds))
+	numbers, panes := map[string]int{}, make([][workload.Addresses]int64, len(seconds))
 	for second, batches := range seconds {
 		for _, rows := range batches {
 			for row := range rows.Len() {
-				address := rows.Text(row, daddrColumn)
+				address := rows.Text(row, workload.DaddrColumn)
 				if _, ok := numbers[address]; !ok {
 					numbers[address], addresses = len(addresses), append(addresses, address)
 				}
 				cell := &panes[second][numbers[address]]
-				*cell = fold(*cell, rows.Int(row, nbytesColumn))
+				*cell = fold(*cell, rows.Int(row, workload.NbytesColumn))
 			}
 		}
 		for number, address := range addresses {
@@ -212,7 +187,7 @@ func inSeconds(batches []*tuple.Batch, perSecond int) (seconds [][]*tuple.Batch)
 // result. The peer is one Go map, which stores no row and is cleared each second.
 func BenchmarkWindowedSum(b *testing.B) {
 	const batches, perSecond = 100, 10
-	seconds := inSeconds(queryFlows(b, batches), perSecond)
+	seconds := inSeconds(workload.Flows(batches), perSecond)
 	ours, now, sums := startSliding(b, "sum", 1), tuple.TimeOf(queryStart), map[string]int64{}
 	var want resultDigest
 	var plain time.Duration
@@ -223,7 +198,7 @@ func BenchmarkWindowedSum(b *testing.B) {
 		for _, second := range seconds {
 			for _, rows := range second {
 				for row := range rows.Len() {
-					sums[rows.Text(row, daddrColumn)] += rows.Int(row, nbytesColumn)
+					sums[rows.Text(row, workload.DaddrColumn)] += rows.Int(row, workload.NbytesColumn)
 				}
 			}
 			now = now.Add(time.Second)
@@ -237,7 +212,7 @@ func BenchmarkWindowedSum(b *testing.B) {
 	if ours.digest != want {
 		b.Fatalf("the results come to %v, and the map's to %v", ours.digest, want)
 	}
-	events := float64(b.N * batches * queryBatchRows)
+	events := float64(b.N * batches * workload.BatchRows)
 	b.ReportMetric(float64(ours.elapsed)/events, "ns/event")
 	b.ReportMetric(float64(plain)/events, "go-ns/event")
 	b.ReportMetric(float64(ours.elapsed)/float64(plain), "x-time")
@@ -250,7 +225,7 @@ func BenchmarkLongWindow(b *testing.B) {
 	folds := map[string]func(a, b int64) int64{"sum": func(a, b int64) int64 { return a + b }, "max": func(a, b int64) int64 { return max(a, b) }}
 	for _, aggregate := range []string{"sum", "max"} {
 		b.Run(aggregate, func(b *testing.B) {
-			seconds := inSeconds(queryFlows(b, long), 1)
+			seconds := inSeconds(workload.Flows(long), 1)
 			queries := map[int]*slidingQuery{}
 			for _, length := range []int{long, short} {
 				q, warmUp := startSliding(b, aggregate, length), slices.Concat(seconds, seconds[:long/4])
@@ -264,7 +239,7 @@ func BenchmarkLongWindow(b *testing.B) {
 				queries[long].run(seconds)
 				queries[short].run(seconds)
 			}
-			events := float64(b.N * long * queryBatchRows)
+			events := float64(b.N * long * workload.BatchRows)
 			b.ReportMetric(float64(queries[long].elapsed)/events, "5min-ns/event")
 			b.ReportMetric(float64(queries[short].elapsed)/events, "5s-ns/event")
 			b.ReportMetric(float64(queries[long].elapsed)/float64(queries[short].elapsed), "x-time")

@@ -3,7 +3,6 @@ package peers
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -93,8 +93,6 @@ func BenchmarkCores(b *testing.B) {
 	}
 	batches, want := flowsTo(b, addresses, events)
 	rig := newEmptyRig(b)
-	source, err := os.ReadFile("testdata/allowance.gapl")
-	rig.must(err)
 	copies := []string{"A", "B"}
 	for _, suffix := range copies {
 		for _, table := range []tuple.Table{standard.Flows, standard.Allowances, standard.BWUsage} {
@@ -106,7 +104,7 @@ func BenchmarkCores(b *testing.B) {
 			rig.must(err)
 		}
 		renamed := strings.NewReplacer("Flows", "Flows"+suffix, "Allowances", "Allowances"+suffix, "BWUsage", "BWUsage"+suffix)
-		_, err = rig.Register(b.Context(), cache.AutomatonSpec{Source: renamed.Replace(string(source))})
+		_, err := rig.Register(b.Context(), cache.AutomatonSpec{Source: renamed.Replace(workload.Allowance)})
 		rig.must(err)
 	}
 	on := func(cores int) func() {

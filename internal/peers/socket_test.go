@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// chargeInRedis does what testdata/allowance.gapl does, after storing the flow.
+// chargeInRedis does what workload.Allowance does, after storing the flow.
 const chargeInRedis = `#!lua name=allowance
 redis.register_function('charge', function(keys, a)
 	redis.call('XADD', 'Flows', 'MAXLEN', '~', 1000000, '*',
@@ -51,15 +51,13 @@ func BenchmarkAllowanceSocket(b *testing.B) {
 	const passes = 40 // ours takes the flows this many times over, so that both run for about as long
 	ours, redis, flows := startHwcache(b), startRedis(b), socketFlows(25_600)
 	ctx, client := b.Context(), ours.client
-	source, err := os.ReadFile("testdata/allowance.gapl")
-	ours.check(err)
 	redis.ask("FUNCTION", "LOAD", chargeInRedis)
 	for i := 0; i < 256; i += 2 {
 		address := fmt.Sprint("192.168.1.", i)
 		ours.exec("insert into Allowances values (?, ?)", tuple.StringValue(address), tuple.IntValue(1<<60))
 		redis.ask("HSET", "Allowances", address, fmt.Sprint(int64(1<<60)))
 	}
-	sends, err := client.Register(ctx, clients.Automaton{Source: string(source)})
+	sends, err := client.Register(ctx, clients.Automaton{Source: workload.Allowance})
 	ours.check(err)
 	defer sends.Close()
 	batcher, err := client.Batcher(ctx, "Flows", clients.BatcherOptions{})

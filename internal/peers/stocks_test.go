@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -52,8 +53,12 @@ func runStockExample(b *testing.B, name string, twin func([]stockQuote)) (rig au
 	if err != nil {
 		b.Fatal(err)
 	}
+	source, err := os.ReadFile(filepath.Join(folder, name+".gapl"))
+	if err != nil {
+		b.Fatal(err)
+	}
 	var prices []float64
-	rig = newAutomatonRig(b, string(setup), filepath.Join(folder, name+".gapl"), func(send cache.Send) {
+	rig = newAutomatonRig(b, string(setup), string(source), func(send cache.Send) {
 		prices = prices[:0]
 		for _, v := range send.Values[1:] {
 			prices = append(prices, v.Real())
@@ -80,7 +85,7 @@ func BenchmarkPassThrough(b *testing.B) {
 	rig, _ := runStockExample(b, "pass-through", func(quotes []stockQuote) {
 		var now int64
 		for i, q := range quotes {
-			if i%rowsPerInsert == 0 {
+			if i%workload.BatchRows == 0 {
 				now = time.Now().UnixNano()
 			}
 			stocks[count%kept] = stamped{now, q}
