@@ -2,7 +2,7 @@
 
 GO ?= go
 
-.PHONY: build run test lint bench generate clean
+.PHONY: build run test lint bench soak generate clean
 
 build:
 	$(GO) build -o bin/hwcache ./cmd/hwcache
@@ -22,6 +22,11 @@ lint:
 BENCH ?= .
 bench:
 	$(GO) test ./internal/peers -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m
+
+# Drives a server at full rate, and fails if its memory grows. Set the length with SOAK=1m.
+SOAK ?= 10m
+soak:
+	$(GO) test ./internal/peers -run '^TestSoak$$' -v -count 1 -timeout 0 -soak $(SOAK)
 
 generate:
 	$(GO) generate ./...

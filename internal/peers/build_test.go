@@ -9,7 +9,7 @@ import (
 )
 
 // buildHwcache returns the path of a fresh binary.
-func buildHwcache(b *testing.B) string {
+func buildHwcache(b testing.TB) string {
 	binary := filepath.Join(b.TempDir(), "hwcache")
 	build := exec.Command(testenv.Program(b, "go"), "build", "-o", binary, "./cmd/hwcache")
 	build.Dir = testenv.Checkout(b)

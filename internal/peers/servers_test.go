@@ -18,7 +18,7 @@ import (
 )
 
 // startServer runs a process until the benchmark ends, and returns what it prints up to a line that holds ready.
-func startServer(b *testing.B, command *exec.Cmd, ready string) (printed []string) {
+func startServer(b testing.TB, command *exec.Cmd, ready string) (printed []string) {
 	stdout, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()
@@ -38,13 +38,14 @@ func startServer(b *testing.B, command *exec.Cmd, ready string) (printed []strin
 
 // An hwcacheServer is the real binary, with a client on loopback TCP.
 type hwcacheServer struct {
-	b         *testing.B
+	b         testing.TB
+	pid       int
 	addresses map[string]string // by network
 	token     string
 	client    *clients.Client
 }
 
-func startHwcache(b *testing.B) *hwcacheServer {
+func startHwcache(b testing.TB) *hwcacheServer {
 	folder, binary := b.TempDir(), buildHwcache(b)
 	s := &hwcacheServer{b: b, addresses: map[string]string{"unix": filepath.Join(folder, "hwcache.sock")}}
 	serve := exec.Command(binary, "serve", "--data", folder, "--listen", "0")
@@ -54,6 +55,7 @@ func startHwcache(b *testing.B) *hwcacheServer {
 			s.addresses["tcp"] = strings.TrimSpace(address)
 		}
 	}
+	s.pid = serve.Process.Pid
 	token, err := os.ReadFile(filepath.Join(folder, "admin.token"))
 	s.check(err)
 	s.token = strings.TrimSpace(string(token))

@@ -1,0 +1,100 @@
+package peers
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/internal/bench"
+)
+
+// A jobCost is what one size of a workload takes.
+type jobCost struct {
+	nanoseconds, allocated float64 // for each unit
+	peak                   float64 // bytes of live heap, with the rows that it is fed from
+}
+
+// BenchmarkGrowth runs each main workload at its size and at ten times that. The larger
+// capture is a temporary file of 3 GB, which is not counted as memory.
+func BenchmarkGrowth(b *testing.B) {
+	for _, w := range bench.Workloads() {
+		b.Run(w.Name, func(b *testing.B) {
+			var small, large jobCost
+			for b.Loop() {
+				// The same work in all, so that both are as long exposed to the collector and to noise.
+				small, large = costOf(b, w, w.Size, 10), costOf(b, w, 10*w.Size, 1)
+			}
+			b.ReportMetric(0, "ns/op")
+			for prefix, cost := range map[string]jobCost{"1x-": small, "10x-": large} {
+				b.ReportMetric(cost.nanoseconds, prefix+"ns/"+w.Unit)
+				b.ReportMetric(cost.allocated, prefix+"alloc-B/"+w.Unit)
+				b.ReportMetric(cost.peak/(1<<20), prefix+"peak-MiB")
+			}
+			b.ReportMetric(small.peak/float64(w.Size), "1x-peak-B/"+w.Unit)
+			b.ReportMetric(large.peak/float64(10*w.Size), "10x-peak-B/"+w.Unit)
+			b.ReportMetric(large.nanoseconds/small.nanoseconds, "x-time/"+w.Unit)
+		})
+	}
+}
+
+// costOf sets the workload up anew for each run, so that nothing of one run is held in the next.
+func costOf(b *testing.B, w bench.Workload, size, runs int) (cost jobCost) {
+	units := float64(size) * float64(runs)
+	for range runs {
+		before := liveHeap()
+		err := w.With(b.Context(), size, func(run func() error) error {
+			liveHeap()
+			allocated, stop, start := readMetric(allocatedBytes), watchHeap(), time.Now()
+			err := run()
+			cost.nanoseconds += float64(time.Since(start)) / units
+			cost.allocated += (readMetric(allocatedBytes) - allocated) / units
+			cost.peak = max(cost.peak, stop()-before)
+			return err
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	return cost
+}
+
+const (
+	allocatedBytes = "/gc/heap/allocs:bytes"
+	liveBytes      = "/gc/heap/live:bytes" // at the last collection
+)
+
+func readMetric(name string) float64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return float64(sample[0].Value.Uint64())
+}
+
+func liveHeap() float64 {
+	runtime.GC()
+	runtime.GC() // pools keep their contents through one
+	return readMetric(liveBytes)
+}
+
+// watchHeap follows the live heap until stop, which returns the most that it saw.
+func watchHeap() (stop func() float64) {
+	var peak float64
+	var watcher sync.WaitGroup
+	done := make(chan struct{})
+	watcher.Go(func() {
+		for ticks := time.Tick(5 * time.Millisecond); ; {
+			select {
+			case <-ticks:
+				peak = max(peak, readMetric(liveBytes))
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() float64 {
+		close(done)
+		watcher.Wait()
+		return max(peak, liveHeap())
+	}
+}
