@@ -30,6 +30,7 @@ type automaton struct {
 	// The run in hand.
 	current   *delivery // nil during initialization
 	paused    bool
+	printed   []byte
 	stamp     tuple.Time // for the persistent rows that it writes; 0 until the first
 	heldBytes int64      // sends from earlier runs, which a replay still holds
 
@@ -86,9 +87,8 @@ func (c *Cache) newAutomaton(spec AutomatonSpec, program *gapl.Program) (*automa
 }
 
 func (a *automaton) initialize() error {
-	a.begin()
-	fault := a.machine.Init()
-	if err := a.end(); fault == nil {
+	fault := a.isolate(a.machine.Init)
+	if err := a.passOn(); fault == nil {
 		return err
 	}
 	return fault
@@ -101,9 +101,11 @@ func (a *automaton) handle(work []delivery) error {
 		a.bytes.Store(a.machine.Bytes())
 	}()
 	for len(work) > 0 && a.life.Err() == nil {
-		a.begin()
-		rest, fault := a.runSome(work)
-		if err := a.end(); err != nil {
+		fault := a.isolate(func() (fault error) {
+			work, fault = a.runSome(work)
+			return fault
+		})
+		if err := a.passOn(); err != nil {
 			return err
 		}
 		if fault != nil && !a.saved {
@@ -111,7 +113,6 @@ func (a *automaton) handle(work []delivery) error {
 		} else if fault != nil {
 			a.skip(fault)
 		}
-		work = rest
 	}
 	return nil
 }
@@ -137,18 +138,23 @@ func (a *automaton) runSome(work []delivery) (rest []delivery, fault error) {
 	return work, fault
 }
 
-func (a *automaton) begin() {
+// isolate makes one run with the automaton's tables locked, and commits what it published.
+func (a *automaton) isolate(run func() error) (fault error) {
 	if a.roams {
 		a.locks = a.cache.persistentTables()
 	}
 	a.locks.lock()
+	defer func() { a.locks.unlock() }() // the run may add to them
 	a.paused, a.stamp, a.heldBytes = false, 0, a.sender.bytes
 	a.out.begin()
+	fault = run()
+	a.out.commit()
+	return fault
 }
 
-func (a *automaton) end() error {
-	a.out.commit()
-	a.locks.unlock()
+// passOn does the part of a run that may wait.
+func (a *automaton) passOn() error {
+	a.flushPrinted()
 	if err := a.sender.flush(); err != nil {
 		return err
 	}

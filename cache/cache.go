@@ -23,7 +23,8 @@ package cache
 //	table.mu       the rows of a persistent table, by increasing table.id
 //	Cache.mu       the catalog, every ring and every inbox
 //
-// Nothing waits, logs or calls a user's code while it holds one of the last two.
+// While it holds one of the last two, nothing waits for a worker, logs or makes a
+// callback. A client's write does hold its own table until it is on disk.
 
 import (
 	"cmp"
@@ -110,7 +111,7 @@ type Cache struct {
 	recent     statementCaches
 	extensions extensions
 
-	control sync.Mutex
+	control gate
 	closed  bool
 	disk
 
@@ -140,6 +141,7 @@ func Open(options Options) (*Cache, error) {
 		extensions: extensions,
 		options:    options,
 		epoch:      1 + rand.Uint64N(1<<53-1),
+		control:    make(gate, 1),
 		rearm:      make(chan struct{}, 1),
 		tables:     map[string]*table{},
 		shedding:   map[*table]int64{},
@@ -191,8 +193,8 @@ func checkCapacity(bytes int64) error {
 // automata have not yet handled are dropped: call [Cache.Drain] first to prevent that.
 func (c *Cache) Close() error {
 	c.end(ErrClosed)
-	c.control.Lock()
-	defer c.control.Unlock()
+	c.control.lock()
+	defer c.control.unlock()
 	if c.closed {
 		return nil
 	}
@@ -228,10 +230,20 @@ func (c *Cache) usable(ctx context.Context) error {
 	return nil
 }
 
+// A gate is a lock that a select can wait for. It has room for one value.
+type gate chan struct{}
+
+func (g gate) lock()   { g <- struct{}{} }
+func (g gate) unlock() { <-g }
+
 // controlled runs a change to the catalog or to the workers.
 func (c *Cache) controlled(ctx context.Context, change func() error) error {
-	c.control.Lock()
-	defer c.control.Unlock()
+	select {
+	case c.control <- struct{}{}:
+		defer c.control.unlock()
+	case <-ctx.Done():
+	case <-c.life.Done():
+	}
 	if err := c.usable(ctx); err != nil {
 		return err
 	}

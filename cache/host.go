@@ -2,7 +2,6 @@ package cache
 
 import (
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 
@@ -91,10 +90,25 @@ func (a *automaton) eventValues(rows *tuple.Batch, row int) []tuple.Value {
 	return a.values
 }
 
+// Print keeps text until the tables are unlocked, unless one event prints a great deal.
 func (h host) Print(text string) {
-	h.cache.printing.Lock()
-	defer h.cache.printing.Unlock()
-	_, _ = io.WriteString(h.cache.options.Print, text+"\n") // a closed terminal should not fault an automaton
+	h.printed = append(append(h.printed, text...), '\n')
+	if len(h.printed) > maxPrintedBytes {
+		h.flushPrinted()
+	} else if len(h.printed) > pauseBytes {
+		h.paused = true
+		h.machine.Pause()
+	}
+}
+
+func (a *automaton) flushPrinted() {
+	if len(a.printed) == 0 {
+		return
+	}
+	a.cache.printing.Lock()
+	defer a.cache.printing.Unlock()
+	_, _ = a.cache.options.Print.Write(a.printed) // a closed terminal should not fault an automaton
+	a.printed = nil
 }
 
 func (a *automaton) send(send Send) error {

@@ -39,6 +39,8 @@ const (
 	quickTurn = time.Millisecond
 	// pauseBytes of unsent output also end a run.
 	pauseBytes = 256 << 10
+	// With maxPrintedBytes from one event, print writes without waiting for the end of the run.
+	maxPrintedBytes = 1 << 20
 	// This many events in a row, published whole, go to their target without being staged.
 	minEchoRows = 256
 	// maxDescendants is how many events one outside event may cause in a circle of automata.

@@ -32,8 +32,10 @@ type AutomatonSpec struct {
 	// valid only during the call. An error stops the automaton. If OnSend is nil,
 	// sends are kept in a ring, which [Cache.Subscribe] reads.
 	//
-	// OnSend and OnFault run on the automaton's goroutine, so writers wait while they
-	// do. They must not register, unregister, drain, or write to what the automaton reads.
+	// The automaton waits for OnSend and OnFault, and writers for it; a panic in one
+	// stops it. They may select, and write to tables whose rows do not come back to
+	// it, except under Replay. They must not do what may wait for the automaton: create,
+	// alter, drop, register, unregister, stop, drain or close.
 	OnSend func([]Send) error
 
 	// OnFault is told of each fault after initialization.
@@ -122,7 +124,7 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 	}
 
 	a.hurried.Store(true) // the old one may be what lags
-	if err = a.initialize(); err == nil && spec.Save && !spec.Provided {
+	if err = a.contain(a.initialize); err == nil && spec.Save && !spec.Provided {
 		c.saving.Lock()
 		err = define(c, automatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source)})
 		c.saving.Unlock()

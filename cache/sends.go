@@ -94,10 +94,12 @@ func releaseSends(senders []*sender) {
 			n++
 		}
 		if s.held {
-			if err := s.deliver(s.pending[first : first+n]); err != nil {
-				s.worker.end(err)
-				s.held = false
-			}
+			s.worker.attempt(func() error {
+				s.held = false // for good, if this fails
+				err := s.deliver(s.pending[first : first+n])
+				s.held = err == nil
+				return err
+			})
 		}
 		all = all[n:]
 	}

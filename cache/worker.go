@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -223,10 +224,31 @@ func (w *worker) timed(do func() error) {
 		return
 	}
 	start := sinceStart()
-	if err := do(); err != nil {
+	w.attempt(do)
+	w.busy.Add(int64(sinceStart() - start))
+}
+
+// attempt ends the worker if do fails.
+func (w *worker) attempt(do func() error) {
+	switch err := w.contain(do); {
+	case err == nil:
+	case errors.Is(err, ErrClosed) && w.cache.life.Err() != nil:
+		w.end(stopReason{err})
+	default:
 		w.end(err)
 	}
-	w.busy.Add(int64(sinceStart() - start))
+}
+
+// contain turns a panic, in a callback or in the machine, into an error. Workers also run on
+// their callers' goroutines, and a caller that recovered would leave one stuck in mid-turn.
+func (w *worker) contain(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+			w.cache.log.Error("recovered from a panic", w.kind, w.name, "cause", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	return do()
 }
 
 // processStart makes sinceStart read only the monotonic clock, which halves its cost.
@@ -271,8 +293,8 @@ func (w *worker) stop(reason error) {
 // dismiss is stop for the holder of a handle, who has no lock.
 func (w *worker) dismiss() {
 	if c := w.cache; c.options.Replay {
-		c.control.Lock()
-		defer c.control.Unlock()
+		c.control.lock()
+		defer c.control.unlock()
 	}
 	w.stop(errStopped)
 }
@@ -305,7 +327,7 @@ func (w *worker) detach() {
 	if failed {
 		c.log.Warn(w.kind+" stopped", w.kind, w.name, "error", err)
 		if w.onError != nil {
-			w.onError(err)
+			_ = w.contain(func() error { w.onError(err); return nil }) // which logs a panic
 		}
 	}
 
