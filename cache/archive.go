@@ -116,20 +116,12 @@ func (c *Cache) archivers() (all []*archiver) {
 
 func (c *Cache) saveArchives() (err error) {
 	for _, a := range c.archivers() {
-		a.catchUp()
+		a.worker.catchUp()
 		a.mu.Lock()
 		err = errors.Join(err, a.save(), a.expire())
 		a.mu.Unlock()
 	}
 	return err
-}
-
-// catchUp handles what is in the archiver's inbox, on the caller's goroutine.
-func (a *archiver) catchUp() {
-	w := a.worker
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	w.step()
 }
 
 func (a *archiver) handle(work []delivery) error {
@@ -208,7 +200,7 @@ func (a *archiver) expire() (err error) {
 
 // scan visits the archived rows in span that came before the ring's row numbered end.
 func (a *archiver) scan(span cql.Span, end uint64, visit func(*tuple.Batch) error) error {
-	a.catchUp()
+	a.worker.catchUp()
 	a.mu.Lock()
 	err := a.save()
 	span.From = max(span.From, a.worker.cache.Now().Add(-a.retention))

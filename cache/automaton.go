@@ -35,6 +35,7 @@ type automaton struct {
 	heldBytes int64      // sends from earlier runs, which a replay still holds
 
 	// What the last calls to the host found.
+	catalogSeen  uint64
 	named        map[string]*target
 	lastName     string
 	lastTarget   *target
@@ -141,6 +142,7 @@ func (a *automaton) runSome(work []delivery) (rest []delivery, fault error) {
 // isolate makes one run with the automaton's tables locked, and commits what it published.
 func (a *automaton) isolate(run func() error) (fault error) {
 	if a.roams {
+		a.forgetDropped()
 		a.locks = a.cache.persistentTables()
 	}
 	a.locks.lock()

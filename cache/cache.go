@@ -205,7 +205,7 @@ func (c *Cache) Close() error {
 		}
 	}
 	for _, a := range c.archivers() {
-		a.catchUp()
+		a.worker.catchUp()
 		a.worker.stop(ErrClosed)
 	}
 	c.goroutines.Wait()

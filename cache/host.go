@@ -131,7 +131,9 @@ func (a *automaton) targetNamed(name string) (*target, error) {
 			return nil, err
 		}
 		if found.Persistent && !slices.Contains(a.locks, found) {
-			a.lockNewTables()
+			if a.lockNewTables(); !slices.Contains(a.locks, found) {
+				return nil, found.gone()
+			}
 		}
 		if len(a.named) >= maxTables {
 			clear(a.named) // a name has many spellings
@@ -142,6 +144,17 @@ func (a *automaton) targetNamed(name string) (*target, error) {
 	}
 	a.lastName, a.lastTarget = name, t
 	return t, nil
+}
+
+// forgetDropped lets go of the targets that are gone, and of their rows. It runs between runs.
+func (a *automaton) forgetDropped() {
+	version := a.cache.catalogVersion.Load()
+	if version == a.catalogSeen {
+		return
+	}
+	a.catalogSeen, a.lastTarget, a.copiedTo = version, nil, nil
+	clear(a.named)
+	a.out.targets = slices.DeleteFunc(a.out.targets, func(t *target) bool { return t.dropped.Load() })
 }
 
 // lockNewTables locks the persistent tables made since the run began. They come last in the order.

@@ -42,11 +42,12 @@ type delivery struct {
 
 // An inbox is the deliveries that wait for a worker, in order. Cache.mu guards it.
 type inbox struct {
-	past    [][]delivery // for each stream, the rows from before the worker started
-	waiting []delivery
-	backlog int64  // the bytes that they keep in memory
-	oldest  uint64 // the earliest cause among them; 0 if there are none
-	lagging bool
+	past     [][]delivery // for each stream, the rows from before the worker started
+	waiting  []delivery
+	backlog  int64  // the bytes that they keep in memory
+	promised int64  // of those, from writers that wait rather than overwrite
+	oldest   uint64 // the earliest cause among them; 0 if there are none
+	lagging  bool
 
 	delivered int64 // events ever
 	lost      int64 // of those, overwritten before the worker took them
@@ -74,6 +75,9 @@ func (in *input) receive(l *lot, from, to int, added *ring.Added, overwrites boo
 func (w *worker) enqueue(d delivery, overwrites bool) {
 	w.waiting = append(w.waiting, d)
 	w.wakeFor(d.cause)
+	if !overwrites {
+		w.promised += int64(d.bytes)
+	}
 	switch w.backlog += int64(d.bytes); {
 	case w.patience > 0 && w.backlog > w.patience:
 		w.end(fmt.Errorf("it fell more than %d bytes of rows behind, and writers do not wait for it", w.patience))
@@ -81,7 +85,7 @@ func (w *worker) enqueue(d delivery, overwrites bool) {
 	case w.patience == 0 && w.backlog >= lagBytes:
 		w.setLagging(true)
 		if overwrites {
-			w.overwrite(maxBacklogBytes)
+			w.overwrite(max(maxBacklogBytes, w.promised+lagBytes)) // else a tick would cut into one huge insert
 		}
 	}
 }

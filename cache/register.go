@@ -95,7 +95,7 @@ func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, e
 func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 	old := c.findWorker(automatonKind, spec.Name)
 	if old != nil && old.life.Err() != nil {
-		<-old.done
+		old.stop(errStopped)
 		old = nil
 	}
 	if old != nil && (!old.saved || !spec.Save) {
@@ -111,6 +111,9 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 	if err == nil {
 		a.prepare(spec, old)
 		if old != nil {
+			for _, in := range old.inputs {
+				in.table.subscribers.release()
+			}
 			last, unfinished = old.take()
 		}
 	}
@@ -119,8 +122,7 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 		return err
 	}
 	if unfinished {
-		old.perform(last.work)
-		old.finish(last)
+		old.play(last)
 	}
 
 	a.hurried.Store(true) // the old one may be what lags

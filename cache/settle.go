@@ -23,7 +23,7 @@ func (c *Cache) settle() {
 	for c.life.Err() == nil {
 		round := c.nextRound()
 		if len(round) == 0 {
-			return
+			break
 		}
 		play(round)
 		for _, p := range round {
@@ -31,6 +31,12 @@ func (c *Cache) settle() {
 			if p.life.Err() != nil {
 				p.detach()
 			}
+		}
+	}
+	// An archiver takes part in no round, since a select may run it at any time.
+	for _, w := range c.currentWorkers() {
+		if w.kind == archiveKind {
+			w.catchUp()
 		}
 	}
 }
@@ -41,7 +47,7 @@ func (c *Cache) nextRound() (round []player) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.workers {
-		if len(w.waiting) > 0 || w.past != nil {
+		if w.kind != archiveKind && (len(w.waiting) > 0 || w.past != nil) {
 			reached := w.reached
 			turn, _ := w.take()
 			w.reached, turn.watermark = reached, reached
@@ -52,6 +58,9 @@ func (c *Cache) nextRound() (round []player) {
 		return round
 	}
 	for _, w := range c.workers {
+		if w.kind == archiveKind {
+			continue
+		}
 		w.nudge(c.replayNow)
 		if turn, ok := w.take(); ok {
 			round = append(round, player{w, turn})

@@ -131,9 +131,7 @@ func (w *worker) start() {
 func (w *worker) run() {
 	for range w.wake {
 		for more := true; more && w.life.Err() == nil; {
-			w.turn.Lock()
-			more = w.step()
-			w.turn.Unlock()
+			more = w.catchUp()
 		}
 		if w.life.Err() != nil {
 			w.turn.Lock()
@@ -161,18 +159,27 @@ func (w *worker) signal() {
 	}
 }
 
+// catchUp is step for a caller that does not hold w.turn.
+func (w *worker) catchUp() (more bool) {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	return w.step()
+}
+
 // step handles what is in the inbox, and reports whether more has come meanwhile. It needs w.turn.
 func (w *worker) step() (more bool) {
 	c := w.cache
 	c.mu.Lock()
 	turn, ok := w.take()
 	c.mu.Unlock()
-	if !ok {
-		return false
-	}
-	w.performPast(turn.past)
-	w.perform(turn.work)
-	return w.finish(turn)
+	return ok && w.play(turn)
+}
+
+// play handles a whole turn, and reports whether another is due.
+func (w *worker) play(t turn) bool {
+	w.performPast(t.past)
+	w.perform(t.work)
+	return w.finish(t)
 }
 
 // A turn is what a worker takes from its inbox at one time.
@@ -194,7 +201,7 @@ func (w *worker) take() (turn, bool) {
 		watermark = w.takeWatermark()
 	}
 	t := turn{w.past, w.waiting, watermark, w.lost, w.busy.Load()}
-	w.past, w.waiting, w.spare, w.backlog = nil, w.spare, nil, 0
+	w.past, w.waiting, w.spare, w.backlog, w.promised = nil, w.spare, nil, 0, 0
 	w.handling, w.oldest = w.oldest, 0
 	if w.lagging {
 		w.setLagging(false)
@@ -283,6 +290,8 @@ func (w *worker) finish(t turn) bool {
 func (w *worker) stop(reason error) {
 	w.end(stopReason{reason})
 	if w.cache.options.Replay {
+		w.turn.Lock()
+		defer w.turn.Unlock()
 		w.detach()
 		return
 	}
@@ -339,10 +348,10 @@ func (w *worker) detach() {
 		status.Stopped, status.Lag = true, 0
 		c.noteFailure(failure{w.kind, status})
 	}
-	w.setLagging(false)
 	for _, in := range w.inputs {
-		in.table.subscribers.remove(in)
+		in.table.subscribers.remove(in) // which delivers what was held, so it may lag anew
 	}
+	w.setLagging(false)
 	c.workers = without(c.workers, w)
 	w.past, w.waiting, w.oldest, w.handling, w.detached = nil, nil, 0, 0, true
 	w.task = nil // a handle or a named stream may outlive it, and should not keep its memory
