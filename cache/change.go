@@ -62,7 +62,8 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 		planned.put = tuple.NewBatch(t.Schema)
 	}
 	c.mu.Lock()
-	w, last := c.newWrite(planned.put.Len(), how), t.last
+	w := c.newWrite(planned.put.Len(), how)
+	last, step := t.last, c.step
 	c.mu.Unlock()
 
 	// Only a single row in memory can fail without leaving anything to undo.
@@ -84,20 +85,18 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	stepped := c.readClock(0).Step != step
+	if stepped { // so the times in hand are in the future
+		w = c.newWrite(planned.put.Len(), how)
+	}
 	if planned.events && t.observed.Load() {
 		c.commit(t, planned.put, 0, planned.put.Len(), &w)
 	}
 	t.puts += int64(planned.put.Len())
-	t.last = max(t.last, min(last, c.latestAllowed()))
-	return last, nil
-}
-
-// latestAllowed bounds a time that was taken before c.mu was let go, in case the clock stepped back since.
-func (c *Cache) latestAllowed() tuple.Time {
-	if c.options.Replay {
-		return never
+	if !stepped {
+		t.last = max(t.last, last)
 	}
-	return c.readClock(0).Now.Add(maxFeedLead)
+	return last, nil
 }
 
 // admit waits until t can take a client's write.

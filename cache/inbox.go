@@ -93,6 +93,13 @@ func (w *worker) enqueue(d delivery, overwrites bool) {
 // overwrite drops the oldest deliveries until the backlog is within a limit.
 func (b *inbox) overwrite(limit int64) {
 	for b.backlog > limit && len(b.waiting) > 1 {
+		// A query that missed the latest step of the clock would wait for a time that is far off.
+		if b.waiting[0].input == rewindMark && b.waiting[1].input != rewindMark {
+			if len(b.waiting) == 2 {
+				return
+			}
+			b.waiting[0], b.waiting[1] = b.waiting[1], b.waiting[0]
+		}
 		oldest := b.waiting[0]
 		b.waiting[0] = delivery{}
 		b.waiting = b.waiting[1:]

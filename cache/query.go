@@ -130,11 +130,15 @@ func (q *query) launch() error {
 	c := q.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	now := c.readClock(0).Now
 	if err := q.attach(); err != nil {
 		return err
 	}
 	c.forgetFailure(queryKind, q.name)
 	q.moveOn(0)
+	if now < q.reached { // the clock has stepped back since newQuery read it
+		q.rewind(now)
+	}
 	q.start()
 	return nil
 }

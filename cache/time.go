@@ -60,6 +60,14 @@ func (c *Cache) readClock(n int) timeline.Reading {
 	return reading
 }
 
+// latestAllowed bounds a time that was taken before c.mu was let go, in case the clock stepped back since.
+func (c *Cache) latestAllowed() tuple.Time {
+	if c.options.Replay {
+		return never
+	}
+	return c.readClock(0).Now.Add(maxFeedLead)
+}
+
 // rewind makes the rows that are now in the future count as having come just before the present.
 func (c *Cache) rewind(step timeline.Step) {
 	c.step, c.ticked = step, step.To.Truncate(time.Second)

@@ -28,7 +28,10 @@ type Timeline struct {
 }
 
 // A Step is a jump of the time backwards.
-type Step struct{ From, To tuple.Time }
+type Step struct {
+	From, To tuple.Time
+	Number   int64 // counts from 1, so that two alike can be told apart
+}
 
 // A Reading is the time, and what is needed to stamp rows and to notice steps.
 type Reading struct {
@@ -55,7 +58,7 @@ func (t *Timeline) Read(n int) Reading {
 	}
 	t.reading = reading
 	if t.ahead > tuple.Time(MaxAbsorbed) {
-		t.step = Step{From: t.now, To: reading - 1}
+		t.step = Step{From: t.now, To: reading - 1, Number: t.step.Number + 1}
 		t.ahead, t.now, t.unused = 0, 0, 0
 	}
 	t.now = max(t.now, reading+t.ahead)
