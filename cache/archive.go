@@ -36,16 +36,13 @@ type archiver struct {
 	lost      int64 // rows that the disk did not take in time
 }
 
-// startArchive needs c.control.
+// startArchive follows openArchive. It needs c.control.
 func (c *Cache) startArchive(t *table, retention time.Duration) error {
 	if a := t.archiver; a != nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.retention = retention
 		return nil
-	}
-	if err := c.openArchive(); err != nil {
-		return fmt.Errorf("open the archive: %w", err)
 	}
 	extent, err := c.archive.Extent(t.Name)
 	if err != nil {
@@ -80,10 +77,11 @@ func (c *Cache) openArchive() (err error) {
 	if warning != "" {
 		c.log.Warn(warning)
 	}
-	if err == nil {
-		c.archive = archive
+	if err != nil {
+		return fmt.Errorf("open the archive: %w", err)
 	}
-	return err
+	c.archive = archive
+	return nil
 }
 
 // dropArchive stops archiving t, and deletes what was archived. It needs c.control.
@@ -101,6 +99,17 @@ func (c *Cache) dropArchive(t *table) error {
 	defer a.mu.Unlock()
 	a.unsaved = nil
 	return a.disk.Expire(t.Name, math.MaxUint64, 0)
+}
+
+// clearArchive deletes what was archived of a stream that is not running. It needs c.control.
+func (c *Cache) clearArchive(name string) error {
+	if c.store == nil || !c.store.HasArchive() {
+		return nil
+	}
+	if err := c.openArchive(); err != nil {
+		return err
+	}
+	return c.archive.Expire(name, math.MaxUint64, 0)
 }
 
 func (c *Cache) archivers() (all []*archiver) {

@@ -162,12 +162,14 @@ func (c *Cache) findOrAdd(definition tuple.Table, producer *worker) (t *table, c
 	if t, created, err = c.findOrAddInMemory(definition, producer); !created {
 		return t, false, err
 	}
-	if err := c.saveDefinition(t, streamOptions{}); err != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
+	err = c.saveDefinition(t, streamOptions{})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil {
 		c.removeTable(t)
 		return nil, false, err
 	}
+	c.forgetFailure(queryKind, t.Name) // a named stream that could not start has lost its place
 	return t, true, nil
 }
 
@@ -322,7 +324,10 @@ func (c *Cache) userOf(t *table) string {
 // drop needs c.control.
 func (c *Cache) drop(t *table) error {
 	c.saving.Lock()
-	err := c.undefine(tableKind, t.Name)
+	var err error
+	if t.producer == nil || !t.producer.provided {
+		err = c.undefine(tableKind, t.Name)
+	}
 	if err == nil {
 		c.mu.Lock()
 		c.removeTable(t)

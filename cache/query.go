@@ -34,6 +34,7 @@ type querySpec struct {
 	patience int64 // as a worker's
 
 	provided bool // the stream is not stored
+	restored bool // because it is on disk already
 	stream   string
 	options  streamOptions
 }
@@ -127,6 +128,16 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 }
 
 func (q *query) launch() error {
+	if err := q.join(); err != nil {
+		q.end(stopReason{err})
+		q.detach()
+		return err
+	}
+	q.start()
+	return nil
+}
+
+func (q *query) join() error {
 	c := q.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,7 +150,6 @@ func (q *query) launch() error {
 	if now < q.reached { // the clock has stepped back since newQuery read it
 		q.rewind(now)
 	}
-	q.start()
 	return nil
 }
 
@@ -152,23 +162,36 @@ func (q *query) launchStream(spec querySpec) (err error) {
 	if slices.ContainsFunc(q.uses, func(t *table) bool { return t == c.inUse(spec.stream) }) {
 		return errors.New("a named stream cannot read itself")
 	}
-	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
-		return nil // as with a table, a script may be run again
-	}
 	q.saved, q.provided = true, spec.provided
+	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
+		if old.producer.life.Err() == nil {
+			return nil // as with a table, a script may be run again
+		} else if sameTypes(old.Schema, spec.schema) {
+			return q.takeOver(old)
+		}
+	}
 	if q.output, _, err = c.findOrAdd(definition, q.worker); err != nil {
 		return err
 	}
 	q.outputs = []*table{q.output}
-	if err = c.configure(q.output, spec.options); err == nil {
-		err = q.launch()
+	if err = q.launch(); err == nil {
+		err = c.configure(q.output, spec.options)
 	}
 	if err != nil {
-		q.end(stopReason{err})
-		q.detach()
 		return errors.Join(err, c.drop(q.output))
 	}
+	q.provided = spec.provided && !spec.restored // so that changes to it are stored
 	return nil
+}
+
+// takeOver starts a named stream again after its query has failed. It keeps its rows and its readers.
+func (q *query) takeOver(t *table) error {
+	t.producer.stop(errStopped)
+	q.output, q.outputs, q.provided = t, []*table{t}, t.producer.provided
+	q.cache.mu.Lock()
+	t.producer = q.worker
+	q.cache.mu.Unlock()
+	return q.launch()
 }
 
 func (q *query) handle(work []delivery) error {

@@ -144,7 +144,9 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 		old.stop(errStopped)
 	}
 	c.mu.Lock()
-	c.forgetFailure(automatonKind, a.name)
+	if spec.Save || !c.failedOnDisk(automatonKind, a.name) {
+		c.forgetFailure(automatonKind, a.name)
+	}
 	c.mu.Unlock()
 	a.start()
 	return nil

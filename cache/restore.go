@@ -6,13 +6,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hwcache/hwcache/cache/internal/cells"
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/cache/internal/store"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
+	"github.com/hwcache/hwcache/vm"
 )
+
+// A sleeper is a saved automaton or a named stream that is on disk and has not started.
+type sleeper struct {
+	kind, name string
+	start      func(context.Context) error
+}
 
 // restore brings back what the folder holds: tables, their rows, named streams and then automata.
 func (c *Cache) restore() error {
@@ -20,39 +28,51 @@ func (c *Cache) restore() error {
 	if c.store, err = store.Open(c.options.Dir); err != nil {
 		return err
 	}
+	// Logging brings the standard Sys into being, so it waits for any that was stored.
+	defer func() {
+		for _, warning := range c.store.Warnings {
+			c.log.Warn(warning)
+		}
+	}()
 	definitions, err := c.store.Definitions()
 	if err != nil {
 		return err
 	}
-	var later []func()
+	var streams, automata []sleeper
 	for _, d := range definitions {
 		start, err := c.restoreDefinition(d)
-		if err != nil {
+		switch {
+		case err != nil:
 			return fmt.Errorf("restore the %s %s: %w", d.Kind, d.Name, err)
-		}
-		if start != nil {
-			later = append(later, func() { c.revive(d, start) })
+		case d.Kind == automatonKind:
+			automata = append(automata, sleeper{automatonKind, d.Name, start})
+		case start != nil:
+			streams = append(streams, sleeper{queryKind, d.Name, start})
 		}
 	}
 	if err := c.loadRows(); err != nil {
 		return fmt.Errorf("restore the persistent tables: %w", err)
 	}
-	for _, start := range later {
-		start()
+	for _, s := range slices.Concat(streams, automata) {
+		c.revive(s)
 	}
+	c.reviveWaiting()
 	c.restored = true
-	for _, warning := range c.store.Warnings {
-		c.log.Warn(warning)
+	for _, f := range c.currentFailures() {
+		if f.retry != nil {
+			c.log.Warn("a saved "+f.kind+" has not started", f.kind, f.Name, "error", f.LastFault)
+		}
 	}
 	return nil
 }
 
-// restoreDefinition makes a table at once. For what runs code, it returns a function that starts it.
+// restoreDefinition makes a table at once. For what runs code, it returns a function that
+// starts it and, being provided by the disk, stores nothing.
 func (c *Cache) restoreDefinition(d store.Definition) (start func(context.Context) error, err error) {
 	if d.Kind == automatonKind {
 		var stored storedAutomaton
 		return func(ctx context.Context) error {
-			_, err := c.Register(ctx, AutomatonSpec{Name: d.Name, File: stored.File, Source: string(stored.Source), Save: true})
+			_, err := c.Register(ctx, AutomatonSpec{Name: d.Name, File: stored.File, Source: string(stored.Source), Provided: true})
 			return err
 		}, json.Unmarshal([]byte(d.Body), &stored)
 	}
@@ -63,10 +83,7 @@ func (c *Cache) restoreDefinition(d store.Definition) (start func(context.Contex
 	options := streamOptions{stored.Capacity, stored.Overload, stored.Archive, stored.Retention}
 	if stored.Statement != nil {
 		return func(ctx context.Context) error {
-			if _, err := c.Exec(ctx, string(stored.Statement)); err != nil {
-				return err
-			}
-			return c.alterTable(ctx, d.Name, options)
+			return c.provide(ctx, statementFile, string(stored.Statement), &options)
 		}, nil
 	}
 	definition, err := stored.definition(d.Name)
@@ -94,22 +111,39 @@ func (s storedTable) definition(name string) (tuple.Table, error) {
 	return tuple.Table{Name: name, Schema: tuple.NewSchema(columns...), Persistent: s.Persistent}, nil
 }
 
-// revive starts a saved automaton or a named stream. One that cannot start stays on
-// disk and in Status until it is replaced or removed, and the rest carry on.
-func (c *Cache) revive(d store.Definition, start func(context.Context) error) {
-	err := start(c.life)
+// revive starts a sleeper. One that cannot start stays on disk and in Status
+// until it is replaced or removed, and the rest carry on.
+func (c *Cache) revive(s sleeper) (started bool) {
+	c.mu.Lock()
+	c.forgetFailure(s.kind, s.name)
+	c.mu.Unlock()
+	err := s.start(c.life)
 	if err == nil {
-		return
+		return true
 	}
-	kind := d.Kind
-	if kind == tableKind {
-		kind = queryKind
+	f := failure{kind: s.kind, WorkerStatus: WorkerStatus{Name: s.name, Saved: true, Stopped: true, Faults: 1, LastFault: err.Error()}}
+	if errors.As(err, new(*vm.Fault)) { // its initialization has run, and must not again
+		c.log.Error("a saved "+s.kind+" cannot start", s.kind, s.name, "error", err)
+	} else {
+		f.retry = s.start
 	}
-	c.log.Error("a saved "+kind+" cannot start", kind, d.Name, "error", err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forgetFailure(kind, d.Name)
-	c.failures = append(c.failures, failure{kind, WorkerStatus{Name: d.Name, Saved: true, Stopped: true, Faults: 1, LastFault: err.Error()}})
+	c.noteFailure(f)
+	return false
+}
+
+// reviveWaiting tries again the sleepers that may only have lacked a named stream, and returns those that started.
+func (c *Cache) reviveWaiting() (started []sleeper) {
+	for _, f := range c.currentFailures() {
+		if s := (sleeper{f.kind, f.Name, f.retry}); f.retry != nil && c.revive(s) {
+			started = append(started, s)
+		}
+	}
+	if len(started) == 0 {
+		return nil
+	}
+	return append(started, c.reviveWaiting()...)
 }
 
 func (c *Cache) loadRows() error {

@@ -169,12 +169,16 @@ func (c *Cache) closeDisk() error {
 	if c.archive != nil {
 		err = errors.Join(err, c.archive.Close())
 	}
-	if c.store != nil {
-		c.saving.Lock()
-		defer c.saving.Unlock()
-		err = errors.Join(err, c.store.Close())
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	switch {
+	case c.store == nil:
+		return err
+	case !c.restored: // what could not be restored is no good copy
+		return errors.Join(err, c.store.Abandon())
+	default:
+		return errors.Join(err, c.store.Close())
 	}
-	return err
 }
 
 // Backup writes everything that the cache keeps in its folder to one new file, while it runs.

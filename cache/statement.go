@@ -36,8 +36,9 @@ type Statement struct {
 	parsed   *syntax.Statement
 	plain    *syntax.PlainInsert
 	text     string
-	provided bool      // by [Cache.Provide]
-	frozen   *Snapshot // what it reads in place of the cache, if anything
+	provided bool           // by [Cache.Provide]
+	stored   *streamOptions // of the named stream that it brings back from the disk
+	frozen   *Snapshot      // what it reads in place of the cache, if anything
 
 	confinedTo int64 // bytes; 0 if it is not confined
 

@@ -33,12 +33,24 @@ func (s *Statement) Start(params []tuple.Value, emit func(*tuple.Batch) error) (
 
 // Provide runs a script that the embedding program runs at each start, up to its first
 // error. The named streams that it creates are not stored, so they last until the cache closes.
+// Saved automata and named streams that read them, and so could not start at [Open], start now.
 func (c *Cache) Provide(ctx context.Context, file, script string) error {
+	if err := c.provide(ctx, file, script, nil); err != nil {
+		return err
+	}
+	for _, s := range c.reviveWaiting() {
+		c.log.Info("a saved "+s.kind+" has started, now that what it reads exists", s.kind, s.name)
+	}
+	return nil
+}
+
+// provide runs a script without storing its named streams. stored is set if the script is one from the disk.
+func (c *Cache) provide(ctx context.Context, file, script string, stored *streamOptions) error {
 	for s, err := range c.Script(file, script) {
 		if err != nil {
 			return err
 		}
-		s.provided = true
+		s.provided, s.stored = true, stored
 		if _, err := s.Run(ctx, nil, nil); err != nil {
 			return err
 		}
@@ -56,7 +68,9 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	}
 	spec := s.specOf(query, nil)
 	spec.stream, spec.options = strings.Clone(create.Name.Text), optionsOf(create.Options)
-	spec.provided = s.provided
+	if spec.provided, spec.restored = s.provided, s.stored != nil; spec.restored {
+		spec.options = s.stored.over(spec.options) // it may have been altered since
+	}
 	kept := streamColumns(create.Select, query.Schema())
 	if create.Columns != nil && len(create.Columns) != len(kept) {
 		return s.errorf(create.Columns[0].Pos, "the stream names %s, but its query has %d", plural(len(create.Columns), "column"), len(kept))

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -143,6 +144,13 @@ func (s *Status) averageRates() {
 type failure struct {
 	kind string
 	WorkerStatus
+	retry func(context.Context) error // starts one from disk whose tables or functions were missing
+}
+
+func (c *Cache) currentFailures() []failure {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.failures)
 }
 
 // noteFailure keeps the last few failures, and all those that are still on disk. It needs c.mu.
@@ -151,6 +159,16 @@ func (c *Cache) noteFailure(f failure) {
 	if i := slices.IndexFunc(c.failures, func(f failure) bool { return !f.Saved }); i >= 0 && len(c.failures) > keptFailures {
 		c.failures = slices.Delete(c.failures, i, i+1)
 	}
+}
+
+// forgetFailure takes a name off the list of failures. It needs c.mu.
+func (c *Cache) forgetFailure(kind, name string) {
+	c.failures = slices.DeleteFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name })
+}
+
+// failedOnDisk reports whether something that has failed is still stored. It needs c.mu.
+func (c *Cache) failedOnDisk(kind, name string) bool {
+	return slices.ContainsFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name && f.Saved })
 }
 
 // inserted needs Cache.mu.
@@ -214,13 +232,4 @@ func (c *Cache) measureRates(now tuple.Time) {
 	for _, w := range c.workers {
 		w.rate.measure(w.handled.Load(), now)
 	}
-}
-
-// forgetFailure takes a name off the list of failures, and reports whether it was saved. It needs c.mu.
-func (c *Cache) forgetFailure(kind, name string) (saved bool) {
-	c.failures = slices.DeleteFunc(c.failures, func(f failure) bool {
-		saved = saved || f.kind == kind && f.Name == name && f.Saved
-		return f.kind == kind && f.Name == name
-	})
-	return saved
 }

@@ -71,6 +71,11 @@ func (c *Cache) configure(t *table, options streamOptions) error {
 	if options = options.over(t.options); options == t.options {
 		return nil
 	}
+	if options.archive == archiveOn {
+		if err := c.openArchive(); err != nil {
+			return err
+		}
+	}
 	shedder, err := c.newShedder(t, options.overload)
 	if err != nil {
 		return err

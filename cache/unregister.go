@@ -40,7 +40,7 @@ func (c *Cache) unsave(kind, name string) error {
 // discardFailed removes a saved automaton or a named stream that could not start. It needs c.control.
 func (c *Cache) discardFailed(kind, name string) error {
 	c.mu.Lock()
-	saved := slices.ContainsFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name && f.Saved })
+	saved := c.failedOnDisk(kind, name)
 	var names []string
 	for _, w := range c.workers {
 		if w.kind == kind {
@@ -51,7 +51,13 @@ func (c *Cache) discardFailed(kind, name string) error {
 	if !saved {
 		return notFound(kind, name, names)
 	}
-	stored := map[string]string{automatonKind: automatonKind, queryKind: tableKind}[kind]
+	stored := automatonKind
+	if kind == queryKind {
+		if err := c.clearArchive(name); err != nil {
+			return err
+		}
+		stored = tableKind
+	}
 	if err := c.unsave(stored, name); err != nil {
 		return err
 	}

@@ -346,7 +346,7 @@ func (w *worker) detach() {
 		w.faults, w.lastFault = w.faults+1, err.Error()
 		status := w.status()
 		status.Stopped, status.Lag = true, 0
-		c.noteFailure(failure{w.kind, status})
+		c.noteFailure(failure{kind: w.kind, WorkerStatus: status})
 	}
 	for _, in := range w.inputs {
 		in.table.subscribers.remove(in) // which delivers what was held, so it may lag anew

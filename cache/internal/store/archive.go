@@ -45,6 +45,9 @@ func TemporaryArchive() (*Archive, error) {
 	return &Archive{db}, err
 }
 
+// HasArchive reports whether anything was ever archived in the folder. It may be called at any time.
+func (s *Store) HasArchive() bool { return size(s.path(archiveFile)) > 0 }
+
 // OpenArchive opens the folder's archive. If that is damaged it is set aside, and warning says so.
 func (s *Store) OpenArchive() (archive *Archive, warning string, err error) {
 	path := s.path(archiveFile)

@@ -19,7 +19,7 @@ func (s *Store) Backup(path string, copied func()) error {
 			return err
 		}
 		copied()
-		if size(s.path(archiveFile)) == 0 {
+		if !s.HasArchive() {
 			return nil
 		}
 		return execute(partial, "ATTACH ? AS source; CREATE TABLE chunks AS SELECT * FROM source.chunks", s.path(archiveFile))

@@ -91,6 +91,9 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.lock.Close())
 }
 
+// Abandon unlocks the folder, and leaves the good copy as it is.
+func (s *Store) Abandon() error { return errors.Join(s.db.Close(), s.lock.Close()) }
+
 func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Store) warn(format string, args ...any) {

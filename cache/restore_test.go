@@ -1,0 +1,155 @@
+package cache_test
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/cache/internal/store"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// restart closes the cache and opens its folder again.
+func (b *bench) restart(options cache.Options) *bench {
+	b.t.Helper()
+	b.must(b.Close())
+	options.Clock = b.clock
+	return open(b.t, options, "")
+}
+
+func (b *bench) expectRunning(workers int) {
+	b.t.Helper()
+	status := b.Status()
+	for _, w := range append(status.Automata, status.Queries...) {
+		if workers--; w.Stopped {
+			b.t.Errorf("%s has stopped: %s", w.Name, w.LastFault)
+		}
+	}
+	if workers != 0 {
+		b.t.Errorf("got %+v and %+v", status.Automata, status.Queries)
+	}
+}
+
+func TestAnAutomatonComesBackAfterAStreamThatIsNewerThanItsName(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, streamS)
+	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; behavior { }"})
+	b.run("create stream D as select istream(n) from S")
+	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe d to D; behavior { }"})
+	b.restart(options).expectRunning(2)
+}
+
+func TestWhatReadsAProvidedStreamComesBackWithIt(t *testing.T) {
+	const provided = "create stream D as select istream(n) from S"
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, streamS+"create table Out (n integer)")
+	b.must(b.Provide(b.ctx, "program", provided))
+	b.run("create stream E as select istream(n + 1 as n) from D")
+	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe e to E; behavior { publish('Out', e.n); }"})
+	for _, capacity := range []int64{48 << 20, 64 << 10, 64 << 10} {
+		b = b.restart(options)
+		b.must(b.Provide(b.ctx, "program", provided))
+		b.expectRunning(3)
+		b.insert("S", numbers(1, 1))
+		b.drain()
+		b.expect("select n from Out", "2")
+		if got := b.table("E").Capacity; got != capacity {
+			t.Errorf("E has a capacity of %d", got)
+		}
+		b.run("alter table E capacity 64 KiB")
+	}
+}
+
+func TestANamedStreamComesBackAsItWasAltered(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, streamS+`create stream D on overload keep counts as select istream(n) from S;
+		alter table D on overload block; drop table D_shed; alter table D on overload keep sample`)
+	b = b.restart(options)
+	b.expectRunning(1)
+	b.expect("select count(weight) from D_shed", "0")
+}
+
+func TestAStreamThatCannotStartTakesItsArchiveWithIt(t *testing.T) {
+	same := cache.Function{Name: "same", Params: []tuple.Type{tuple.Int}, Result: tuple.Int, Call: func(args []tuple.Value) (tuple.Value, error) { return args[0], nil }}
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir, Functions: []cache.Function{same}}, streamS+"create stream D archived as select istream(same(n) as n) from S")
+	b.insert("S", numbers(0, 3))
+	b.drain()
+	b = b.restart(cache.Options{Dir: dir})
+	b.run("drop stream D; create table D (a varchar, b real) archived")
+	b.expect("select count(*) from D", "0")
+}
+
+func TestAnUnsavedAutomatonHidesNoSavedOne(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, counting)
+	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; associate p with P; initialization { lookup(p, Identifier(0)); } behavior { }"})
+	b.run("delete from P where k = 0")
+	b = b.restart(options)
+	b.register(cache.AutomatonSpec{Name: "x", Source: "subscribe s to S; behavior { }"}).Stop()
+	b.must(b.Unregister(b.ctx, "x"))
+}
+
+func TestAFailedOpenLeavesTheGoodCopy(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, counting)
+	b.must(b.Close())
+	path := filepath.Join(dir, "hwcache.db.good")
+	good, err := os.ReadFile(path)
+	b.must(err)
+
+	s, err := store.Open(dir)
+	b.must(err)
+	b.must(s.Apply(store.Edit{Define: []store.Definition{{Kind: "table", Name: "Future", Body: `{"standard":true}`}}}))
+	b.must(s.Close())
+	b.must(os.WriteFile(path, good, 0o600))
+	b.must(os.Chtimes(path, time.Time{}, morning))
+
+	_, err = cache.Open(cache.Options{Dir: dir})
+	wantError(t, err, "Future", "later release")
+	if after, _ := os.ReadFile(path); !bytes.Equal(after, good) {
+		t.Error("the good copy was replaced by one that does not open")
+	}
+}
+
+func TestAnArchiveThatCannotOpenChangesNothing(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, "create table S (n integer) archived; alter table S not archived")
+	b = b.restart(options)
+	db, err := sql.Open("sqlite3", filepath.Join(options.Dir, "archive.db"))
+	b.must(err)
+	_, err = db.Exec("PRAGMA user_version = 99")
+	b.must(err)
+	b.must(db.Close())
+	for range 2 {
+		_, err = b.Exec(b.ctx, "alter table S archived")
+		wantError(t, err, "format 99")
+	}
+	b.restart(options).expect("select count(*) from S", "0")
+}
+
+func TestCreatingAFailedStreamAgainRestartsIt(t *testing.T) {
+	const create = "create stream D as select istream(checked(n) as n) from S"
+	checked := cache.Function{Name: "checked", Params: []tuple.Type{tuple.Int}, Result: tuple.Int, Call: func(args []tuple.Value) (tuple.Value, error) {
+		if args[0].Int() == 0 {
+			return tuple.Value{}, errors.New("zero")
+		}
+		return args[0], nil
+	}}
+	b := open(t, cache.Options{Functions: []cache.Function{checked}}, streamS+create)
+	reader := b.listen("subscribe d to D; behavior { send(d.n); }")
+	b.insert("S", numbers(0, 1))
+	b.drain()
+	b.run(create)
+	b.insert("S", numbers(5, 1))
+	b.drain()
+	reader.expect(t, "5")
+	if queries := b.Status().Queries; len(queries) != 1 || queries[0].Stopped {
+		t.Errorf("got %+v", queries)
+	}
+}
