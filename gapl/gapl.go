@@ -25,7 +25,7 @@ type Error = diag.Error
 // Compile compiles a program against the tables in a catalog. Its error, the
 // first mistake found, is an [*Error] that carries the given file name.
 func Compile(file, source string, catalog tuple.Catalog) (*Program, error) {
-	return compile(diag.Source{Name: file, Text: source}, catalog, codegen.Fused)
+	return compile(diag.Source{Name: file, Text: syntax.EndLines(source)}, catalog, codegen.Fused)
 }
 
 func compile(source diag.Source, catalog tuple.Catalog, style codegen.Style) (*Program, error) {

@@ -27,7 +27,8 @@ func TestErrorText(t *testing.T) {
 	for source, want := range map[string]string{
 		"\ufeffsubscribe e to Nums;\r\nbehavior {\r\n\tsend('é', e.nn);\r\n}\r\n": "x.gapl:3:14: Nums has no column nn; did you mean n?\n" +
 			"  \tsend('é', e.nn);\n  \t            ^",
-		"subscribe e to Nums;\nbehavior { send('a); }": "x.gapl:2:17: this ' is never closed\n  behavior { send('a); }\n                  ^",
+		"subscribe e to Nums;\nbehavior { send('a); }":            "x.gapl:2:17: this ' is never closed\n  behavior { send('a); }\n                  ^",
+		"# one\rsubscribe e to Nums; // two\rbehavior { f(); }\r": "x.gapl:3:12: there is no function f\n  behavior { f(); }\n             ^",
 		"": `x.gapl:1:1: expected "subscribe", found end of text`,
 	} {
 		if _, err := Compile("x.gapl", source, vmtest.Tables()); err == nil || err.Error() != want {
