@@ -56,7 +56,7 @@ func (m *Machine) iterateRows(in *instruction) error {
 func (m *Machine) maxRow(in *instruction) error {
 	table, i := in.table, in.c.int()
 	if i < 0 || i >= int64(table.schema.Len()) {
-		return rangeError(i, bytecode.Table, table.schema.Len())
+		return fmt.Errorf("there is no column %d; those of the table are numbered 0 to %d", i, table.schema.Len()-1)
 	}
 	column := table.schema.Column(int(i))
 	if kind := bytecode.Kind(column.Type); !bytecode.Numbers.Has(kind) {

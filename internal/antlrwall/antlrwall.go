@@ -30,6 +30,8 @@ type Language[P Parser] struct {
 	Phrases []Phrase
 	// Names words the token types that have no fixed spelling, such as "a name".
 	Names []Phrase
+	// Hints say what to write instead of a token that is out of place, by its text.
+	Hints map[string]string
 
 	MaxBytes  int // in the source
 	MaxTokens int // in one call of Parse
@@ -100,7 +102,7 @@ func attempt[P Parser, T antlr.ParserRuleContext](r *Reader[P], rule func(P) T, 
 	parser.GetInterpreter().SetPredictionMode(mode)
 	parser.SetErrorHandler(firstError{antlr.NewDefaultErrorStrategy()})
 	parser.RemoveErrorListeners()
-	parser.AddErrorListener(&explainer{phrases: r.language.Phrases, names: r.language.Names})
+	parser.AddErrorListener(&explainer{phrases: r.language.Phrases, names: r.language.Names, hints: r.language.Hints})
 	parser.AddParseListener(&depthCounter{limit: r.language.MaxDepth})
 
 	r.lexer.limit(r.language.MaxTokens, r.language.MaxDepth)

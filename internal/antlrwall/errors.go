@@ -30,6 +30,7 @@ func (firstError) RecoverInline(parser antlr.Parser) antlr.Token {
 type explainer struct {
 	antlr.DefaultErrorListener
 	phrases, names []Phrase
+	hints          map[string]string
 }
 
 func (e *explainer) SyntaxError(recognizer antlr.Recognizer, symbol any, _, _ int, _ string, _ antlr.RecognitionException) {
@@ -57,7 +58,9 @@ func (e *explainer) explain(parser antlr.Parser, token antlr.Token) string {
 	}
 	choices, keywords := e.choices(parser, expected)
 	hint := ""
-	if isWord(text) {
+	if advice, ok := e.hints[text]; ok {
+		hint = "; " + advice
+	} else if isWord(text) {
 		hint = diag.Suggest(text, keywords)
 	}
 	if phrase, ok := firstFit(e.phrases, expected); ok {

@@ -135,6 +135,10 @@ func (c *checker) binary(pos diag.Pos, symbol string, x, y *ir.Node) *ir.Node {
 	}
 	var n *ir.Node
 	switch o := operators[symbol]; {
+	case symbol == "+" && x.Kinds.Kind() == bc.String:
+		c.fail(pos, "+ does not join strings; write String(a, b)")
+	case (symbol == "&" || symbol == "|") && x.Kinds.Has(bc.Int) && y.Kinds.Kind() == bc.Bool:
+		c.fail(pos, "%s takes ints, and a comparison binds tighter; write (a %[1]s b) == c", symbol)
 	case o.op == bc.EqWord && y.Kinds.Kind() == bc.Null:
 		n = isNull(c.narrow(x, bc.Anything, "what is compared with NULL"))
 	case o.op == bc.EqWord && x.Kinds.Kind() == bc.Null:

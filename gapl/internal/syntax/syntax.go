@@ -21,9 +21,28 @@ var language = antlrwall.Language[*grammar.GAPLParser]{
 		{Token: grammar.GAPLLexerSTRING, Text: "an expression"},
 		{Token: grammar.GAPLLexerNAME, Text: "a name"},
 	},
+	Hints: map[string]string{
+		"=":       "an assignment is a statement of its own, and == compares",
+		"and":     "write &&",
+		"or":      "write ||",
+		"float":   "the type is called real",
+		"double":  "the type is called real",
+		"integer": "the type is called int",
+		"boolean": "the type is called bool",
+		"varchar": "the type is called string",
+	},
 	MaxBytes:  maxBytes,
 	MaxTokens: maxTokens,
 	MaxDepth:  maxDepth,
+}
+
+// EndLines turns each carriage return that has no line feed after it into one.
+// The original's clients end their lines so, and a comment must stop there.
+func EndLines(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)
 }
 
 // Parse returns a program's tree, or a *diag.Error.

@@ -111,6 +111,10 @@ func reword(message string, tokens []antlr.Token, index int) string {
 		return strings.Replace(message, "end of text", "end of statement", 1)
 	case kind == g.CQLADDRESS:
 		return "an address is a string: write '" + found.GetText() + "'"
+	case kind == g.CQLSTRING && strings.HasPrefix(message, "expected a name"):
+		return "expected a name, found a string; quote a name with `backticks`"
+	case kind == g.CQLOPEN_SQUARE && followsSubquery(tokens, index):
+		return "a subquery takes no window; put the window inside it, or name it with CREATE STREAM"
 	case isReserved(kind) && (strings.HasPrefix(message, "expected a name") || strings.HasPrefix(message, "unexpected")):
 		return message + "; as a name, this word needs backticks"
 	}
@@ -127,6 +131,29 @@ func reword(message string, tokens []antlr.Token, index int) string {
 		}
 	}
 	return message
+}
+
+// followsSubquery reports whether only an alias, if that, stands between a bracketed query and the token at index.
+func followsSubquery(tokens []antlr.Token, index int) bool {
+	i := index - 1
+	for _, kind := range []int{g.CQLWORD, g.CQLAS} {
+		if i >= 0 && tokens[i].GetTokenType() == kind {
+			i--
+		}
+	}
+	for depth := 0; i >= 0; i-- {
+		kind := tokens[i].GetTokenType()
+		switch kind {
+		case g.CQLCLOSE:
+			depth++
+		case g.CQLOPEN, g.CQLQUERY_OPEN:
+			depth--
+		}
+		if depth <= 0 {
+			return kind == g.CQLQUERY_OPEN
+		}
+	}
+	return false
 }
 
 var commonKeywords = strings.Fields(`SELECT FROM WHERE GROUP ORDER HAVING LIMIT JOIN UNION INSERT INTO VALUES UPDATE
