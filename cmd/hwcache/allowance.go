@@ -164,7 +164,7 @@ func (h *home) allowanceOf(typed string) (string, error) {
 	}
 	hint := "'hwcache allowance list' shows those that there are"
 	for _, key := range h.allowances {
-		if members := h.members(who); len(members) == 1 && slices.ContainsFunc(h.members(key), func(d device) bool { return d.mac == members[0].mac }) {
+		if members := h.members(who); len(members) == 1 && key != wholeHousehold && slices.ContainsFunc(h.members(key), func(d device) bool { return d.mac == members[0].mac }) {
 			hint = "did you mean that of " + h.label(key) + "?"
 		}
 	}

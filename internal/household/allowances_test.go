@@ -195,6 +195,8 @@ func TestAWrongClockGrantsNothingTwice(t *testing.T) {
 			h := newHome(t, noon)
 			h.allow(tablet, 100, "day")
 			h.flow(site, tabletIP, 100)
+			h.exec("update Allowances set paused = now() + interval '1 second'")
+			h.ticks(2)
 			mishap(h)
 			h.jump(later)
 			h.ticks(1)

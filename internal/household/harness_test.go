@@ -23,14 +23,14 @@ const (
 
 // A home is a cache with the household installed, on a clock that the test moves.
 type home struct {
-	*testing.T
+	testing.TB
 	*cache.Cache
 	dir    string
 	clock  *cache.ManualClock
 	faults int64 // that the test means to cause
 }
 
-func instant(t *testing.T, text string) time.Time {
+func instant(t testing.TB, text string) time.Time {
 	t.Helper()
 	at, err := time.Parse(time.RFC3339, text)
 	if err != nil {
@@ -40,11 +40,11 @@ func instant(t *testing.T, text string) time.Time {
 }
 
 // newHome starts at a time, and knows the tablet and the phone.
-func newHome(t *testing.T, at string) *home { return startHome(t, t.TempDir(), at) }
+func newHome(t testing.TB, at string) *home { return startHome(t, t.TempDir(), at) }
 
 // startHome is newHome with a choice of folder. Long tests have none, so as not to wait for the disk.
-func startHome(t *testing.T, dir, at string) *home {
-	h := &home{T: t, dir: dir, clock: cache.NewManualClock(instant(t, at))}
+func startHome(t testing.TB, dir, at string) *home {
+	h := &home{TB: t, dir: dir, clock: cache.NewManualClock(instant(t, at))}
 	h.start()
 	t.Cleanup(h.stop)
 	h.meet(tablet, tabletIP)
@@ -89,7 +89,7 @@ func (h *home) save() { h.must(Save(h.Context(), h.Cache)) }
 func (h *home) restart(at string) {
 	h.save()
 	h.stop()
-	h.clock.Set(instant(h.T, at))
+	h.clock.Set(instant(h.TB, at))
 	h.start()
 }
 
@@ -109,7 +109,7 @@ func (h *home) ticks(n int) {
 }
 
 func (h *home) jump(to string) {
-	h.clock.Set(instant(h.T, to))
+	h.clock.Set(instant(h.TB, to))
 	h.must(h.Drain(h.Context()))
 }
 
