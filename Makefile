@@ -7,16 +7,20 @@ GO ?= go
 build:
 	$(GO) build -o bin/hwcache ./cmd/hwcache
 
-# The allowance example over a few minutes of a simulated household.
+# The allowance example over two minutes of a simulated household's packets, and then, at a terminal, the demo.
 run: build
-	cd examples/allowance && ../../bin/hwcache run $$(cat steps)
+	bin/hwcache run examples/allowance/allowances.cql examples/allowance/allowance.gapl examples/household.pcapng.gz \
+		-e 'select ipaddr, bytes from BWUsage order by ipaddr'
+	@echo
+	@if [ -t 0 ] && [ -t 1 ]; then bin/hwcache demo; else echo 'For the dashboard of a live household, run: bin/hwcache demo'; fi
 
 test:
 	$(GO) test -race -timeout 12m ./...
 
+# go vet leaves out the two generated parsers.
 lint:
 	golangci-lint run ./...
-	$(GO) vet $$($(GO) list ./... | grep -v '/generated$$')
+	$(GO) vet $$($(GO) list ./... | grep -v '/internal/grammar$$')
 
 # Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop.
 BENCH ?= .
