@@ -147,3 +147,12 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 		},
 	}
 }
+
+// Host is like [Statement.Start], for a plan that has no text, such as half of a query
+// that a fleet has split. Only this module can make one, so it is no part of the stable API.
+func (c *Cache) Host(ctx context.Context, plan *cql.Query, emit func(*tuple.Batch) error) (*Query, error) {
+	return c.startQuery(ctx, querySpec{
+		source: strings.Join(plan.Explain(), "\n"), schema: plan.Schema(), tables: plan.Tables(), emit: emit,
+		start: func(start cql.Start) (evaluator, error) { return plan.Start(start) },
+	})
+}

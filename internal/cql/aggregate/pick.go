@@ -34,7 +34,7 @@ func end(t tuple.Type, last bool) Bound {
 
 // picking returns an aggregate whose result is one of its values.
 func picking(t tuple.Type, replaces func(held, next tuple.Value) bool) Bound {
-	return Bound{Params: []tuple.Type{t}, Result: t, New: func() States { return &picks{replaces: replaces} }}
+	return Bound{Params: []tuple.Type{t}, Result: t, New: func() States { return &picks{typ: t, replaces: replaces} }}
 }
 
 type pick struct {
@@ -44,6 +44,7 @@ type pick struct {
 
 type picks struct {
 	array[pick]
+	typ      tuple.Type
 	replaces func(held, next tuple.Value) bool
 	text     int64
 }

@@ -1,0 +1,49 @@
+package cql
+
+import (
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/bind"
+	"github.com/hwcache/hwcache/internal/cql/plan"
+	"github.com/hwcache/hwcache/internal/cql/split"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Division is the way to run a continuous query on partitions.
+type Division struct {
+	split.Analysis
+	Whole *Query
+	// If there is a cut, each partition runs Partial in place of Whole. Combining
+	// takes all their rows as its one input, and gives what Whole would.
+	Partial, Combining *Query
+}
+
+// Divide plans the select of a named stream for tables that lie in partitions, or says why that cannot be done.
+func Divide(src diag.Source, sel *ast.Select, catalog tuple.Catalog, place func(tuple.Table) split.Placement, options Options) (d Division, err error) {
+	options.Continuous = true
+	if d.Whole, err = Plan(src, sel, catalog, nil, options); err != nil {
+		return d, err
+	}
+	// Making a plan continuous changes it, so each half starts from one of its own.
+	half := func(shape func(*plan.Query) error) (*Query, error) {
+		p, err := bind.Select(options.world(src, catalog, nil), sel)
+		if err != nil {
+			return nil, err
+		}
+		if d.Analysis, err = split.Analyse(p, place); err != nil || d.Cut == nil {
+			return nil, err
+		}
+		if err := shape(p); err != nil {
+			return nil, err
+		}
+		return newQuery(p, nil, options)
+	}
+	if d.Partial, err = half(func(p *plan.Query) error { return d.Lower(p) }); d.Partial == nil {
+		return d, err
+	}
+	d.Combining, err = half(func(p *plan.Query) error {
+		d.Upper(p)
+		return nil
+	})
+	return d, err
+}
