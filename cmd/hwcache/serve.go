@@ -29,13 +29,16 @@ type part interface {
 
 // serveParts lists the parts in the order in which they start. They stop in the opposite order.
 func serveParts() []part {
+	fleet := new(fleetPart)
 	sources := new(sourcesPart)
 	home := &householdPart{sources: &sources.sourceFlags}
 	return []part{
 		new(logPart),
 		new(cachePart),
 		home,
+		fleet,
 		new(scriptsPart),
+		fleetLinksPart{fleet},
 		new(accessPart),
 		new(rpcPart),
 		new(httpPart),

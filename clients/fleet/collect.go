@@ -1,0 +1,219 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// collected is how far a collector has come.
+type collected struct {
+	Read    []cursor   `json:"read"`    // for each partition, the last message taken
+	Held    []cursor   `json:"held"`    // and the last before any partial result that is still needed
+	Through tuple.Time `json:"through"` // the windows that end by then are combined
+}
+
+// A collector reads the results of every partition, each on a link of its own, and puts them in tables.
+type collector struct {
+	*link
+	job   *job
+	cache *cache.Cache
+
+	mu        sync.Mutex
+	done      collected
+	saved     collected
+	taken     []cursor     // behind done.Read while what was held is read again
+	clocks    []tuple.Time // by partition
+	combiners []*combiner
+	progress  chan struct{} // closed when a clock moves
+}
+
+func (m *Member) addCollector() error {
+	if !m.options.Collect {
+		return nil
+	}
+	n := m.options.Partitions
+	c := &collector{job: m.job, cache: m.cache, clocks: make([]tuple.Time, n), progress: make(chan struct{})}
+	c.link = m.addLink("combine "+m.job.name, nil)
+	if err := loadPosition(m.cache, c.name, &c.done); err != nil {
+		return err
+	}
+	if len(c.done.Read) != n || len(c.done.Held) != n {
+		c.done = collected{Read: make([]cursor, n), Held: make([]cursor, n)}
+	}
+	c.taken = slices.Clone(c.done.Held)
+	for _, q := range m.job.splits {
+		c.combiners = append(c.combiners, newCombiner(q, n, c.done.Through, func(rows *tuple.Batch) error {
+			return c.insert(m.alive, c.cache, q.stream.Name, rows, m.job.name)
+		}))
+	}
+	var readers sync.WaitGroup
+	for partition := range n {
+		readers.Add(1)
+		m.addLink(fmt.Sprint("collect ", partition), func(s *session) error { return c.read(s, partition) }).finish = readers.Done
+	}
+	c.alone = func() error { return c.watch(m.running) }
+	c.finish = func() {
+		readers.Wait()
+		c.save()
+	}
+	return nil
+}
+
+func (c *collector) read(s *session, partition int) error {
+	for _, layout := range c.job.inputs {
+		if err := s.agree(layout); err != nil {
+			return err
+		}
+	}
+	after, err := c.place(s, partition)
+	if err != nil {
+		return err
+	}
+	deliveries, err := s.read(resultsSubject(partition, c.job.name), after)
+	if err != nil {
+		return err
+	}
+	s.link.setProblem(nil)
+	for {
+		ready, progress := deliveries, c.backpressure(partition)
+		if progress != nil {
+			ready = nil
+		}
+		select {
+		case <-s.running.Done():
+			return s.stopped()
+		case <-progress:
+		case d := <-ready:
+			if d.err != nil {
+				return d.err
+			}
+			if err := c.handle(s, partition, &d); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// place returns the message after which to read a partition.
+func (c *collector) place(s *session, partition int) (uint64, error) {
+	c.mu.Lock()
+	read := c.done.Read[partition]
+	c.mu.Unlock()
+	moved, err := s.relocate(&read)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if moved {
+		c.done.Read[partition], c.taken[partition].Seq = read, min(read.Seq, c.taken[partition].Seq)
+	}
+	return c.taken[partition].Seq, err
+}
+
+// backpressure returns something to wait for if a partition is too far ahead of the slowest.
+func (c *collector) backpressure(partition int) <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var held int64
+	for _, combiner := range c.combiners {
+		held += combiner.bytes[partition]
+	}
+	if held > maxHeldBytes/int64(len(c.clocks)) && c.clocks[partition] > slices.Min(c.clocks) {
+		return c.progress
+	}
+	return nil
+}
+
+func (c *collector) handle(s *session, partition int, d *delivery) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fresh := d.at.Seq > c.done.Read[partition].Seq
+	// Tables go first: only they can fail, and writing one again does no harm.
+	slices.SortStableFunc(d.parts, func(a, b part) int { return rank(a) - rank(b) })
+	for _, p := range d.parts {
+		combiner := slices.IndexFunc(c.combiners, func(other *combiner) bool { return other.label == p.name })
+		switch {
+		case combiner >= 0:
+			c.combiners[combiner].hold(partition, c.taken[partition], p.rows)
+			s.link.moved.Add(int64(p.rows.Len()))
+		case !fresh:
+		case !slices.ContainsFunc(c.job.results, func(t tuple.Table) bool { return t.Name == p.name }):
+			s.link.lose(int64(p.rows.Len()), fmt.Errorf("%.255q is no result of the job as this member has it", p.name))
+		default:
+			if err := s.link.insert(context.WithoutCancel(s.ctx), c.cache, p.name, p.rows, c.job.name); err != nil {
+				return err
+			}
+		}
+	}
+	if c.taken[partition] = d.at; fresh {
+		c.done.Read[partition] = d.at
+		s.link.account(d)
+	}
+	c.clocks[partition] = max(c.clocks[partition], d.clock)
+	watermark := slices.Min(c.clocks)
+	for _, combiner := range c.combiners {
+		combiner.release(watermark)
+	}
+	c.done.Through = max(c.done.Through, watermark)
+	close(c.progress)
+	c.progress = make(chan struct{})
+	return nil
+}
+
+func rank(p part) int {
+	if p.persistent {
+		return 0
+	}
+	return 1
+}
+
+// watch saves the position now and then, and says what keeps windows from being combined.
+func (c *collector) watch(ctx context.Context) error {
+	for saved := time.Now(); pause(ctx, statusInterval); {
+		c.setProblem(c.trouble())
+		if time.Since(saved) >= positionInterval {
+			c.save()
+			saved = time.Now()
+		}
+	}
+	return nil
+}
+
+func (c *collector) trouble() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var waiting int64
+	for _, combiner := range c.combiners {
+		if combiner.err != nil {
+			return fmt.Errorf("%s has stopped: %w", combiner.stream.Name, combiner.err)
+		}
+		waiting += combiner.waiting
+	}
+	c.lag.Store(waiting)
+	slowest := slices.Min(c.clocks)
+	if len(c.combiners) > 0 && slices.Max(c.clocks) > slowest.Add(maxSkew) {
+		return fmt.Errorf("windows wait for partition %d; is a worker running it?", slices.Index(c.clocks, slowest))
+	}
+	return nil
+}
+
+func (c *collector) save() {
+	c.mu.Lock()
+	now := collected{slices.Clone(c.done.Read), slices.Clone(c.taken), c.done.Through}
+	for _, combiner := range c.combiners {
+		combiner.holdBack(now.Held)
+	}
+	c.mu.Unlock()
+	if slices.Equal(now.Read, c.saved.Read) {
+		return
+	}
+	if err := drainAndSave(c.cache, c.name, now); err != nil {
+		c.log.Warn("cannot save the position", "error", err)
+		return
+	}
+	c.saved = now
+}

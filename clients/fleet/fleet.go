@@ -1,0 +1,155 @@
+// Package fleet joins a cache to others through NATS JetStream.
+//
+// A member can export topics, import them, push and pull persistent tables, work on
+// partitions of a job, and collect that job's results. docs/fleet.md states the guarantees.
+// Start with [Join].
+package fleet
+
+// How it works. All rows go into one JetStream stream, under these subjects:
+//
+//	hwcache.rows.PARTITION.TOPIC.SITE   what a site exports
+//	hwcache.rows.PARTITION.~.~          ticks, which move an idle partition's clock
+//	hwcache.results.PARTITION.JOB       what a worker makes of them
+//
+// The broker gives each message a place and a time. A partition is a cache of its own
+// that replays its messages at those times, so its results depend on the stream alone,
+// and any worker can compute them again. Every write names the message that it
+// expects to follow, so that none is stored twice (appender.go).
+//
+// Each of these activities is a link: one goroutine, which keeps its state while the
+// broker is away, and gets a new session when it is back.
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+)
+
+// A Member is a cache's part in a fleet.
+type Member struct {
+	options Options
+	cache   *cache.Cache
+	log     *slog.Logger
+	broker  *broker
+	job     *job // nil unless it works or collects
+	pullers []*puller
+	links   []*link
+
+	running, alive context.Context // the first ends at Close, and the second a little later
+	stop, abandon  context.CancelFunc
+	goroutines     sync.WaitGroup
+}
+
+// Join checks the options and the job, and creates the tables that the fleet will fill, so
+// that automata and queries can name them. Nothing moves until [Member.Start].
+func Join(ctx context.Context, c *cache.Cache, options Options) (_ *Member, err error) {
+	if err := options.complete(); err != nil {
+		return nil, err
+	}
+	m := &Member{options: options, cache: c, log: c.Logger()}
+	if len(options.Job) > 0 {
+		if m.job, err = loadJob(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.declareTables(ctx); err != nil {
+		return nil, err
+	}
+	if m.broker, err = dial(options); err != nil {
+		return nil, err
+	}
+	m.alive, m.abandon = context.WithCancel(context.Background())
+	m.running, m.stop = context.WithCancel(m.alive)
+	return m, nil
+}
+
+func (m *Member) declareTables(ctx context.Context) error {
+	if _, err := m.cache.Exec(ctx, createStatus); err != nil {
+		return err
+	}
+	for _, spec := range m.options.Import {
+		if err := declareImport(ctx, m.cache, spec); err != nil {
+			return fmt.Errorf("import %s: %w", spec, err)
+		}
+	}
+	if m.options.Collect {
+		for _, table := range m.job.results {
+			if err := m.cache.Create(ctx, table); err != nil {
+				return fmt.Errorf("collect %s: %w", m.job.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Start sets everything going. It does not wait for the broker, which may come and go.
+func (m *Member) Start() error {
+	for _, add := range []func() error{m.addExports, m.addImports, m.addPushes, m.addPulls, m.addPartitions, m.addCollector} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	for _, l := range m.links {
+		m.goroutines.Go(func() { m.keep(l) })
+	}
+	m.goroutines.Go(m.report)
+	return nil
+}
+
+// Close sends what is left, for a few seconds at most, and saves the member's positions. Close the cache afterwards.
+func (m *Member) Close() {
+	m.stop()
+	defer time.AfterFunc(stopGrace, m.abandon).Stop()
+	m.goroutines.Wait()
+	m.abandon()
+	m.broker.close()
+}
+
+// keep runs a link again and again, until the member stops.
+func (m *Member) keep(l *link) {
+	defer l.warnOfLosses(false)
+	if l.finish != nil {
+		defer l.finish()
+	}
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		began, last := time.Now(), m.running.Err() != nil
+		err := m.attempt(l)
+		if last || err == nil {
+			return
+		}
+		l.setProblem(err)
+		if !m.broker.connected() || time.Since(began) > lastRetry {
+			wait = firstRetry
+		}
+		pause(m.running, wait)
+	}
+}
+
+func (m *Member) attempt(l *link) error {
+	if l.alone != nil {
+		return l.alone()
+	}
+	s, err := m.broker.newSession(m.alive, m.running, l)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.explain(l.run(s))
+}
+
+// pause reports whether it waited the whole time.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

@@ -1,0 +1,92 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// The columns that say where and when a row began. Their defaults let a cache write rows of its own without them.
+const (
+	siteColumn = "source_site"
+	timeColumn = "source_time"
+)
+
+func withOrigin(table tuple.Table) tuple.Table {
+	columns := slices.DeleteFunc(table.Schema.Columns(), func(c tuple.Column) bool { return hasName([]string{siteColumn, timeColumn}, c.Name) })
+	table.Schema = tuple.NewSchema(append(columns,
+		tuple.Column{Name: siteColumn, Type: tuple.String, Default: tuple.StringValue("")},
+		tuple.Column{Name: timeColumn, Type: tuple.Tstamp, Default: tuple.TstampValue(0)})...)
+	return table
+}
+
+func hasOrigin(table tuple.Table) bool {
+	site, hasSite := table.Schema.Index(siteColumn)
+	_, hasTime := table.Schema.Index(timeColumn)
+	return hasSite && hasTime && table.Schema.Column(site).Type == tuple.String
+}
+
+// land gives rows from a site the columns of a table, matched by name, and the time of their arrival.
+func land(rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
+	landed := tuple.NewBatch(table.Schema)
+	landed.Extend(rows.Len())
+	for row := range rows.Len() {
+		landed.SetTime(row, arrival)
+	}
+	for to := 0; to < table.Schema.Len() && rows.Len() > 0; to++ {
+		column := table.Schema.Column(to)
+		from, found := rows.Schema().Index(column.Name)
+		switch {
+		case strings.EqualFold(column.Name, siteColumn) && column.Type == tuple.String && site != "":
+			fill(landed, to, tuple.StringValue(site))
+		case strings.EqualFold(column.Name, timeColumn) && column.Type == tuple.Tstamp && site != "":
+			for row := range rows.Len() {
+				landed.SetBits(row, to, uint64(rows.Time(row)))
+			}
+		case found:
+			if err := copyColumn(landed, to, rows, from); err != nil {
+				return nil, fmt.Errorf("column %s of %s: %w", column.Name, table.Name, err)
+			}
+		case !column.Default.IsNull():
+			fill(landed, to, column.Default)
+		default:
+			return nil, fmt.Errorf("%s needs the column %s, and got %.500s", table.Name, column.Name, rows.Schema())
+		}
+	}
+	return landed, nil
+}
+
+func fill(rows *tuple.Batch, column int, v tuple.Value) {
+	rows.Set(0, column, v)
+	for row := range rows.Len() {
+		rows.SetBits(row, column, rows.Bits(0, column))
+	}
+}
+
+func copyColumn(dst *tuple.Batch, to int, src *tuple.Batch, from int) error {
+	want, have := dst.Schema().Column(to), src.Schema().Column(from)
+	switch {
+	case want.Type != have.Type || have.Nullable:
+		for row := range src.Len() {
+			v, err := src.Value(row, from).Convert(want.Type)
+			if err != nil {
+				return err
+			}
+			if v.IsNull() && !want.Nullable {
+				return fmt.Errorf("row %d is NULL", row+1)
+			}
+			dst.Set(row, to, v)
+		}
+	case want.Type == tuple.String:
+		for row := range src.Len() {
+			dst.SetText(row, to, src.Text(row, from))
+		}
+	default:
+		for row := range src.Len() {
+			dst.SetBits(row, to, src.Bits(row, from))
+		}
+	}
+	return nil
+}
