@@ -2,7 +2,7 @@
 
 GO ?= go
 
-.PHONY: build run test lint bench soak generate clean
+.PHONY: build run test lint bench fleet-demo soak generate clean
 
 build:
 	$(GO) build -o bin/hwcache ./cmd/hwcache
@@ -31,6 +31,10 @@ bench:
 SOAK ?= 10m
 soak:
 	$(GO) test ./internal/peers -run '^TestSoak$$' -v -count 1 -timeout 0 -soak $(SOAK)
+
+# Three sites and two workers on a real nats-server, with kills on the way, against one cache.
+fleet-demo: build
+	$(GO) run ./examples/fleet bin/hwcache
 
 generate:
 	$(GO) generate ./...
