@@ -85,3 +85,23 @@ func TestAStepInTheMiddleOfAStatement(t *testing.T) {
 		}
 	}
 }
+
+func TestALaggingQueryRunsTheSlidesBeforeAStep(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	statement, err := b.Prepare("select n from S [range 1 second slide 1 second]")
+	b.must(err)
+	rows, stalled, resume := new(journal), make(chan struct{}), make(chan struct{})
+	stall := sync.OnceFunc(func() { close(stalled); <-resume })
+	_, err = statement.Start(nil, func(chunk *tuple.Batch) error { stall(); rows.add(lines(chunk)...); return nil })
+	b.must(err)
+	b.insert("S", numbers(1, 1))
+	b.clock.Add(time.Second)
+	<-stalled
+	for n, step := range []time.Duration{2 * day, -day, time.Second} {
+		b.insert("S", numbers(2+n, 1))
+		b.clock.Add(step)
+	}
+	close(resume)
+	b.drain()
+	rows.expect(t, "1; 2; 3; 4")
+}

@@ -172,6 +172,11 @@ func (s *slides) finish() error {
 }
 
 func (s *slides) rewind(now tuple.Time) {
+	// A query that lags may owe slides from before now. And rows that have been in all
+	// their windows go first, or a tumbling window would count them twice.
+	if s.err = s.advance(now); s.err == nil {
+		s.err = s.moveTo(s.next)
+	}
 	before := now.Add(-1)
 	for _, t := range s.taps {
 		t.clamp(before)
