@@ -169,6 +169,7 @@ func TestHTTPCutsOffAClientThatStopsReading(t *testing.T) {
 			must(deaf.socket.Read(make([]byte, 1)))
 			for deadline := time.Now().Add(time.Minute); s.server.clients.cutOffCount() == 0 && time.Now().Before(deadline); {
 				must(s.server.cache.Exec(t.Context(), "insert into A values (0, ?)", tuple.StringValue(strings.Repeat("x", 10_000))))
+				must(0, s.server.cache.Drain(t.Context())) // or a busy machine ends the query first, for lagging
 			}
 			if cut := s.awaitCutOff(want); cut.Client != "HTTP "+deaf.socket.LocalAddr().String() || len(cut.Following) != 1 {
 				t.Errorf("status blames %+v", cut)
