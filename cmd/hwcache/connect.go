@@ -57,6 +57,9 @@ func (f *serverFlags) dial(ctx context.Context) (*clients.Client, error) {
 	if address == "" {
 		return dialLocal(ctx)
 	}
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		return nil, usagef("%s is the address for HTTP; %s", address, whichAddress)
+	}
 	var options clients.Options
 	var err error
 	address, secure := strings.CutPrefix(strings.TrimPrefix(address, "tcp://"), "tls://")
@@ -77,8 +80,13 @@ func (f *serverFlags) dial(ctx context.Context) (*clients.Client, error) {
 	if errors.Is(err, clients.ErrDenied) && options.Token == "" {
 		return nil, fmt.Errorf("%s needs a token: give --token-file the admin.token or read.token of its data folder", address)
 	}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return nil, fmt.Errorf("%s gave no answer in time; %s", address, whichAddress)
+	}
 	return client, err
 }
+
+const whichAddress = "--server takes the one that 'hwcache serve' prints after rpc or socket"
 
 func dialLocal(ctx context.Context) (*clients.Client, error) {
 	folders := slices.Compact([]string{defaultDataFolder(), systemDataFolder})
