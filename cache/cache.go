@@ -253,38 +253,3 @@ func (c *Cache) controlled(ctx context.Context, change func() error) error {
 	}
 	return err
 }
-
-// await waits until ready, which it calls with c.mu held. The caller holds c.mu too.
-func (c *Cache) await(ctx context.Context, ready func() bool) error {
-	for !ready() {
-		if c.progress == nil {
-			c.progress = make(chan struct{})
-		}
-		if err := c.sleepOn(ctx, c.progress); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// sleepOn lets go of c.mu until signal is closed.
-func (c *Cache) sleepOn(ctx context.Context, signal <-chan struct{}) error {
-	c.mu.Unlock()
-	defer c.mu.Lock()
-	select {
-	case <-signal:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-c.life.Done():
-		return ErrClosed
-	}
-}
-
-// broadcast wakes whatever sleeps on *signal.
-func broadcast(signal *chan struct{}) {
-	if *signal != nil {
-		close(*signal)
-		*signal = nil
-	}
-}

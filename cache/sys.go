@@ -40,3 +40,14 @@ func (w sysWriter) Write(line []byte) (int, error) {
 	}
 	return len(line), nil
 }
+
+// A throttle lets a warning through now and then.
+type throttle struct{ last tuple.Time }
+
+func (t *throttle) allow(now tuple.Time) bool {
+	if t.last != 0 && now >= t.last && now < t.last.Add(warnInterval) {
+		return false
+	}
+	t.last = now
+	return true
+}

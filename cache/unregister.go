@@ -1,17 +1,6 @@
 package cache
 
-import (
-	"context"
-	"slices"
-)
-
-func (c *Cache) findWorker(kind, name string) *worker {
-	workers := c.currentWorkers()
-	if i := slices.IndexFunc(workers, func(w *worker) bool { return w.kind == kind && w.name == name }); i >= 0 {
-		return workers[i]
-	}
-	return nil
-}
+import "context"
 
 // Unregister stops an automaton, and removes it from the disk if it was saved.
 // Events that wait for it are dropped.

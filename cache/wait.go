@@ -1,0 +1,69 @@
+package cache
+
+import "context"
+
+// Drain waits until automata and queries have finished with every row inserted
+// before the call, and with whatever that made them publish.
+func (c *Cache) Drain(ctx context.Context) error {
+	if c.options.Replay {
+		return c.controlled(ctx, func() error { return nil })
+	}
+	if err := c.usable(ctx); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tick()
+	c.order++ // so that what is caused from now on is told apart
+	mark := c.order
+	early := func(cause uint64) bool { return cause != 0 && cause <= mark }
+	for clean := false; !clean; {
+		clean = true
+		for _, t := range c.tables {
+			t.subscribers.release()
+		}
+		for _, w := range c.workers {
+			finished := func() bool { return !early(w.oldest) && !early(w.handling) }
+			clean = clean && finished()
+			if err := c.await(ctx, finished); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// await waits until ready, which it calls with c.mu held. The caller holds c.mu too.
+func (c *Cache) await(ctx context.Context, ready func() bool) error {
+	for !ready() {
+		if c.progress == nil {
+			c.progress = make(chan struct{})
+		}
+		if err := c.sleepOn(ctx, c.progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sleepOn lets go of c.mu until signal is closed.
+func (c *Cache) sleepOn(ctx context.Context, signal <-chan struct{}) error {
+	c.mu.Unlock()
+	defer c.mu.Lock()
+	select {
+	case <-signal:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.life.Done():
+		return ErrClosed
+	}
+}
+
+// broadcast wakes whatever sleeps on *signal.
+func broadcast(signal *chan struct{}) {
+	if *signal != nil {
+		close(*signal)
+		*signal = nil
+	}
+}
