@@ -111,3 +111,14 @@ func (s lockSet) unlock() {
 		t.mu.Unlock()
 	}
 }
+
+func (t *table) kind() string {
+	switch {
+	case t.Persistent:
+		return "persistent table"
+	case t.producer != nil:
+		return "named stream"
+	default:
+		return "stream"
+	}
+}
