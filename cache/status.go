@@ -2,7 +2,6 @@ package cache
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"math"
 	"slices"
@@ -138,37 +137,6 @@ func (s *Status) averageRates() {
 			workers[i].Rate = float64(workers[i].Events) / seconds
 		}
 	}
-}
-
-// A failure is the last status of a worker that an error stopped.
-type failure struct {
-	kind string
-	WorkerStatus
-	retry func(context.Context) error // starts one from disk whose tables or functions were missing
-}
-
-func (c *Cache) currentFailures() []failure {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.failures)
-}
-
-// noteFailure keeps the last few failures, and all those that are still on disk. It needs c.mu.
-func (c *Cache) noteFailure(f failure) {
-	c.failures = append(c.failures, f)
-	if i := slices.IndexFunc(c.failures, func(f failure) bool { return !f.Saved }); i >= 0 && len(c.failures) > keptFailures {
-		c.failures = slices.Delete(c.failures, i, i+1)
-	}
-}
-
-// forgetFailure takes a name off the list of failures. It needs c.mu.
-func (c *Cache) forgetFailure(kind, name string) {
-	c.failures = slices.DeleteFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name })
-}
-
-// failedOnDisk reports whether something that has failed is still stored. It needs c.mu.
-func (c *Cache) failedOnDisk(kind, name string) bool {
-	return slices.ContainsFunc(c.failures, func(f failure) bool { return f.kind == kind && f.Name == name && f.Saved })
 }
 
 // inserted needs Cache.mu.

@@ -25,33 +25,3 @@ func (c *Cache) unsave(kind, name string) error {
 	defer c.saving.Unlock()
 	return c.undefine(kind, name)
 }
-
-// discardFailed removes a saved automaton or a named stream that could not start. It needs c.control.
-func (c *Cache) discardFailed(kind, name string) error {
-	c.mu.Lock()
-	saved := c.failedOnDisk(kind, name)
-	var names []string
-	for _, w := range c.workers {
-		if w.kind == kind {
-			names = append(names, w.name)
-		}
-	}
-	c.mu.Unlock()
-	if !saved {
-		return notFound(kind, name, names)
-	}
-	stored := automatonKind
-	if kind == queryKind {
-		if err := c.clearArchive(name); err != nil {
-			return err
-		}
-		stored = tableKind
-	}
-	if err := c.unsave(stored, name); err != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.forgetFailure(kind, name)
-	return nil
-}
