@@ -62,10 +62,11 @@ func onceRound(members []*node, circle int) (ordered []*node) {
 	if len(ordered) == 0 { // only a client can start it, at one of its topics
 		reach(members[slices.IndexFunc(members, func(n *node) bool { return n.worker == nil })])
 	}
-	for i := 0; i < len(ordered); i++ {
-		for _, next := range ordered[i].outputs {
+	for done := 0; done < len(ordered); { // it grows
+		for _, next := range ordered[done].outputs {
 			reach(next)
 		}
+		done++
 	}
 	return ordered
 }

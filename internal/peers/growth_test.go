@@ -23,8 +23,8 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(w.Name, func(b *testing.B) {
 			var small, large jobCost
 			for b.Loop() {
-				// The same work in all, so that both are as long exposed to the collector and to noise.
-				small, large = costOf(b, w, w.Size, 10), costOf(b, w, 10*w.Size, 1)
+				// A short run is the noisier.
+				small, large = costOf(b, w, w.Size, 3), costOf(b, w, 10*w.Size, 1)
 			}
 			b.ReportMetric(0, "ns/op")
 			for prefix, cost := range map[string]jobCost{"1x-": small, "10x-": large} {
