@@ -87,13 +87,14 @@ func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*t
 		from, to = view.Resume(max(span.From, 1)-1, s.now), min(to, view.Seek(t.watermark))
 	}
 	to = max(from, to)
-	if uint64(span.Last) <= to-from {
+	switch {
+	case uint64(span.Last) <= to-from:
 		from = to - uint64(span.Last)
-	} else if t.archive != nil {
+	case t.archive != nil:
 		if err := t.scanArchive(span, from, to, visit); err != nil {
 			return err
 		}
-	} else if view.Oldest > 1 && span.From <= min(view.Dropped, span.To) {
+	case view.Oldest > 1 && span.From <= min(view.Dropped, span.To):
 		s.warn(fmt.Sprintf("%s no longer holds its rows up to %s, so the result may lack some", t.Name, view.Dropped))
 	}
 	return view.Scan(from, to, wanted, visit)
