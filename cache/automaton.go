@@ -120,8 +120,13 @@ func (a *automaton) handle(work []delivery) error {
 
 // runSome handles the events of one run, and returns the work that is left.
 func (a *automaton) runSome(work []delivery) (rest []delivery, fault error) {
-	events := 0
-	for range maxRunDeliveries {
+	events, deliveries := 0, maxRunDeliveries
+	// What a run writes is put down to its earliest cause. A busy circle would pass that
+	// on to new events for ever, so while Drain waits each delivery has a run of its own.
+	if a.cause = 0; a.out.circular && a.cache.draining.Load() > 0 {
+		a.cause, deliveries = work[0].cause, 1
+	}
+	for range deliveries {
 		d := &work[0]
 		from, to := int(d.from), min(int(d.to), int(d.from)+maxRunEvents-events)
 		a.current = d

@@ -104,6 +104,7 @@ type Cache struct {
 	goroutines sync.WaitGroup
 	rearm      chan struct{} // tells the ticker that something falls due sooner
 	printing   sync.Mutex
+	draining   atomic.Int32 // calls of Drain that wait
 
 	catalogVersion atomic.Uint64 // changes when a table is created, altered or dropped
 	graphVersion   atomic.Uint64 // changes when what feeds what does

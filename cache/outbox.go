@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -164,7 +165,7 @@ func (o *outbox) commit() {
 		own.ceiling, own.next = now.next.Add(maxFeedLead), now.next
 	}
 	for _, r := range o.runs {
-		w := write{stamps: own, cause: o.worker.handling, lineages: r.target.lineages}
+		w := write{stamps: own, cause: cmp.Or(o.worker.cause, o.worker.handling), lineages: r.target.lineages}
 		if !c.options.Replay && !r.target.Persistent {
 			w.stamps = now
 			now.next += tuple.Time(r.to - r.from)

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -213,6 +214,8 @@ func (q *query) push(d *delivery) error {
 		q.evaluator.Rewind(d.rewindTo)
 		return nil
 	}
+	q.cause = d.cause
+	defer func() { q.cause = 0 }()
 	if d.lineages == nil {
 		return q.evaluator.Push(int(d.input), d.batch(), int(d.from), int(d.to))
 	}
@@ -276,7 +279,7 @@ func (q *query) publish(rows *tuple.Batch) error {
 	if err != nil || rows.Len() == 0 {
 		return err
 	}
-	w := write{stamps: stamps{own: true}, cause: q.handling}
+	w := write{stamps: stamps{own: true}, cause: cmp.Or(q.cause, q.handling)}
 	if q.origin != nil {
 		w.lineages = slices.Repeat([]*lineage{q.origin}, rows.Len())
 	}

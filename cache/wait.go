@@ -1,16 +1,27 @@
 package cache
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Drain waits until automata and queries have finished with every row inserted
 // before the call, and with whatever that made them publish.
-func (c *Cache) Drain(ctx context.Context) error {
+func (c *Cache) Drain(ctx context.Context) (err error) {
 	if c.options.Replay {
-		return c.controlled(ctx, func() error { return nil })
+		err = c.controlled(ctx, func() error { return nil })
+	} else {
+		err = c.awaitWorkers(ctx)
 	}
+	return cmp.Or(err, context.Cause(c.life)) // Close also leaves nothing to wait for, but drops events
+}
+
+func (c *Cache) awaitWorkers(ctx context.Context) error {
 	if err := c.usable(ctx); err != nil {
 		return err
 	}
+	c.draining.Add(1)
+	defer c.draining.Add(-1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tick()

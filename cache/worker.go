@@ -60,6 +60,7 @@ type worker struct {
 	turn     sync.Mutex // held while handling the inbox
 	spare    []delivery
 	handling uint64 // the earliest cause in the deliveries taken; also guarded by Cache.mu
+	cause    uint64 // if not 0, the exact cause of what it writes now, in place of handling
 	lossTold int64
 	lossWarn throttle
 
