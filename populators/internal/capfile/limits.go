@@ -2,8 +2,9 @@ package capfile
 
 const (
 	// chunkBytes is how much is read at once, and chunksAhead how many such reads may be waiting.
-	chunkBytes  = 256 << 10
-	chunksAhead = 4
+	// A larger chunk would push the flows out of the processor's cache.
+	chunkBytes  = 64 << 10
+	chunksAhead = 8
 
 	// headroomBytes is more than a record of 64 KiB takes. A longer one that spans chunks costs a copy of each.
 	headroomBytes = 68 << 10

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 )
 
 // A window shows the next bytes of a stream in one piece.
@@ -45,8 +46,11 @@ func readChunk(source io.Reader, memory []byte) chunk {
 
 // ReadAhead moves reading and decompression to a goroutine, until stop is called or
 // ctx ends. After either, reading fails. Unless ctx has ended, stop waits for a read in progress.
+//
+// It does nothing for a plain file, which never blocks: fetching its bytes from another
+// core's cache would take longer than reading them.
 func (w *window) ReadAhead(ctx context.Context) (stop func()) {
-	if w.err != nil {
+	if w.err != nil || isRegular(w.source) {
 		return func() {}
 	}
 	for range chunksAhead - 1 {
@@ -80,6 +84,15 @@ func (w *window) ReadAhead(ctx context.Context) (stop func()) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+func isRegular(source io.Reader) bool {
+	file, ok := source.(interface{ Stat() (fs.FileInfo, error) })
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 func (w *window) offset() int64 { return w.base + int64(w.start) }

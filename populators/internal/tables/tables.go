@@ -3,7 +3,10 @@
 package tables
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"net/netip"
+	"strconv"
 	"time"
 	"unsafe"
 
@@ -137,8 +140,32 @@ func (b *batch) setAddress(row, column int, address decode.Address, version uint
 		b.SetBits(row, column, slot.handle)
 		return
 	}
-	b.setIP(row, column, address.IP(version))
+	if version == 4 {
+		var room [16]byte
+		b.SetText(row, column, borrow(spellIPv4(&room, uint32(address.Low))))
+	} else {
+		b.setIP(row, column, address.IP(version))
+	}
 	*slot = spelling{address, b.Bits(row, column), b.generation, version}
+}
+
+// octets holds the digits of each number and a dot, the first in the lowest byte.
+var octets = func() (all [256]uint32) {
+	for n := range all {
+		all[n] = binary.LittleEndian.Uint32([]byte(strconv.Itoa(n) + ".\x00\x00"))
+	}
+	return all
+}()
+
+// spellIPv4 writes an address as netip does, without a branch for each digit.
+func spellIPv4(room *[16]byte, address uint32) []byte {
+	n := 0
+	for shift := 24; shift >= 0; shift -= 8 {
+		text := octets[byte(address>>shift)]
+		binary.LittleEndian.PutUint32(room[n:], text)
+		n += (bits.Len32(text) + 7) / 8
+	}
+	return room[:n-1]
 }
 
 func (b *batch) setIP(row, column int, ip netip.Addr) {
