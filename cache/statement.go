@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/internal/cql/ast"
@@ -46,28 +45,35 @@ type Statement struct {
 	plan   atomic.Pointer[keptPlan]
 }
 
-// A plainStatement is a statement and its literals in one allocation.
+// A plainStatement is a statement and its literals in one allocation. It keeps its
+// target when it is used again, since the next insert mostly has the same head.
 type plainStatement struct {
 	Statement
 	literals syntax.PlainInsert
 }
 
-var plainStatements = sync.Pool{New: func() any { return new(plainStatement) }}
-
 // lift returns nil unless text is an insert of plain literals.
 func (c *Cache) lift(text string) *plainStatement {
-	s := plainStatements.Get().(*plainStatement)
-	if !s.literals.Lift(text, c.options.Location) {
-		s.release()
-		return nil
+	s, _ := c.recent.plain.Get().(*plainStatement)
+	if s == nil {
+		s = &plainStatement{Statement: Statement{cache: c}}
+		s.plain = &s.literals
 	}
-	s.cache, s.plain, s.text = c, &s.literals, text
+	if target := s.target.Load(); target == nil || !s.literals.LiftAfter(target.head, text, c.options.Location) {
+		s.literals.Forget()
+		if s.target.Store(nil); !s.literals.Lift(text, c.options.Location) {
+			s.release()
+			return nil
+		}
+	}
+	s.text = text
 	return s
 }
 
 func (s *plainStatement) release() {
-	*s = plainStatement{}
-	plainStatements.Put(s)
+	s.text = ""
+	s.literals.Forget()
+	s.cache.recent.plain.Put(s)
 }
 
 // Exec runs one statement, with a parameter for each of its question marks.

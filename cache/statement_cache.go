@@ -12,6 +12,7 @@ import (
 type statementCaches struct {
 	statements memo[Statement]    // by their text
 	targets    memo[insertTarget] // by the head of an insert of literals
+	plain      sync.Pool          // of *plainStatement
 }
 
 // A memo keeps what was made from a text, until the catalog changes.

@@ -17,6 +17,7 @@ import (
 // An insertTarget says where the values of an insert go. It holds for one version of the catalog.
 type insertTarget struct {
 	version  uint64
+	head     string // of the inserts of literals that it is for, if it is
 	table    *table
 	location *time.Location
 
@@ -155,19 +156,34 @@ func (s *Statement) write(ctx context.Context, target *insertTarget, replace boo
 	return result, nil
 }
 
-// insertPlain is the fast twin of insert. It runs the parser only on a head that it has not seen lately.
+// plainTarget runs the parser only on a head that it has not seen lately.
+func (s *Statement) plainTarget(version uint64) (*insertTarget, error) {
+	targets := &s.cache.recent.targets
+	if target := targets.get(version, s.plain.Head); target != nil {
+		return target, nil
+	}
+	head, err := s.syntax().Target()
+	if err != nil {
+		return nil, err
+	}
+	target, err := s.newInsertTarget(version, head)
+	if err != nil {
+		return nil, err
+	}
+	target.head = strings.Clone(s.plain.Head)
+	targets.put(version, target.head, target)
+	return target, nil
+}
+
+// insertPlain is the fast twin of insert.
 func (s *Statement) insertPlain(ctx context.Context) (Result, error) {
-	targets, version := &s.cache.recent.targets, s.cache.catalogVersion.Load()
-	target := targets.get(version, s.plain.Head)
-	if target == nil {
-		head, err := s.syntax().Target()
-		if err != nil {
+	target, version := s.target.Load(), s.cache.catalogVersion.Load()
+	if target == nil || target.version != version {
+		var err error
+		if target, err = s.plainTarget(version); err != nil {
 			return Result{}, err
 		}
-		if target, err = s.newInsertTarget(version, head); err != nil {
-			return Result{}, err
-		}
-		targets.put(version, s.plain.Head, target)
+		s.target.Store(target)
 	}
 	return s.write(ctx, target, s.plain.Replace, func(rows *tuple.Batch) error {
 		start := 0

@@ -9,8 +9,9 @@ const (
 	slowestRetry    = time.Second
 	farewellTimeout = 2 * time.Second // how long closing waits for the server to confirm it
 
-	maxUnsent      = 1 << 20  // bytes of requests that may await writing before a caller waits
-	pipelineBuffer = 32 << 10 // bytes that a Pipeline gathers for one write
+	maxUnsent      = 256 << 10 // bytes of requests that may await writing before a caller waits
+	pipelineBuffer = 32 << 10  // bytes that a Pipeline gathers for one write
+	pipelineStart  = 4 << 10   // or so many, if the server has nothing of it to work on
 
 	defaultBatchRows  = 1000
 	defaultBatchDelay = 10 * time.Millisecond

@@ -58,10 +58,13 @@ func (p *Pipeline) gather(frames []byte) error {
 	}
 	p.frames = frames
 	p.gathered++
-	if len(p.frames) >= pipelineBuffer {
+	p.mu.Lock()
+	err, quiet := p.err, p.answered == p.sent
+	p.mu.Unlock()
+	if len(p.frames) >= pipelineBuffer || quiet && len(p.frames) >= pipelineStart {
 		return p.Flush()
 	}
-	return p.fail(nil)
+	return err
 }
 
 // Flush sends what is queued. It waits only if the server is far behind.

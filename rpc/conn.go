@@ -34,12 +34,14 @@ type conn struct {
 	handles  handles
 
 	// Only the goroutine that runs requests uses these.
-	frames  *wire.Reader
-	frame   wire.Frame   // the request that is running
-	result  []byte       // its result, which a method appends to
-	replies []byte       // responses not yet queued
-	opened  *stream      // starts when the running request's response is queued
-	rows    *tuple.Batch // the last insert's, for reuse
+	frames     *wire.Reader
+	frame      wire.Frame   // the request that is running
+	method     *method      // of the latest request,
+	methodName string       // which the next mostly repeats
+	result     []byte       // its result, which a method appends to
+	replies    []byte       // responses not yet queued
+	opened     *stream      // starts when the running request's response is queued
+	rows       *tuple.Batch // the last insert's, for reuse
 }
 
 // errHungUp ends a connection that has nothing more to say or to be told.

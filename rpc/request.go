@@ -92,7 +92,10 @@ func (c *conn) reply(err error) {
 
 func (c *conn) call() error {
 	name, params := c.frame.Method, &c.frame.Body
-	m := methods[string(name)]
+	if c.method == nil || string(name) != c.methodName {
+		c.method, c.methodName = methods[string(name)], string(name)
+	}
+	m := c.method
 	if m == nil {
 		return wire.Errorf(wire.CodeRequest, "there is no method %.60q; there are %s",
 			name, strings.Join(slices.Sorted(maps.Keys(methods)), ", "))

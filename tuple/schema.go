@@ -18,15 +18,17 @@ type Column struct {
 // A Schema is an ordered list of columns. Every row also has a time, which is not one of them.
 type Schema struct {
 	columns  []Column
-	texts    []int // the indexes of the String columns
-	required int   // the length of the shortest valid row
-	stride   int   // words in a row: its time, its cells, then its null bitmap if it needs one
+	types    []Type // of the columns, close together for Check
+	texts    []int  // the indexes of the String columns
+	required int    // the length of the shortest valid row
+	stride   int    // words in a row: its time, its cells, then its null bitmap if it needs one
 }
 
 // NewSchema returns the schema with the given columns. Names may repeat, as they can in a result.
 func NewSchema(columns ...Column) *Schema {
 	s := &Schema{columns: slices.Clone(columns), stride: 1 + len(columns)}
 	for i, column := range columns {
+		s.types = append(s.types, column.Type)
 		if column.Type == String {
 			s.texts = append(s.texts, i)
 		}
@@ -69,6 +71,19 @@ func (s *Schema) String() string {
 // Check reports why values is not a row of this schema, if it is not. Types must
 // match exactly, and trailing columns that have defaults may be left out.
 func (s *Schema) Check(values []Value) error {
+	if len(values) < s.required || len(values) > len(s.types) {
+		return s.explain(values)
+	}
+	for i, typ := range s.types[:len(values)] {
+		if values[i].typ != typ {
+			return s.explain(values)
+		}
+	}
+	return nil
+}
+
+// explain is Check in full, for a row that is wrong or has a NULL.
+func (s *Schema) explain(values []Value) error {
 	if len(values) < s.required || len(values) > len(s.columns) {
 		return fmt.Errorf("%d values do not fit the columns %s", len(values), s)
 	}

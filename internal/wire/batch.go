@@ -235,17 +235,40 @@ func decodeColumn(data []byte, rows *tuple.Batch, column int, code byte) []byte 
 	return rest
 }
 
+// decodeInts reads numbers of up to three bytes without a call.
+func decodeInts(data []byte, rows *tuple.Batch, column int) []byte {
+	for row := range rows.Len() {
+		var n uint64
+		switch {
+		case len(data) < 4:
+			n, data = uvarint(data)
+		case data[0] < 0x80:
+			n, data = uint64(data[0]), data[1:]
+		case data[1] < 0x80:
+			n, data = uint64(data[0]&0x7f)|uint64(data[1])<<7, data[2:]
+		case data[2] < 0x80:
+			n, data = uint64(data[0]&0x7f)|uint64(data[1]&0x7f)<<7|uint64(data[2])<<14, data[3:]
+		default:
+			n, data = uvarint(data)
+		}
+		rows.SetBits(row, column, unzigzag(n))
+	}
+	return data
+}
+
 func decodeCells(data []byte, rows *tuple.Batch, column int) []byte {
 	var n uint64
 	switch typ := rows.Schema().Column(column).Type; typ {
 	case tuple.Int:
-		for row := range rows.Len() {
-			n, data = uvarint(data)
-			rows.SetBits(row, column, unzigzag(n))
-		}
+		return decodeInts(data, rows, column)
 	case tuple.String:
 		for row := range rows.Len() {
-			if n, data = uvarint(data); n > uint64(len(data)) {
+			if len(data) > 1 && data[0] < 0x80 {
+				n, data = uint64(data[0]), data[1:]
+			} else {
+				n, data = uvarint(data)
+			}
+			if n > uint64(len(data)) {
 				return nil
 			}
 			rows.SetText(row, column, borrow(data[:n]))

@@ -139,6 +139,15 @@ func (d *Decoder) integer(t token) int64 {
 
 // Bytes reads a string or binary data, which it borrows from the frame.
 func (d *Decoder) Bytes() []byte {
+	if data := d.data; len(data) > 0 && data[0]&0xe0 == fixStr && int(data[0]-fixStr) < len(data) {
+		end := 1 + int(data[0]-fixStr)
+		d.data = data[end:]
+		return data[1:end]
+	} else if len(data) > 1 && data[0] == str8 && int(data[1])+2 <= len(data) {
+		end := 2 + int(data[1])
+		d.data = data[end:]
+		return data[2:end]
+	}
 	t, payload := d.next()
 	if t.family != strFamily && t.family != binFamily {
 		d.unexpected(t, "a string")
@@ -208,6 +217,10 @@ func (d *Decoder) timestamp(extension byte, data []byte) tuple.Time {
 
 // Values reads an array of plain values.
 func (d *Decoder) Values() []tuple.Value {
+	if len(d.data) > 0 && d.data[0] == fixArray {
+		d.data = d.data[1:]
+		return []tuple.Value{}
+	}
 	values := make([]tuple.Value, d.bounded(d.Array(), MaxValues, "values in a list"))
 	for i := range values {
 		if values[i] = d.borrowValue(); values[i].Type() == tuple.String {

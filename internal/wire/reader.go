@@ -56,6 +56,48 @@ func (s *scanner) scan(data []byte, limit int) (int, error) {
 	return size, nil
 }
 
+// smallFrameBytes bounds the work that smallFrame may waste.
+const smallFrameBytes = 512
+
+// smallFrame is scan for a frame that has all arrived, with only the commonest codes and too
+// few containers to nest too deep. For any other it returns 0.
+func smallFrame(data []byte) (size int) {
+	for owed, containers := 1, 0; owed > 0; owed-- {
+		if size >= len(data) {
+			return 0
+		}
+		switch code := data[size]; {
+		case fixedSizes[code] != 0:
+			size += int(fixedSizes[code])
+		case code < fixStr && containers < MaxDepth:
+			size, containers, owed = size+1, containers+1, owed+int(code&0x0f)
+			if code < fixArray {
+				owed += int(code & 0x0f)
+			}
+		case code == str8 && size+1 < len(data):
+			size += 2 + int(data[size+1])
+		default:
+			return 0
+		}
+	}
+	if size > len(data) {
+		return 0
+	}
+	return size
+}
+
+// fixedSizes gives the size of each scalar whose code alone tells it, and else 0.
+var fixedSizes = func() (sizes [256]uint8) {
+	for code := range sizes {
+		t, err := readToken([]byte{0: byte(code), 8: 0})
+		hasLength := t.size > 1 && t.family >= strFamily
+		if size, _ := t.extent(); err == nil && !hasLength && t.family < arrayFamily {
+			sizes[code] = uint8(size)
+		}
+	}
+	return sizes
+}()
+
 // A Reader cuts a stream into frames. Its buffer grows with the bytes that
 // arrive, never with a length that they declare.
 type Reader struct {
@@ -75,9 +117,15 @@ func NewReader(source io.Reader, limit int) *Reader {
 // Buffered returns the next frame if all of it has arrived, or else nil. The frame
 // is valid until the next Fill. An error means that the stream cannot go on.
 func (r *Reader) Buffered() ([]byte, error) {
-	size, err := r.scanner.scan(r.buf[r.start:], r.Limit)
+	size := 0
+	if r.scanner.offset == 0 {
+		size = smallFrame(r.buf[r.start:min(len(r.buf), r.start+min(r.Limit, smallFrameBytes))])
+	}
 	if size == 0 {
-		return nil, err
+		var err error
+		if size, err = r.scanner.scan(r.buf[r.start:], r.Limit); size == 0 {
+			return nil, err
+		}
 	}
 	r.start += size
 	return r.buf[r.start-size : r.start : r.start], nil

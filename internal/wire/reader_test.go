@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -156,4 +157,29 @@ func FuzzFrame(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSmallFrameAgreesWithTheScanner(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	common := []byte{0, 1, 2, fixArray | 1, fixArray | 1, fixArray | 3, fixMap | 1, fixStr | 2, str8}
+	for range 100_000 {
+		data := make([]byte, random.IntN(40))
+		for i := range data {
+			if data[i] = common[random.IntN(len(common))]; random.IntN(4) == 0 {
+				data[i] = byte(random.Uint32())
+			}
+		}
+		if random.IntN(100) == 0 {
+			data = append(bytes.Repeat([]byte{fixArray | 1}, MaxDepth-random.IntN(2)), data...)
+		}
+		if got := smallFrame(data); got != 0 {
+			taken++
+			if want, err := new(scanner).scan(data, len(data)); got != want {
+				t.Fatalf("% x: got %d, want %d, %v", data, got, want, err)
+			}
+		}
+	}
+	if taken < 10_000 {
+		t.Errorf("only %d frames were small", taken)
+	}
 }

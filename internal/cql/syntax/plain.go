@@ -33,6 +33,22 @@ func (p *PlainInsert) Lift(text string, location *time.Location) bool {
 	return p.lift(&s, location) && !s.more()
 }
 
+// LiftAfter is Lift for text that starts with the Head of an earlier plain insert, which it need
+// not read again. It returns false for other text, too.
+func (p *PlainInsert) LiftAfter(head, text string, location *time.Location) bool {
+	s := scanner{text: text, offset: len(head)}
+	if c := s.at(s.offset); head == "" || c != ' ' && c != '(' || text[:len(head)] != head {
+		return false
+	}
+	return p.liftRows(&s, 0, location) && !s.more()
+}
+
+// Forget makes p let go of its text.
+func (p *PlainInsert) Forget() {
+	clear(p.firstValues[:min(len(p.Values), len(p.firstValues))])
+	p.Head, p.Values, p.Ends, p.text = "", nil, nil, ""
+}
+
 // Statement returns what [ParseOne] would for the text that p was lifted from, with [Options.Lift].
 func (p *PlainInsert) Statement(src diag.Source) Statement {
 	r := newReader(src, Options{})
@@ -89,9 +105,11 @@ func notPlainAt(text string, start int, location *time.Location) int {
 // lift reads a plain insert. If there is none, it leaves s at the obstacle.
 func (p *PlainInsert) lift(s *scanner, location *time.Location) bool {
 	start := s.offset
-	if !s.insertHead() {
-		return false
-	}
+	return s.insertHead() && p.liftRows(s, start, location)
+}
+
+// liftRows reads what follows the head of the insert at start.
+func (p *PlainInsert) liftRows(s *scanner, start int, location *time.Location) bool {
 	p.Head, p.Values, p.Ends = s.text[start:s.offset], p.firstValues[:0], p.firstEnd[:0]
 	var end int
 	for more := true; more; more = s.symbol(',') {

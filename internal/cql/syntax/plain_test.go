@@ -19,6 +19,7 @@ func checkTwins(t rapid.TB, text string) bool {
 	if !plain.Lift(text, testOptions.Location) {
 		return false
 	}
+	checkLiftAfter(t, plain.Head, text)
 	source := diag.Source{Name: "x", Text: text}
 	lifted := plain.Statement(source)
 	head, headErr := lifted.Target()
@@ -41,6 +42,20 @@ func checkTwins(t rapid.TB, text string) bool {
 		t.Fatalf("%q:\nlifted %s\nparsed %s", text, dump(head), dump(parsed.Tree))
 	}
 	return true
+}
+
+// checkLiftAfter holds the short cut equal to Lift, on text and on near misses.
+func checkLiftAfter(t rapid.TB, head, text string) {
+	for _, text := range []string{text, text[:len(text)-1], text + "x", head, head + "x(1)", head + " (1)", head + "(1); ", "x" + head[1:] + "(1)"} {
+		var short, plain PlainInsert
+		if !short.LiftAfter(head, text, testOptions.Location) {
+			if text == head+" (1)" && len(text) <= maxBytes {
+				t.Fatalf("%q was not lifted after its head", text)
+			}
+		} else if !plain.Lift(text, testOptions.Location) || !reflect.DeepEqual(&short, &plain) {
+			t.Fatalf("%q: after its head it is %v, and alone %v", text, short, plain)
+		}
+	}
 }
 
 func TestLiftingEqualsParsing(t *testing.T) {
