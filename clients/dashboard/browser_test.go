@@ -38,6 +38,7 @@ func TestInChromium(t *testing.T) {
 	step("markup is text", seeMarkupAsText)
 	step("devices", editADevice)
 	step("allowances", manageAnAllowance)
+	step("the keyboard", useTheKeyboard)
 	step("history", exportHistory)
 	step("a lost server", loseTheServer)
 	step("a phone", fitAPhone)
@@ -65,7 +66,7 @@ func lookAroundAPlainServer(v visit) {
 	inUse := len(v.cache.Status().Tables)
 	for _, page := range [][2]string{
 		{"Devices", "hwcache serve --household"}, {"Sites", "No requests seen"}, {"Wi-Fi", "monitor mode"},
-		{"Automata", "No automata yet"}, {"Data flow", "Nothing flows yet"},
+		{"Console", "Flows"}, {"Automata", "No automata yet"}, {"Data flow", "Nothing flows yet"},
 	} {
 		v.open(page[0])
 		v.see("main", page[1])
@@ -243,6 +244,24 @@ func manageAnAllowance(v visit) {
 	v.expectRows(allowances, "")
 }
 
+func useTheKeyboard(v visit) {
+	const focus = "document.activeElement.title || document.activeElement.name || document.activeElement.textContent"
+	v.load("")
+	v.see(".tile", "")
+	v.press(kb.Tab)
+	v.expect(focus, "Skip to the page")
+	v.press(kb.Tab + kb.Tab + kb.Enter)
+	v.see("td", "Ann's laptop")
+	v.press(kb.Tab + kb.Tab + kb.Enter) // past the search field, to the first device
+	v.see("dialog", "Ann's laptop")
+	v.expect(focus, "name")
+	v.press(kb.Escape)
+
+	v.exec("update Devices set name = 'Ann''s laptop'")
+	v.seeNo("td", "drop table")
+	v.expect(focus, "Edit Ann's laptop") // so a redraw keeps the focus
+}
+
 func exportHistory(v visit) {
 	check(v.t, household.Save(v.t.Context(), v.cache))
 	v.open("History")
@@ -252,7 +271,7 @@ func exportHistory(v visit) {
 		v.see("tr", "Ann's laptop")
 	}
 	csv := evaluate[string](v, "fetch("+find("a", "Export")+".href).then(response => response.text())")
-	if !strings.HasPrefix(csv, "start,device,person,macaddr,down,up\n") || !strings.Contains(csv, `--",Ann,`+laptop) {
+	if !strings.HasPrefix(csv, "start,device,person,macaddr,down,up\n") || !strings.Contains(csv, "Ann's laptop,Ann,"+laptop) {
 		v.t.Errorf("the export is %q", csv)
 	}
 }

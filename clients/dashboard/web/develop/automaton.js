@@ -44,9 +44,7 @@ export function automaton(page) {
 
   const health = h('div', {});
   page.onStatus(() => patch(health, counts(find(name))));
-  return h('div', { class: 'columns' },
-    sourceForm(page, existing),
-    h('div', { class: 'stack' }, card('Status', null, health), card('Sends', null, sends(page, existing))));
+  return [sourceForm(page, existing), h('div', { class: 'columns' }, card('Sends', null, sends(page, existing)), card('Status', null, health))];
 }
 
 function counts(status) {
@@ -90,7 +88,7 @@ function sourceForm(page, existing) {
 
   function edited() {
     drafts.set(draftKey, editor.text === original ? null : editor.text);
-    patch(verdict);
+    showVerdict(false);
     clearTimeout(timer);
     timer = setTimeout(check, checkDelay);
   }
@@ -100,7 +98,11 @@ function sourceForm(page, existing) {
     const error = await request('POST', 'check', source).then(() => null, failure => failure);
     if (source !== editor.text || (error && !error.position)) return;
     if (error) editor.showError(error);
-    else patch(verdict, drafts.get(draftKey) && [button('Discard changes', discard, { kind: 'plain' }), badge('good', 'Compiles')]);
+    showVerdict(!error);
+  }
+
+  function showVerdict(compiles) {
+    patch(verdict, editor.text !== original && [compiles && badge('good', 'Compiles'), button('Discard changes', discard, { kind: 'plain' })]);
   }
 
   function discard() {
@@ -132,7 +134,10 @@ function sourceForm(page, existing) {
 }
 
 function remove(name) {
-  confirmDialog(`Remove ${name}?`, 'It stops, and its source is forgotten. The tables that it wrote stay.', 'Remove', async () => {
+  const consequence = name.startsWith('household_')
+    ? 'The household’s accounts depend on it, and stay wrong until the server is restarted, which brings back the shipped one.'
+    : 'It stops, and its source is forgotten. The tables that it wrote stay.';
+  confirmDialog(`Remove ${name}?`, consequence, 'Remove', async () => {
     await request('DELETE', route(name));
     await server.refresh();
     toast(`Removed ${name}.`);

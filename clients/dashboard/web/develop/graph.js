@@ -8,9 +8,10 @@ import { automatonAddress } from './automaton.js';
 import { selectFrom } from './console.js';
 import { layOut } from './layout.js';
 
-const box = { width: 156, height: 44 };
-const gap = { column: 52, row: 14, lane: 12 };
+const box = { width: 152, height: 44 };
+const gap = { column: 60, row: 14, lane: 12 };
 const maxLabel = 21; // characters that fit a box
+const timer = 'Timer'; // so many subscribe to it that its edges would hide the rest
 
 const consoleAddress = cql => `#/console?${new URLSearchParams({ cql })}`;
 
@@ -54,15 +55,15 @@ function describe({ tables, automata, queries }) {
   const namedStreams = new Set(queries.map(query => query.name));
 
   function tableNode(name) {
-    const table = known.get(name);
+    const table = known.get(name) ?? { name, rows: 0, rate: 0 };
     const id = `table ${name}`;
     if (!nodes.has(id)) {
       nodes.set(id, {
         name,
-        kind: namedStreams.has(name) ? 'query' : table?.persistent ? 'persistent' : 'stream',
-        detail: table ? (table.persistent ? counted(table.rows, 'row') : `${perSecond(table.rate)} · ${count(table.rows)} held`) : 'each second',
-        busy: !table || table.rate > 0,
-        href: table && consoleAddress(selectFrom(table)),
+        kind: namedStreams.has(name) ? 'query' : table.persistent ? 'persistent' : 'stream',
+        detail: table.persistent ? counted(table.rows, 'row') : `${perSecond(table.rate)} · ${count(table.rows)} held`,
+        busy: table.rate > 0,
+        href: consoleAddress(selectFrom(table)),
       });
     }
     return id;
@@ -73,7 +74,7 @@ function describe({ tables, automata, queries }) {
     nodes.set(id, {
       name: worker.name,
       kind: worker.stopped ? `${kind} stopped` : kind,
-      detail: worker.stopped ? 'stopped' : perSecond(worker.rate) + (worker.faults ? ` · ${counted(worker.faults, 'fault')}` : ''),
+      detail: worker.stopped ? 'stopped' : [perSecond(worker.rate), worker.inputs.includes(timer) && timer, worker.faults && counted(worker.faults, 'fault')].filter(Boolean).join(' · '),
       busy: worker.rate > 0,
       href: kind === 'automaton' ? automatonAddress(worker.name) : consoleAddress(worker.source),
     });
@@ -89,19 +90,21 @@ function describe({ tables, automata, queries }) {
       }
       const id = kind === 'query' && known.has(worker.name) ? tableNode(worker.name) : workerNode(worker, kind);
       edges.push(
-        ...worker.inputs.map(name => ({ from: tableNode(name), to: id })),
-        ...worker.reads.map(name => ({ from: tableNode(name), to: id, lookup: true })),
+        ...worker.inputs.filter(name => name !== timer).map(name => ({ from: tableNode(name), to: id })),
+        ...worker.reads.map(name => ({ from: tableNode(name), to: id, loose: true })),
         ...worker.outputs.map(name => ({ from: id, to: tableNode(name) })));
     }
   }
-  return { nodes, edges: edges.filter(({ from, to }) => from !== to), omitted };
+  // Streams come first, so that they run forward, and any cycle turns back at a table.
+  const stored = edge => [edge.from, edge.to].some(id => nodes.get(id).kind === 'persistent');
+  return { nodes, edges: edges.filter(({ from, to }) => from !== to).sort((a, b) => stored(a) - stored(b)), omitted };
 }
 
 function picture({ nodes, edges }, chosen, choose) {
   const { columns, routes } = layOut([...nodes.keys()], edges);
   const room = place => place.id ? box.height + gap.row : gap.lane;
   const height = Math.max(...columns.map(column => sum(column, room)));
-  const width = columns.length * (box.width + gap.column) - gap.column;
+  const width = columns.length * (box.width + gap.column) - gap.column / 2;
   columns.forEach((column, i) => {
     const slack = (height - sum(column, room)) / (column.length + 1);
     let y = slack;
@@ -133,11 +136,15 @@ function picture({ nodes, edges }, chosen, choose) {
 
 function arrow({ edge, backward, stops }, busy, lit) {
   const [first, last] = [stops[0], stops.at(-1)];
+  const beside = first.x === last.x; // so it leaves and arrives on the right
   const bend = gap.column / 2;
-  const path = stops.slice(1).map((stop, i) =>
-    `H${stops[i].x + box.width}C${stop.x - bend} ${stops[i].y} ${stop.x - bend} ${stop.y} ${stop.x - 5} ${stop.y}`);
-  const head = backward ? `M${first.x + box.width} ${first.y}l7 -4v8z` : `M${last.x} ${last.y}l-7 -4v8z`;
-  return svg('g', { class: `edge ${edge.lookup ? 'lookup' : ''} ${busy && !edge.lookup ? 'busy' : ''} ${lit ? '' : 'faded'}` },
+  const path = stops.slice(1).map((stop, i) => {
+    const [turn, end] = beside ? [stop.x + box.width + bend, stop.x + box.width + 5] : [stop.x - bend, stop.x - 5];
+    return `H${stops[i].x + box.width}C${turn} ${stops[i].y} ${turn} ${stop.y} ${end} ${stop.y}`;
+  });
+  const target = backward ? first : last;
+  const head = backward || beside ? `M${target.x + box.width} ${target.y}l7 -4v8z` : `M${target.x} ${target.y}l-7 -4v8z`;
+  return svg('g', { class: `edge ${edge.loose ? 'lookup' : ''} ${busy && !edge.loose ? 'busy' : ''} ${lit ? '' : 'faded'}` },
     svg('path', { d: `M${first.x + box.width} ${first.y}${path.join('')}` }),
     svg('path', { class: 'head', d: head }));
 }

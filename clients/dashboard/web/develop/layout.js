@@ -3,17 +3,15 @@
 const sweeps = 6;
 
 /**
- * Takes ids, and edges {from, to} between them. Returns the columns, each a list of
- * places {id} from the top, and for each edge its route: the places that it passes,
- * from left to right. A place with no id keeps a lane free for an edge that skips a column.
+ * Takes ids, and edges {from, to, loose} between them. Returns the columns, each a list of
+ * places {id} from the top, and for each edge its route: the places that it passes, from left
+ * to right. A place with no id keeps a lane free for an edge that skips a column.
+ *
+ * Of the edges of a cycle, the last in the list runs backward. A loose edge may run any way.
  */
 export function layOut(ids, edges) {
-  const order = flowOrder(ids, edges);
-  const spans = edges.map(edge => {
-    const backward = order.indexOf(edge.from) > order.indexOf(edge.to);
-    return { edge, backward, left: backward ? edge.to : edge.from, right: backward ? edge.from : edge.to };
-  });
-  const depth = depths(order, spans);
+  const anchored = new Set(edges.filter(edge => !edge.loose).flatMap(edge => [edge.from, edge.to]));
+  const depth = depths(ids, withoutCycles(edges.filter(edge => !edge.loose || !anchored.has(edge.from))));
 
   const columns = [];
   function place(column, id) {
@@ -22,44 +20,45 @@ export function layOut(ids, edges) {
     return added;
   }
   const places = new Map(ids.map(id => [id, place(depth.get(id), id)]));
-  const routes = spans.map(({ edge, backward, left, right }) => {
-    const stops = [places.get(left)];
-    for (let column = depth.get(left) + 1; column <= depth.get(right); column++) {
-      const next = column === depth.get(right) ? places.get(right) : place(column);
-      stops.at(-1).after.push(next);
-      next.before.push(stops.at(-1));
-      stops.push(next);
-    }
+  const routes = edges.map(edge => {
+    const backward = depth.get(edge.from) > depth.get(edge.to);
+    const [left, right] = (backward ? [edge.to, edge.from] : [edge.from, edge.to]).map(id => places.get(id));
+    const lanes = Array.from({ length: right.column - left.column - 1 }, (_, i) => place(left.column + 1 + i));
+    const stops = [left, ...lanes, right];
+    stops.slice(1).forEach((stop, i) => {
+      stops[i].after.push(stop);
+      stop.before.push(stops[i]);
+    });
     return { edge, backward, stops };
   });
   untangle(columns);
   return { columns, routes };
 }
 
-/** Orders ids so that every edge runs forward, but for those that close a cycle. */
-function flowOrder(ids, edges) {
-  const leaving = Map.groupBy(edges, edge => edge.from);
-  const targets = new Set(edges.map(edge => edge.to));
-  const seen = new Set();
-  const finished = [];
-  function visit(id) {
-    if (seen.has(id)) return;
-    seen.add(id);
-    for (const edge of leaving.get(id) ?? []) visit(edge.to);
-    finished.push(id);
-  }
-  for (const id of [...ids.filter(id => !targets.has(id)), ...ids]) visit(id);
-  return finished.reverse();
+/** Leaves out each edge that would close a cycle with those before it. */
+function withoutCycles(edges) {
+  const successors = new Map();
+  return edges.filter(({ from, to }) => {
+    const reached = new Set([to]);
+    for (const id of reached) successors.get(id)?.forEach(next => reached.add(next));
+    if (reached.has(from)) return false;
+    successors.set(from, [...successors.get(from) ?? [], to]);
+    return true;
+  });
 }
 
 /** Puts each node just after the last that feeds it, and each source just before the first that it feeds. */
-function depths(order, spans) {
-  const into = Map.groupBy(spans, span => span.right);
-  const outOf = Map.groupBy(spans, span => span.left);
+function depths(ids, edges) {
+  const into = Map.groupBy(edges, edge => edge.to);
+  const outOf = Map.groupBy(edges, edge => edge.from);
   const depth = new Map();
-  for (const id of order) depth.set(id, Math.max(0, ...(into.get(id) ?? []).map(span => depth.get(span.left) + 1)));
-  for (const id of order.filter(id => !into.has(id) && outOf.has(id))) {
-    depth.set(id, Math.min(...outOf.get(id).map(span => depth.get(span.right))) - 1);
+  function depthOf(id) {
+    if (!depth.has(id)) depth.set(id, Math.max(0, ...(into.get(id) ?? []).map(edge => depthOf(edge.from) + 1)));
+    return depth.get(id);
+  }
+  ids.forEach(depthOf);
+  for (const id of ids.filter(id => !into.has(id) && outOf.has(id))) {
+    depth.set(id, Math.min(...outOf.get(id).map(edge => depth.get(edge.to))) - 1);
   }
   return depth;
 }

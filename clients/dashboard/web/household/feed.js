@@ -7,8 +7,8 @@ import { server } from '../lib/server.js';
 import { pause } from '../lib/wait.js';
 
 export const lineSeconds = 300;
-export const deviceSeconds = 60;
-const smoothingSeconds = 3; // downloads come in bursts, and a figure that jumps cannot be read
+const deviceSeconds = 60;
+const smoothingSeconds = 4; // each rate is a mean of these: video comes in bursts, and a figure that jumps cannot be read
 const sources = [['topic', 'LineRate'], ['topic', 'DeviceRates'], ['topic', 'Alerts']];
 
 /** Dispatches "tick" when there are new rates, and "alert" with a row of Alerts. */
@@ -32,8 +32,13 @@ class Feed extends EventTarget {
     }
   }
 
+  /** How many seconds of the line's rates are held. */
+  get held() {
+    return this.#line.size ? this.latest - Math.min(...this.#line.keys()) + 1 : 0;
+  }
+
   /** Returns the line's rates in the last seconds, oldest first. null is a second with no record. */
-  line(direction, seconds = lineSeconds) {
+  line(direction, seconds) {
     return this.#recent(seconds, at => this.#line.get(at)?.[direction] ?? null);
   }
 
@@ -43,19 +48,21 @@ class Feed extends EventTarget {
 
   /** Returns {down, up} just now, of a device or else of the line. */
   rates(macaddr) {
-    const mean = direction => {
-      const values = macaddr ? this.device(macaddr, direction, smoothingSeconds) : this.line(direction, smoothingSeconds);
-      return sum(values, value => value ?? 0) / smoothingSeconds;
-    };
-    return { down: mean('down'), up: mean('up') };
+    const now = direction => (macaddr ? this.device(macaddr, direction, 1) : this.line(direction, 1))[0] ?? 0;
+    return { down: now('down'), up: now('up') };
   }
 
   #recent(seconds, valueAt) {
-    return Array.from({ length: seconds }, (_, i) => valueAt(this.latest - seconds + 1 + i));
+    const lead = smoothingSeconds - 1;
+    const raw = Array.from({ length: lead + seconds }, (_, i) => valueAt(this.latest - lead - seconds + 1 + i));
+    return raw.slice(lead).map((value, i) => {
+      const known = raw.slice(i, i + smoothingSeconds).filter(other => other !== null);
+      return value === null ? null : sum(known, Number) / known.length;
+    });
   }
 
   async #catchUp() {
-    const since = seconds => (seconds + 2) * 1e9;
+    const since = seconds => (seconds + smoothingSeconds + 2) * 1e9;
     this.#take('DeviceRates', await select(cql`select * from DeviceRates where tstamp >= now() - ${since(deviceSeconds)}`));
     this.#take('LineRate', await select(cql`select * from LineRate where tstamp >= now() - ${since(lineSeconds)}`));
   }
@@ -73,8 +80,8 @@ class Feed extends EventTarget {
       }
     }
     if (topic !== 'LineRate') return;
-    forgetBefore(this.#line, this.latest - lineSeconds);
-    forgetBefore(this.#devices, this.latest - deviceSeconds);
+    forgetBefore(this.#line, this.latest - lineSeconds - smoothingSeconds);
+    forgetBefore(this.#devices, this.latest - deviceSeconds - smoothingSeconds);
     this.dispatchEvent(new Event('tick'));
   }
 }

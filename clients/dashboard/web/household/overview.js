@@ -16,7 +16,7 @@ const listed = 5;
 
 export function overview(page) {
   const [trouble, tiles, busiest, allowances, sites, alerts] = ['problems', 'tiles', '', 'stack', '', ''].map(name => h('div', { class: name }));
-  const throughput = chart('Download and upload in the last five minutes');
+  const throughput = chart('Download and upload in the last minutes');
   let devices, enforcer, today, month;
 
   function drawRates() {
@@ -46,7 +46,7 @@ export function overview(page) {
   return [
     trouble,
     tiles,
-    card('Last five minutes', legend(directions), throughput.element),
+    card('Throughput', legend(directions), throughput.element),
     h('div', { class: 'halves' },
       card('Busiest now', more('devices', 'All devices'), busiest),
       card('Allowances', more('allowances', 'All allowances'), allowances),
@@ -71,14 +71,17 @@ function tile(symbol, label, figure) {
 }
 
 function throughputData() {
+  const seconds = Math.min(Math.max(feed.held, 60), lineSeconds); // a server that has just started still fills the chart
+  const [every, name] = seconds < 120 ? [30, exactClock] : [60, clock];
+  const tick = at => at % every === 0 && name(at * second).replace(/\s[AP]M$/i, ''); // five must fit a phone
   return {
     marks: lines,
     format: rate,
     unit: 8,
-    series: directions.map(direction => ({ ...direction, values: feed.line(direction.key) })),
-    slots: Array.from({ length: lineSeconds }, (_, i) => {
-      const at = feed.latest - lineSeconds + 1 + i;
-      return { title: exactClock(at * second), tick: at % 60 === 0 && clock(at * second) };
+    series: directions.map(direction => ({ ...direction, values: feed.line(direction.key, seconds) })),
+    slots: Array.from({ length: seconds }, (_, i) => {
+      const at = feed.latest - seconds + 1 + i;
+      return { title: exactClock(at * second), tick: tick(at) };
     }),
   };
 }
@@ -86,7 +89,7 @@ function throughputData() {
 function busiestDevices(devices, enforcer) {
   if (devices.length === 0) return noDevices();
   // Ranked over some seconds, so that the rows do not dance.
-  const load = new Map(devices.map(device => [device, sum(directions.flatMap(({ key }) => feed.device(device.macaddr, key, 15)), Number)]));
+  const load = new Map(devices.map(device => [device, sum(directions.flatMap(({ key }) => feed.device(device.macaddr, key, 8)), Number)]));
   return h('div', { class: 'headless' }, table([
     { title: 'Device', class: 'grow', cell: device => titled(device.label, [restrictionBadge(device, enforcer), device.person || device.addresses[0]]) },
     { title: 'Last minute', class: 'wide', cell: device => activity(device.macaddr) },

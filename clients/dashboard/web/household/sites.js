@@ -10,7 +10,7 @@ import { deviceOptions } from './parts.js';
 import { loadDevices } from './tables.js';
 
 const spans = [[5, '5 minutes'], [60, 'Hour'], [24 * 60, 'Day']];
-const listed = 20;
+const listed = 15;
 
 export function sites(page) {
   const [top, coverage, requests] = [h('div', {}), h('span', { class: 'quiet' }), h('div', { id: 'requests' })];
@@ -35,7 +35,7 @@ export function sites(page) {
     const [oldest] = await select(cql`select timestamp from Traffic limit 1`);
     patch(coverage, oldest?.timestamp > server.now() - minutes * minute && `Records begin at ${clock(oldest.timestamp)}`);
   });
-  return h('div', { class: 'halves' }, card('Top sites', coverage, top), card('Latest requests', null, requests));
+  return h('div', { class: 'halves uneven' }, card('Top sites', coverage, top), card('Latest requests', null, requests));
 }
 
 /** Names each far address by the last request to it, or else by the last DNS answer that gave it. */

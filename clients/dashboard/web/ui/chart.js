@@ -78,7 +78,7 @@ export const legend = series => h('div', { class: 'legend' }, series.map(({ name
 
 export const lines = {
   peak: series => Math.max(0, ...series.flatMap(({ values }) => values)),
-  draw: (series, _, scale) => series.map(({ colour, values }) => {
+  draw: (series, _, scale) => series.toReversed().map(({ colour, values }) => {
     const runs = unbroken(values.map((value, i) => value === null ? null : [i + 0.5, (height - scale(value)).toFixed(2)]));
     return svg('g', { style: `color: var(--${colour})` },
       svg('path', { class: 'area', d: runs.map(run => `M${run[0][0]} ${height}L${run.join(' ')}V${height}z`).join('') }),

@@ -16,7 +16,7 @@ const paths = {
   automata: 'M7 7h10v10H7zM10 3v4M14 3v4M10 17v4M14 17v4M3 10h4M3 14h4M17 10h4M17 14h4',
   graph: `${circle(5, 12, 2.5)}${circle(19, 5.5, 2.5)}${circle(19, 18.5, 2.5)}M7.5 11l9-4.5M7.5 13l9 4.5`,
   menu: 'M4 7h16M4 12h16M4 17h16',
-  theme: `${circle(12, 12, 8)}M12 4v16M12 9l5-3M12 13.5l7.5-4.2M12 18l7.8-4.5`,
+  theme: 'M20 14.5A8.5 8.5 0 1 1 9.5 4a7.5 7.5 0 0 0 10.5 10.5z',
   leave: 'M10 4H5v16h5M10 12h10M16 8l4 4-4 4',
   down: 'M12 5v14M6 13l6 6 6-6',
   up: 'M12 19V5M6 11l6-6 6 6',
