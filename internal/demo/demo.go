@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/household"
 	"github.com/hwcache/hwcache/internal/simulation"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -93,6 +94,11 @@ func Furnish(ctx context.Context, c *cache.Cache, zone *time.Location) (err erro
 		exec("insert into BWUsage (ipaddr, bytes) values (?, ?)", text(a.who()), whole(past.used(a)))
 		exec("insert into Allowances (ipaddr, bytes, period, action) values (?, ?, ?, ?)", text(a.who()), whole(a.bytes), text(a.period), text(a.action))
 	}
+	if err == nil {
+		err = household.Save(ctx, c) // makes the ledger's rows
+	}
+	// Otherwise the forecasts would take all of the past to have happened just now.
+	exec("update Ledger set since = iif(period = 'day', date_trunc('day', now()), date_trunc('month', now()))")
 	if err != nil {
 		return fmt.Errorf("setting up the simulated household: %w", err)
 	}

@@ -78,6 +78,7 @@ func TestTheFirstMinuteAtAnyTimeOfDay(t *testing.T) {
 				"exceeded Child", "new-device doorbell", "warning Child", "warning Teenager")
 			s.expect("select who, action from Restrictions", "person:child block")
 			s.expect("select count(*) from Devices", "7")
+			s.expect("select last(forecast < allowed) from AllowanceStatus where who = 'household'", "true")
 
 			s.check(household.Save(t.Context(), s.cache))
 			s.expect("select period, start, macaddr from History group by period, start, macaddr having count(*) > 1")
