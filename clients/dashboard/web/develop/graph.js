@@ -42,9 +42,10 @@ export function graph(page) {
 }
 
 function key() {
-  const kinds = [['stream', 'Stream'], ['persistent', 'Persistent table'], ['automaton', 'Automaton'], ['query', 'Continuous query']];
-  return h('div', { class: 'legend' }, kinds.map(([kind, name]) => h('span', {}, h('i', { class: `sample ${kind}` }), name)),
-    h('span', {}, h('i', { class: 'sample lookup' }), 'Looks up'));
+  const meanings = {
+    stream: 'Stream', persistent: 'Persistent table', automaton: 'Automaton', query: 'Continuous query', busy: 'Busy now', lookup: 'Only looked up',
+  };
+  return h('div', { class: 'legend' }, Object.entries(meanings).map(([kind, name]) => h('span', {}, h('i', { class: `sample ${kind}` }), name)));
 }
 
 /** Turns the status into nodes and edges. A named stream and its query are one node. */
@@ -91,7 +92,7 @@ function describe({ tables, automata, queries }) {
       const id = kind === 'query' && known.has(worker.name) ? tableNode(worker.name) : workerNode(worker, kind);
       edges.push(
         ...worker.inputs.filter(name => name !== timer).map(name => ({ from: tableNode(name), to: id })),
-        ...worker.reads.map(name => ({ from: tableNode(name), to: id, loose: true })),
+        ...worker.reads.filter(name => !worker.inputs.includes(name)).map(name => ({ from: tableNode(name), to: id, loose: true })),
         ...worker.outputs.map(name => ({ from: id, to: tableNode(name) })));
     }
   }

@@ -39,7 +39,7 @@ export function history(page) {
     const series = macaddr ? directionSeries(rows, slots) : deviceSeries(users, slots);
 
     patch(header, h('h2', {}, period.heading, h('span', { class: 'quiet' }, ` · ${size(sum(rows, both))}`)), rows.length > 0 && legend(series));
-    patch(nothing, rows.length === 0 && empty('history', 'Nothing recorded in this time', 'Use is added here about a minute after it happens.'));
+    patch(nothing, rows.length === 0 && empty('history', 'Nothing recorded in this time', 'Use is added here about once a minute.'));
     picture.element.hidden = totals.hidden = rows.length === 0;
     picture.draw({ marks: bars, series, slots, format: size });
     patch(totals, totalsTable(users, !macaddr));
