@@ -43,6 +43,7 @@ func TestInChromium(t *testing.T) {
 	step("a lost server", loseTheServer)
 	step("a phone", fitAPhone)
 	step("the reading token", lookButNotTouch)
+	step("a crowd of devices", listACrowd)
 	step("modules", checkModules)
 }
 
@@ -321,6 +322,20 @@ func lookButNotTouch(v visit) {
 	v.run("delete from Allowances")
 	v.see(".editor-error", "")
 	v.expectRows("select ipaddr from Allowances", "household")
+}
+
+func listACrowd(v visit) {
+	for n := range 100 {
+		v.exec("insert into Devices (macaddr, person) values (?, 'Guests')", fmt.Sprintf("02:00:00:00:01:%02x", n))
+	}
+	v.open("Devices")
+	v.see("td", "newcomer")
+	v.seeNo("td", "01:63")
+	v.click("button", "Show 66 more")
+	v.see("td", "01:63")
+	v.fill("[type=search]", "NEWC")
+	v.seeNo("h2", "Guests")
+	v.see("td", "newcomer")
 }
 
 // checkModules tries the pure functions on cases that the story does not reach.

@@ -2,6 +2,7 @@
 
 import { h, patch } from '../lib/dom.js';
 import { ago, counted, fullTime, minute, size, sum } from '../lib/format.js';
+import { maxShownDevices } from '../lib/limits.js';
 import { server } from '../lib/server.js';
 import { checkbox, confirmDialog, field, formDialog } from '../ui/form.js';
 import { button, card, empty, iconButton, table, titled } from '../ui/parts.js';
@@ -12,7 +13,7 @@ import { assignDevice, forgetDevice, loadDevices, loadEnforcer, loadUsage, nameD
 export function devices(page) {
   const groups = h('div', { class: 'stack devices' });
   const search = h('input', { type: 'search', placeholder: 'Find a device', 'aria-label': 'Find a device', oninput: draw });
-  let all, enforcer, today = new Map(), month = new Map();
+  let all, enforcer, today = new Map(), month = new Map(), most = maxShownDevices;
 
   const columns = [
     { title: 'Device', class: 'grow', cell: device => titled(device.label, [restrictionBadge(device, enforcer), whereabouts(device)]) },
@@ -27,9 +28,15 @@ export function devices(page) {
     },
   ];
 
-  function group(person, members) {
+  function group(person, members, room) {
     const total = `${counted(members.length, 'device')} · ${size(sum(members, device => today.get(device.macaddr) ?? 0))} today`;
-    return card(person || 'Shared or unassigned', h('span', { class: 'quiet' }, total), table(columns, members, device => device.macaddr));
+    return card(person || 'Shared or unassigned', h('span', { class: 'quiet' }, total), table(columns, members.slice(0, room), device => device.macaddr),
+      members.length > room && h('p', { class: 'footnote' }, button(`Show ${members.length - room} more`, showAll)));
+  }
+
+  function showAll() {
+    most = Infinity;
+    draw();
   }
 
   function draw() {
@@ -37,8 +44,10 @@ export function devices(page) {
     const wanted = search.value.trim().toLowerCase();
     const found = all.filter(device => [device.label, device.person, device.hostname, device.macaddr, ...device.addresses].join(' ').toLowerCase().includes(wanted));
     const byPerson = Map.groupBy(found, device => device.person.toLowerCase());
+    const people = [...peopleOf(found), ''].filter(person => byPerson.has(person.toLowerCase()));
+    const room = found.length > most ? Math.ceil(most / people.length) : Infinity;
     patch(groups, found.length
-      ? [...peopleOf(found), ''].filter(person => byPerson.has(person.toLowerCase())).map(person => group(person, byPerson.get(person.toLowerCase())))
+      ? people.map(person => group(person, byPerson.get(person.toLowerCase()), room))
       : h('section', { class: 'card' }, all.length ? empty('devices', 'No device matches', 'Try part of a name, a person or an address.') : noDevices()));
   }
 

@@ -12,6 +12,9 @@ export const maxShownLength = 2000;
 /** Characters of a program that are coloured. A longer one is shown plain. */
 export const maxColouredLength = 100_000;
 
+/** Devices that are listed until all are asked for. Each is drawn again every second. */
+export const maxShownDevices = 100;
+
 /** Nodes that the graph draws. */
 export const maxGraphNodes = 200;
 
