@@ -45,6 +45,14 @@ func TestHTTPManual(t *testing.T) {
 	}
 }
 
+func TestServeHasTheDashboard(t *testing.T) {
+	curl, p := testenv.Program(t, "curl"), startServe(t, nil, "--http", "0")
+	got, err := exec.Command(curl, "-si", "--noproxy", "*", p.printed["http"]+"/").Output()
+	if page := string(got); !strings.Contains(page, "<title>hwcache</title>") || !strings.Contains(page, "Content-Security-Policy") {
+		t.Errorf("%v\n%s", err, got)
+	}
+}
+
 func TestServeHTTPS(t *testing.T) {
 	curl, lender := testenv.Program(t, "curl"), httptest.NewTLSServer(nil)
 	lender.Close()
