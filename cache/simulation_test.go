@@ -143,7 +143,10 @@ func (s *simulation) work(meanwhile func()) {
 	live := s.liveFeed()
 	chores := []func(*rand.Rand) error{
 		s.writer(0, func(table string, rows *tuple.Batch) error { _, err := s.Insert(s.ctx, table, rows); return err }),
-		s.writer(1, func(table string, rows *tuple.Batch) error { _, err := s.Insert(prompt.With(s.ctx), table, rows); return err }),
+		s.writer(1, func(table string, rows *tuple.Batch) error {
+			_, err := s.Insert(prompt.With(s.ctx), table, rows)
+			return err
+		}),
 		s.writer(2, func(table string, rows *tuple.Batch) error {
 			return errors.Join(feed.Advance(s.Now()), feed.Insert(table, rows))
 		}),
