@@ -105,9 +105,10 @@ Open the dashboard:
 Or, in another terminal:
 
   export HWCACHE_SERVER=%[3]s
-  %[4]s query 'select name, person, macaddr from Devices'
+  %[4]s device list
+  %[4]s allowance list
+  %[4]s allowance top-up Child 500MB
   %[4]s query 'select host, sum(cnt) as visits from Urls group by host order by visits desc'
-  %[4]s status
   %[4]s watch LineRate
 
 Press Ctrl-C to stop. Nothing is kept.
