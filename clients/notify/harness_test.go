@@ -186,6 +186,12 @@ func (p *pauses) end(d time.Duration) bool {
 	return ok
 }
 
+func (p *pauses) has(d time.Duration) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.waiting[d] != nil
+}
+
 func (p *pauses) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -54,7 +54,10 @@ func openLedger(ctx context.Context, n *Notifier) (*ledger, error) {
 	if rows := found.Rows; rows.Len() > 0 {
 		l.saved = entry{rows.Int(0, 0), rows.Int(0, 1), rows.Text(0, 2)}
 		l.entry = entry{lastAlert: l.saved.lastAlert, lost: l.saved.lost}
-		return l, l.report(ctx)
+		if l.report(ctx) != nil { // which clears the last run's problem; a full disk must not stop this one
+			l.wake()
+		}
+		return l, nil
 	}
 	if n.household {
 		// Household still knows the newest id when Alerts has been emptied.

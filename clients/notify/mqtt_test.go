@@ -144,7 +144,7 @@ func TestAlertsAndAvailabilityThroughMosquitto(t *testing.T) {
 func TestABrokerThatRestartsWithNothing(t *testing.T) {
 	m := newMosquitto(t)
 	m.connect("hunter2")
-	m.watch().latest("home/router/devices/household", "Household")
+	m.await("the first states go", func() bool { return m.pauses.has(statePause) })
 	m.stop()
 	m.join(10, "unheard")
 	m.awaitLog("cannot deliver")
