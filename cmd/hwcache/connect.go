@@ -88,11 +88,16 @@ func (f *serverFlags) dial(ctx context.Context) (*clients.Client, error) {
 
 const whichAddress = "--server takes the one that 'hwcache serve' prints after rpc or socket"
 
-func dialLocal(ctx context.Context) (*clients.Client, error) {
-	folders := slices.Compact([]string{defaultDataFolder(), systemDataFolder})
+// localFolders are where to look for a server that is not named, in order.
+func localFolders() []string {
 	if folder := os.Getenv("HWCACHE_DATA"); folder != "" {
-		folders = []string{folder}
+		return []string{folder}
 	}
+	return slices.Compact([]string{defaultDataFolder(), systemDataFolder})
+}
+
+func dialLocal(ctx context.Context) (*clients.Client, error) {
+	folders := localFolders()
 	for _, folder := range folders {
 		socket, err := filepath.Abs(filepath.Join(folder, socketName))
 		if err != nil {

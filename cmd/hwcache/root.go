@@ -27,6 +27,7 @@ func newRootCommand() *cobra.Command {
 		newUnregisterCommand(),
 		newWatchCommand(),
 		newStatusCommand(),
+		newDoctorCommand(),
 		newGraphCommand(),
 		newBenchCommand(),
 		newBackupCommand(),

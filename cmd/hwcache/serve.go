@@ -35,6 +35,7 @@ func serveParts() []part {
 	return []part{
 		new(logPart),
 		new(cachePart),
+		&setupPart{&sources.sourceFlags},
 		home,
 		fleet,
 		new(scriptsPart),

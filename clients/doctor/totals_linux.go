@@ -1,0 +1,79 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// checkTotals compares Flows with the busiest interface whose traffic it should hold. That includes
+// a router's WAN, since an offloaded packet can miss the LAN's bridge, counters and all.
+func (e *examination) checkTotals(ctx context.Context, links []link) {
+	router := isRouter(links)
+	links = slices.DeleteFunc(slices.Clone(links), func(l link) bool {
+		named := slices.Contains(e.Setup.Interfaces, l.Name) && l.Flags&net.FlagLoopback == 0 // which counts each packet twice
+		return !named && (!l.wan || !router && len(e.Setup.Interfaces) > 0)
+	})
+	if _, ok := e.table("Flows"); !ok || len(links) == 0 || time.Since(e.status.Now).Abs() > largestSkew {
+		return
+	}
+
+	// Flows has whole seconds. Counters are read just inside those, so that a delay can only flatter it.
+	const margin = 20 * time.Millisecond
+	sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second+margin)))
+	from := time.Now().Truncate(time.Second)
+	before := readCounters()
+	sleep(ctx, time.Until(from.Add(watchSeconds*time.Second-margin)))
+	after := readCounters()
+	to := time.Now().Truncate(time.Second).Add(time.Second)
+
+	growth := func(l link) int64 { return max(after[l.Name]-before[l.Name], 0) }
+	busiest := slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(growth(a), growth(b)) })
+	carried := growth(busiest)
+	if carried < leastTraffic {
+		e.note("totals", "Start a download on some device, and run doctor again.",
+			"%s carried %s in %v, too little to compare with what is counted", busiest.Name, size(carried), to.Sub(from))
+		return
+	}
+	enough := carried / 100 * leastPercent
+	counted, err := e.awaitFlows(ctx, from, to, enough)
+	const format = "counted %s while %s carried %s, in %v"
+	switch args := []any{size(counted), busiest.Name, size(carried), to.Sub(from)}; {
+	case err != nil:
+		e.note("totals", "", "cannot read Flows: %v", err)
+	case counted >= enough:
+		e.ok("totals", format, args...)
+	case slices.Contains(e.Setup.Interfaces, busiest.Name):
+		e.problem("totals", stopOffloading, format, args...)
+	default:
+		e.problem("totals", stopOffloading+" If it is off, the rest is this machine's own traffic, or that of a LAN which no --interface names.", format, args...)
+	}
+}
+
+// awaitFlows returns the bytes of a span of time, once they are enough or no more can be expected.
+func (e *examination) awaitFlows(ctx context.Context, from, to time.Time, enough int64) (int64, error) {
+	for {
+		sleep(ctx, time.Until(to)+pollPause)
+		late := time.Since(to) > lateRows
+		result, err := e.Client.Exec(ctx, "select coalesce(sum(nbytes), 0) from Flows where tstamp >= ? and tstamp < ?",
+			tuple.TstampValue(tuple.TimeOf(from)), tuple.TstampValue(tuple.TimeOf(to)))
+		if err != nil {
+			return 0, err
+		}
+		if counted := result.Rows.Int(0, 0); counted >= enough || late {
+			return counted, nil
+		}
+		sleep(ctx, pollPause)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
