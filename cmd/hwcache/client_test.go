@@ -115,6 +115,7 @@ func TestQueryCommand(t *testing.T) {
 	const sliding = "select count(*) as n from T [range 10 millis slide 10 millis]"
 	p.startClient("query", "--format", "jsonl", sliding).expect(`{"n":0}`, `{"n":0}`).interrupt().exits(0)
 	p.client(0, "", "query", "--format", "csv", "-n", "2", sliding).prints("n\n0\n0\n")
+	p.client(0, "", "query", "explain "+sliding, "create stream D as "+sliding, "drop stream D")
 
 	p.terminate()
 	p.client(1, "", "query", "show tables").says("no server is running")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/clients/shell"
+	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
@@ -132,7 +133,7 @@ func (s *querySession) fail(err error) {
 }
 
 func (s *querySession) runStatement(ctx context.Context, statement syntax.Statement) (err error) {
-	if statement.Continuous {
+	if _, isSelect := statement.Tree.(*ast.Select); isSelect && statement.Continuous {
 		err = s.follow(ctx, statement.Text)
 	} else {
 		err = s.print(ctx, statement.Text)
