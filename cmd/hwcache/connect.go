@@ -80,8 +80,8 @@ func (f *serverFlags) dial(ctx context.Context) (*clients.Client, error) {
 	if errors.Is(err, clients.ErrDenied) && options.Token == "" {
 		return nil, fmt.Errorf("%s needs a token: give --token-file the admin.token or read.token of its data folder", address)
 	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, fmt.Errorf("%s gave no answer in time; %s", address, whichAddress)
+	if (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, clients.ErrInterrupted)) && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w; %s", err, whichAddress) // the HTTP door either waits or answers in text
 	}
 	return client, err
 }
