@@ -38,6 +38,7 @@ type engine struct {
 	read       uint64 // the last message taken, which is before the checkpoint while windows are filled
 	outbox     outbox
 	partials   []*cache.Query
+	landed     map[string]*tuple.Batch // one for each input, used again and again
 
 	prepare       func() error // is called when the job's tables exist
 	started, live bool
@@ -46,7 +47,7 @@ type engine struct {
 // openEngine opens the partition that a folder holds, or a new one.
 func openEngine(j *job, l *link, options cache.Options) (e *engine, err error) {
 	options.Replay, options.ReplayFrom, options.SaveInterval, options.StreamBytes = true, 1, -1, partitionRingBytes
-	e = &engine{job: j, link: l, ctx: context.Background()}
+	e = &engine{job: j, link: l, ctx: context.Background(), landed: map[string]*tuple.Batch{}}
 	if e.cache, err = cache.Open(options); err != nil {
 		return nil, err
 	}
@@ -230,7 +231,10 @@ func (e *engine) insert(d *delivery, now tuple.Time) error {
 			continue
 		}
 		table, _ := e.cache.Table(p.name)
-		rows, err := land(p.rows, d.site, table, now)
+		if e.landed[table.Name] == nil {
+			e.landed[table.Name] = tuple.NewBatch(table.Schema)
+		}
+		rows, err := landIn(e.landed[table.Name], p.rows, d.site, table, now)
 		if err != nil {
 			if e.live {
 				e.link.lose(int64(p.rows.Len()), fmt.Errorf("from %s: %w", d.site, err))

@@ -127,9 +127,9 @@ func (e *exporter) take(ctx context.Context) error {
 		e.lose(int64(events.Lost), errOverwritten)
 	}
 	rows, key := events.Rows, make([]tuple.Value, len(e.key))
-	for from, to := 0, 0; from < rows.Len(); from = to {
-		n := e.partitionOf(rows, from, key)
-		for to = from + 1; to < rows.Len() && e.partitionOf(rows, to, key) == n; {
+	for to := 0; to < rows.Len(); {
+		from, n := to, e.partitionOf(rows, to, key)
+		for to++; to < rows.Len() && e.partitionOf(rows, to, key) == n; {
 			to++
 		}
 		if n < 0 {

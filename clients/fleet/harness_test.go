@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
@@ -33,7 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 func runWorker(encoded string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	var options Options
 	if err := json.Unmarshal([]byte(encoded), &options); err != nil {

@@ -30,7 +30,12 @@ func hasOrigin(table tuple.Table) bool {
 
 // land gives rows from a site the columns of a table, matched by name, and the time of their arrival.
 func land(rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
-	landed := tuple.NewBatch(table.Schema)
+	return landIn(tuple.NewBatch(table.Schema), rows, site, table, arrival)
+}
+
+// landIn is land with a batch of the table's schema to use again.
+func landIn(landed, rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
+	landed.Reset()
 	landed.Extend(rows.Len())
 	for row := range rows.Len() {
 		landed.SetTime(row, arrival)

@@ -25,7 +25,7 @@ func Divide(src diag.Source, sel *ast.Select, catalog tuple.Catalog, place func(
 		return d, err
 	}
 	// Making a plan continuous changes it, so each half starts from one of its own.
-	half := func(shape func(*plan.Query) error) (*Query, error) {
+	half := func(shape func(split.Analysis, *plan.Query) error) (*Query, error) {
 		p, err := bind.Select(options.world(src, catalog, nil), sel)
 		if err != nil {
 			return nil, err
@@ -33,16 +33,16 @@ func Divide(src diag.Source, sel *ast.Select, catalog tuple.Catalog, place func(
 		if d.Analysis, err = split.Analyse(p, place); err != nil || d.Cut == nil {
 			return nil, err
 		}
-		if err := shape(p); err != nil {
+		if err := shape(d.Analysis, p); err != nil {
 			return nil, err
 		}
 		return newQuery(p, nil, options)
 	}
-	if d.Partial, err = half(func(p *plan.Query) error { return d.Lower(p) }); d.Partial == nil {
+	if d.Partial, err = half(split.Analysis.Lower); d.Partial == nil {
 		return d, err
 	}
-	d.Combining, err = half(func(p *plan.Query) error {
-		d.Upper(p)
+	d.Combining, err = half(func(a split.Analysis, p *plan.Query) error {
+		a.Upper(p)
 		return nil
 	})
 	return d, err

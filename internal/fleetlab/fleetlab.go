@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
@@ -112,10 +111,10 @@ func (p *Process) Kill() {
 	}
 }
 
-// Stop sends SIGTERM, and requires a clean exit. It returns the processor time that this run used.
+// Stop sends an interrupt, and requires a clean exit. It returns the processor time that this run used.
 func (p *Process) Stop() time.Duration {
 	p.lab.Helper()
-	p.lab.Check(p.running.Process.Signal(syscall.SIGTERM))
+	p.lab.Check(p.running.Process.Signal(os.Interrupt))
 	p.lab.Check(p.running.Wait())
 	state := p.running.ProcessState
 	p.running = nil

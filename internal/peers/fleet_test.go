@@ -82,9 +82,13 @@ func fillStream(b *testing.B, lab *fleetlab.Lab, site *fleetlab.Server, url stri
 	lab.Check(err)
 	first, err := stream.GetMsg(b.Context(), 1)
 	lab.Check(err)
+	var last [10_000]uint64
 	for i := 1; i < messages; i++ {
-		_, err := js.Publish(b.Context(), fmt.Sprint("hwcache.rows.0.flows.site", i%10_000), first.Data)
+		site := i % len(last)
+		copied := &nats.Msg{Subject: fmt.Sprint("hwcache.rows.0.flows.site", site), Header: nats.Header{"Hwcache-Previous": {fmt.Sprint(last[site])}}, Data: first.Data}
+		ack, err := js.PublishMsg(b.Context(), copied, jetstream.WithExpectLastSequencePerSubject(last[site]))
 		lab.Check(err)
+		last[site] = ack.Sequence
 	}
 	info, err := stream.Info(b.Context())
 	lab.Check(err)

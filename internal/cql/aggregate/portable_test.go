@@ -39,7 +39,9 @@ func FuzzPartialResult(f *testing.F) {
 	f.Fuzz(func(t *testing.T, state string) {
 		for _, bound := range combiners {
 			states, args := bound.New(), []tuple.Value{tuple.StringValue(state)}
-			if states.Grow(1); states.Add(0, args) != nil || states.Add(0, args) != nil {
+			states.Grow(1)
+			_ = states.Add(0, args) // so that the second merges into something
+			if states.Add(0, args) != nil {
 				continue
 			}
 			if v, err := states.Result(0); err == nil && !v.IsNull() && v.Type() != bound.Result {
