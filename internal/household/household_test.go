@@ -52,6 +52,18 @@ func TestAUsersVersionStays(t *testing.T) {
 	h.expect("select bits from LineRate", "8")
 }
 
+func TestAUsersProgramsCanReadTheShippedStreams(t *testing.T) {
+	h := newHome(t, noon)
+	h.exec("create stream Busy as select istream(macaddr) from DeviceRates where down > 5")
+	_, err := h.Register(t.Context(), cache.AutomatonSpec{Name: "mine", Save: true,
+		Source: "subscribe b to Busy; behavior { publish('UserEvents', 'mine', 'busy', b.macaddr); }"})
+	h.must(err)
+	h.restart(noon)
+	h.flow(site, tabletIP, 6)
+	h.ticks(1)
+	h.expect("select logdata from UserEvents", tablet)
+}
+
 func TestAScriptsOwnTableIsRefused(t *testing.T) {
 	h := &home{TB: t, clock: cache.NewManualClock(instant(t, noon))}
 	h.open()
