@@ -118,7 +118,10 @@ func (e *Enforcer) follow(ctx context.Context, table string, changed chan<- stru
 		return
 	}
 	defer subscription.Close()
-	for range subscription.All(ctx) {
+	for _, err := range subscription.All(ctx) {
+		if err != nil {
+			return
+		}
 		select {
 		case changed <- struct{}{}:
 		default:
