@@ -22,10 +22,10 @@ lint:
 	golangci-lint run ./...
 	$(GO) vet $$($(GO) list ./... | grep -v '/internal/grammar$$')
 
-# Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop.
-BENCH ?= .
+# Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop; Growth runs only if chosen.
+BENCH ?=
 bench:
-	$(GO) test ./internal/peers -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m
+	$(GO) test ./internal/peers -run '^$$' -bench '$(or $(BENCH),.)' $(if $(BENCH),,-skip Growth) -benchtime 3s -timeout 20m
 
 # Drives a server at full rate, and fails if its memory grows. Set the length with SOAK=1m.
 SOAK ?= 10m

@@ -116,7 +116,7 @@ type Cache struct {
 	closed  bool
 	disk
 
-	mu       sync.Mutex
+	mu       commitLock
 	tables   map[string]*table // by name in lower case
 	keyed    []*table          // the persistent ones, by id; replaced, never changed
 	timer    *table
