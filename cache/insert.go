@@ -18,7 +18,8 @@ var ErrDuplicateKey = errors.New("duplicate key")
 // Columns match by position, and cells are converted by [tuple.Value.Convert].
 // The rows are copied. Their own times count only under [Options.Replay].
 // Insert waits while an automaton or a query that reads the table lags, and until
-// a persistent table is on disk.
+// a persistent table is on disk. Under Replay, rows go in a stretch of time at a
+// time, so the earlier ones stay if ctx ends or the table fills on the way.
 func (c *Cache) Insert(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {
 	return c.insertByName(ctx, table, rows, insertion{})
 }

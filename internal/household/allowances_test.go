@@ -14,7 +14,7 @@ func TestTwoDevicesOfOnePersonShareAnAllowance(t *testing.T) {
 	h.expectRestricted()
 	h.flow(phoneIP, site, 4*mb)
 	h.expectRestricted("person:alice") // with no tick in between
-	h.expect("select message from Alerts where kind = 'exceeded'", "Alice has used up the allowance for the week, and is blocked.")
+	h.expect("select message from Alerts where kind = 'exceeded'", "Alice has used up the allowance for the week, but that is not enforced.")
 }
 
 func TestATwoColumnRowIsAnAllowance(t *testing.T) {
@@ -229,4 +229,12 @@ func TestAlertsAreBounded(t *testing.T) {
 		h.ticks(1)
 	}
 	h.expect("select count(*), min(id), max(id) from Alerts", "1000 103 1102")
+}
+
+func TestAnAlertSaysWhatTheEnforcerDoes(t *testing.T) {
+	h := newHome(t, noon)
+	h.exec("insert into Enforcer values ('firewall', 'enforcing', '')")
+	h.allow("household", 0, "day")
+	h.ticks(1)
+	h.expect("select message from Alerts where kind = 'exceeded'", "The household has used up the allowance for the day, and is blocked.")
 }
