@@ -146,6 +146,9 @@ func TestBackupAndRestore(t *testing.T) {
 
 	wantError(t, cache.Restore(filepath.Join(dir, "hwcache.lock"), dir), "empty")
 	b.must(cache.Restore(backup, dir))
+	if kept, _ := filepath.Glob(filepath.Join(dir, "*.replaced-*Z")); len(kept) != 3 {
+		t.Errorf("kept %v, want the database, its good copy and the archive", kept)
+	}
 	b = open(t, cache.Options{Dir: dir}, "")
 	b.expect("select P.n, bytes, S.n from P, Allowances, S", "5 5 5")
 	b.automaton("counter")

@@ -45,7 +45,11 @@ func Restore(backup, dir string) (err error) {
 		if err := copyInto(backup, partial); err != nil {
 			return err
 		}
-		return execute(partial, "DROP TABLE IF EXISTS chunks; VACUUM")
+		if err := execute(partial, "DROP TABLE IF EXISTS chunks; VACUUM"); err != nil {
+			return err
+		}
+		_, err := renameDatabase(filepath.Join(dir, goodFile), "replaced")
+		return err
 	})
 	if err != nil {
 		return err
