@@ -137,7 +137,6 @@ func TestHousehold(t *testing.T) {
 func testHousehold(t *testing.T, segments int) {
 	n := testnet.New(t, testnet.Options{NAT: true})
 	n.Server.IP(fmt.Sprintf("link set %s gso_max_segs %d", testnet.Edge, segments))
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	// A slow line, as a ring is not made for the speed of memory.
 	n.Router.Run("tc", "qdisc", "add", "dev", testnet.LAN, "root", "tbf", "rate", "100mbit", "burst", "256k", "limit", "16m")
 	leaseFile := n.StartDnsmasq()
@@ -330,7 +329,6 @@ func (s stallingSink) Advance(t tuple.Time) error {
 func TestConntrackCountsFromItsStartAndThroughAForwardedPort(t *testing.T) {
 	t.Parallel()
 	n := testnet.New(t, testnet.Options{NAT: true})
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	n.Router.Run("nft", "table ip ports { chain in { type nat hook prerouting priority dstnat; iifname wan0 udp dport 9 dnat to 192.168.77.10; }; }")
 	server, client := n.Server.ListenUDP(0), n.Clients[0].ListenUDP(9)
 	send := func(count int) {

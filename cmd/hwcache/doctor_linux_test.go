@@ -42,7 +42,6 @@ func newRoutedNetwork(t *testing.T) (n *testnet.Network, data string) {
 	t.Parallel()
 	n = testnet.New(t, testnet.Options{NAT: true})
 	n.Router.IP("route add default via " + n.Server.IPv4.String())
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	return n, t.TempDir()
 }
 

@@ -29,7 +29,6 @@ type router struct {
 func newRouter(t *testing.T, flags ...string) *router {
 	t.Parallel()
 	n := testnet.New(t, testnet.Options{Clients: 2, NAT: true})
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	r := &router{T: t, Network: n, data: t.TempDir(), flags: flags, child: n.Clients[0], mac: n.Clients[0].MAC.String()}
 	r.start()
 	return r

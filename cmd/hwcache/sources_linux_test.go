@@ -75,7 +75,6 @@ func requestPage(t *testing.T, n *testnet.Network) {
 func TestServeWithEverySource(t *testing.T) {
 	t.Parallel()
 	n, data := testnet.New(t, testnet.Options{NAT: true}), t.TempDir()
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	server := startInHost(t, n.Router, "serve", "--data", data, "--interface", testnet.LAN, "--interface", "guest0",
 		"--conntrack", "--leases", n.StartDnsmasq(), "--netflow", "0.0.0.0:2055")
 

@@ -23,7 +23,7 @@ const (
 // Options says what kind of network to build.
 type Options struct {
 	Clients int  // at least one is built
-	NAT     bool // masquerade IPv4 on WAN, which also turns on connection tracking for both IP versions
+	NAT     bool // masquerade IPv4 on WAN, which also turns on connection tracking and its accounting for both IP versions
 }
 
 // A Network is a LAN, a router, and a server that stands for the Internet.
@@ -52,6 +52,7 @@ func New(tb testing.TB, options Options) *Network {
 		n.Clients = append(n.Clients, client)
 	}
 	if options.NAT {
+		n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1") // before the first connection is tracked
 		n.Router.Run("nft", `table inet nat {
 			chain postrouting {
 				type nat hook postrouting priority srcnat
