@@ -11,25 +11,12 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// An evaluator is a continuous query that has started: a *cql.Running.
-type evaluator interface {
-	Inputs() []tuple.Table
-	Guard() (column int, value tuple.Value, ok bool)
-	Push(input int, rows *tuple.Batch, from, to int) error
-	Due() (tuple.Time, bool)
-	Advance(watermark tuple.Time) error
-	Rewind(now tuple.Time)
-	Finish() error
-	Bytes() int64
-	Windows() (windows []cql.Window, slide time.Duration)
-}
-
 // A querySpec is a continuous query to start: a select that has emit, or a named stream.
 type querySpec struct {
 	source string // the whole statement
 	schema *tuple.Schema
 	tables []tuple.Table
-	start  func(cql.Start) (evaluator, error)
+	start  func(cql.Start) (*cql.Running, error)
 
 	emit     func(*tuple.Batch) error
 	patience int64 // as a worker's
@@ -64,9 +51,9 @@ func (q *Query) Err() error { return q.worker.err() }
 // A query is the task of running a continuous query.
 type query struct {
 	*worker
-	evaluator evaluator
-	output    *table   // of a named stream
-	origin    *lineage // of the row in hand, in a circle
+	running *cql.Running
+	output  *table   // of a named stream
+	origin  *lineage // of the row in hand, in a circle
 }
 
 // startQuery starts a continuous select, or makes a named stream.
@@ -107,24 +94,24 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	if slices.ContainsFunc(spec.tables, isStatusTable) {
 		start.Tables, start.Finder = c.followStatus(start.Tables), nil
 	}
-	q.evaluator, err = spec.start(start)
+	q.running, err = spec.start(start)
 	if err == nil {
-		inputs, err = c.resolve(q.evaluator.Inputs())
+		inputs, err = c.resolve(q.running.Inputs())
 	}
 	if err != nil {
 		interrupt(err)
 		return nil, err
 	}
 	var only *guard
-	if column, value, ok := q.evaluator.Guard(); ok {
+	if column, value, ok := q.running.Guard(); ok {
 		only = &guard{column, value}
 	}
 	q.worker = c.newWorker(queryKind, spec.stream, inputs, only)
 	context.AfterFunc(q.life, func() { interrupt(context.Cause(q.life)) }) // so that stopping waits for no long evaluation
 	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
-	q.due, _ = q.evaluator.Due()
+	q.due, _ = q.running.Due()
 	q.reached, q.patience = now, spec.patience
-	q.extents, q.slide = q.evaluator.Windows()
+	q.extents, q.slide = q.running.Windows()
 	return q, nil
 }
 
@@ -211,19 +198,19 @@ func (q *query) handle(work []delivery) error {
 
 func (q *query) push(d *delivery) error {
 	if d.input == rewindMark {
-		q.evaluator.Rewind(d.rewindTo)
+		q.running.Rewind(d.rewindTo)
 		return nil
 	}
 	q.cause = d.cause
 	defer func() { q.cause = 0 }()
 	if d.lineages == nil {
-		return q.evaluator.Push(int(d.input), d.batch(), int(d.from), int(d.to))
+		return q.running.Push(int(d.input), d.batch(), int(d.from), int(d.to))
 	}
 	// The query is in a circle of automata, so its rows must count as descendants too.
 	defer func() { q.origin = nil }()
 	for row := int(d.from); row < int(d.to); row++ {
 		q.origin = d.lineages[row]
-		if err := q.evaluator.Push(int(d.input), &d.rows, row, row+1); err != nil {
+		if err := q.running.Push(int(d.input), &d.rows, row, row+1); err != nil {
 			return err
 		}
 	}
@@ -231,13 +218,13 @@ func (q *query) push(d *delivery) error {
 }
 
 func (q *query) advance(watermark tuple.Time) error {
-	if due, ok := q.evaluator.Due(); ok && due <= watermark {
+	if due, ok := q.running.Due(); ok && due <= watermark {
 		defer q.noteSlide(sinceStart())
 	}
-	if err := q.evaluator.Advance(watermark); err != nil {
+	if err := q.running.Advance(watermark); err != nil {
 		return err
 	}
-	q.bytes.Store(q.evaluator.Bytes())
+	q.bytes.Store(q.running.Bytes())
 	q.cache.mu.Lock()
 	defer q.cache.mu.Unlock()
 	q.moveOn(watermark)
@@ -253,7 +240,7 @@ func (q *query) noteSlide(start time.Duration) {
 func (q *query) moveOn(watermark tuple.Time) {
 	c := q.cache
 	complete := min(watermark, q.reached) // which is less if the clock has just stepped back
-	if due, ok := q.evaluator.Due(); ok {
+	if due, ok := q.running.Due(); ok {
 		// Its next rows will carry the instant before its next slide.
 		q.due, complete = due, due-1
 		if watermark > q.reached {
@@ -270,7 +257,7 @@ func (q *query) moveOn(watermark tuple.Time) {
 	q.setComplete(complete)
 }
 
-func (q *query) finish() error { return q.evaluator.Finish() }
+func (q *query) finish() error { return q.running.Finish() }
 
 // publish adds rows to the named stream.
 func (q *query) publish(rows *tuple.Batch) error {

@@ -86,7 +86,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	}
 	spec.schema = tuple.NewSchema(columns...)
 	if start := spec.start; len(kept) < query.Schema().Len() {
-		spec.start = func(host cql.Start) (evaluator, error) {
+		spec.start = func(host cql.Start) (*cql.Running, error) {
 			host.Emit = narrowing(spec.schema, kept, host.Emit)
 			return start(host)
 		}
@@ -141,7 +141,7 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 		schema:   query.Schema(),
 		tables:   query.Tables(),
 		patience: s.confinedTo,
-		start: func(start cql.Start) (evaluator, error) {
+		start: func(start cql.Start) (*cql.Running, error) {
 			start.Params = params
 			return query.Start(start)
 		},
@@ -153,6 +153,6 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 func (c *Cache) Host(ctx context.Context, plan *cql.Query, emit func(*tuple.Batch) error) (*Query, error) {
 	return c.startQuery(ctx, querySpec{
 		source: strings.Join(plan.Explain(), "\n"), schema: plan.Schema(), tables: plan.Tables(), emit: emit,
-		start: func(start cql.Start) (evaluator, error) { return plan.Start(start) },
+		start: plan.Start,
 	})
 }
