@@ -9,6 +9,7 @@ import (
 	"github.com/hwcache/hwcache/internal/cql/aggregate"
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -122,7 +123,7 @@ func (s *signature) check(hasCode, repeated bool) error {
 // accept checks the arguments of an aggregate. Only an integer passes for another type, a real.
 func (s *signature) accept(args []aggregate.Arg) error {
 	if len(args) != len(s.params) {
-		return fmt.Errorf("takes %s, not %d", plural(len(s.params), "argument"), len(args))
+		return fmt.Errorf("takes %s, not %d", diag.Count(len(s.params), "argument"), len(args))
 	}
 	for i, arg := range args {
 		if want := s.params[i]; arg.Type != want && arg.Type != tuple.Null && (arg.Type != tuple.Int || want != tuple.Real) {

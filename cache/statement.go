@@ -249,14 +249,7 @@ func (s *Statement) checkParams(params []tuple.Value) error {
 		return nil
 	}
 	return s.errorf(s.syntax().Pos, "the statement has %s, but was given %s",
-		plural(s.Params(), "question mark"), plural(len(params), "parameter"))
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+		diag.Count(s.Params(), "question mark"), diag.Count(len(params), "parameter"))
 }
 
 func (s *Statement) errorf(pos diag.Pos, format string, args ...any) error {

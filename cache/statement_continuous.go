@@ -8,6 +8,7 @@ import (
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -73,7 +74,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	}
 	kept := streamColumns(create.Select, query.Schema())
 	if create.Columns != nil && len(create.Columns) != len(kept) {
-		return s.errorf(create.Columns[0].Pos, "the stream names %s, but its query has %d", plural(len(create.Columns), "column"), len(kept))
+		return s.errorf(create.Columns[0].Pos, "the stream names %s, but its query has %d", diag.Count(len(create.Columns), "column"), len(kept))
 	}
 	columns := make([]tuple.Column, len(kept))
 	for i, index := range kept {

@@ -120,7 +120,7 @@ func (t *insertTarget) checkWidth(width int) error {
 	for i := range names {
 		names[i] = t.columns[i].Name
 	}
-	wanted := plural(t.most, "value")
+	wanted := diag.Count(t.most, "value")
 	if t.least < t.most {
 		wanted = fmt.Sprint(t.least, " to ", wanted)
 	}

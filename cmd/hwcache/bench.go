@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/internal/bench"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
 )
 
@@ -53,7 +54,7 @@ func runBench(command *cobra.Command, chosen []string, format output.Format, per
 	if format != output.Table {
 		prose = command.ErrOrStderr()
 	}
-	fmt.Fprintf(prose, "hwcache %s on %s/%s with %s\n\n", version(), runtime.GOOS, runtime.GOARCH, counted(int64(runtime.GOMAXPROCS(0)), "core"))
+	fmt.Fprintf(prose, "hwcache %s on %s/%s with %s\n\n", version(), runtime.GOOS, runtime.GOARCH, diag.Count(runtime.GOMAXPROCS(0), "core"))
 	report := bench.NewReport(command.OutOrStdout(), format)
 	for _, m := range bench.Measurements() {
 		if len(chosen) > 0 && !slices.Contains(chosen, m.Name) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -52,14 +53,6 @@ func printWarnings(stderr io.Writer, warnings ...string) {
 	}
 }
 
-// counted returns "1 row" or "2 rows".
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // A follower prints events as they come.
 type follower struct {
 	format output.Format
@@ -86,7 +79,7 @@ func (f *follower) follow(ctx context.Context, subscription *clients.Subscriptio
 		case events.Reset:
 			printWarnings(stderr, "the connection broke and could not be resumed exactly, so events may be missing")
 		case events.Lost > 0:
-			printWarnings(stderr, counted(int64(events.Lost), "event")+" went by unread")
+			printWarnings(stderr, diag.Count(int64(events.Lost), "event")+" went by unread")
 		}
 		n := len(events.Sends)
 		if events.Rows != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/populators/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -70,7 +71,7 @@ func (l *loader) run(ctx context.Context, name string, file io.Reader) error {
 			err = context.Canceled
 		}
 		if err == io.EOF { //nolint:errorlint // a lost connection may wrap io.EOF
-			fmt.Fprintf(l.stderr, "inserted %s into %s\n", counted(l.inserted, "row"), l.table)
+			fmt.Fprintf(l.stderr, "inserted %s into %s\n", diag.Count(l.inserted, "row"), l.table)
 			return nil
 		} else if err != nil {
 			report(l.stderr, err)
@@ -131,9 +132,9 @@ func (l *loader) insert(ctx context.Context, rows *tuple.Batch) error {
 func (l *loader) account() string {
 	switch {
 	case l.doubtful > 0:
-		return fmt.Sprintf("%s went into %s; of the next %d, all did or none; no later one did", counted(l.inserted, "row"), l.table, l.doubtful)
+		return fmt.Sprintf("%s went into %s; of the next %d, all did or none; no later one did", diag.Count(l.inserted, "row"), l.table, l.doubtful)
 	case l.inserted > 0:
-		return fmt.Sprintf("%s went into %s, from the start of the file, and no others", counted(l.inserted, "row"), l.table)
+		return fmt.Sprintf("%s went into %s, from the start of the file, and no others", diag.Count(l.inserted, "row"), l.table)
 	default:
 		return "no rows went into " + l.table
 	}

@@ -176,9 +176,9 @@ func (s *querySession) print(ctx context.Context, cql string) error {
 	switch word := strings.ToLower(cql[:min(len(cql), len("delete"))]); {
 	case !s.interactive:
 	case last.Rows != nil:
-		fmt.Fprintf(s.stderr, "(%s)\n", counted(count, "row"))
+		fmt.Fprintf(s.stderr, "(%s)\n", diag.Count(count, "row"))
 	case word == "insert" || word == "update" || word == "delete":
-		fmt.Fprintf(s.stderr, "(%s changed)\n", counted(last.Changed, "row"))
+		fmt.Fprintf(s.stderr, "(%s changed)\n", diag.Count(last.Changed, "row"))
 	default:
 		fmt.Fprintln(s.stderr, "(done)")
 	}

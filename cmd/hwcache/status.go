@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -83,7 +84,7 @@ func printStatus(out io.Writer, status clients.Status) error {
 		fmt.Fprintf(out, "storage is failing: %s\n", output.AppendPrintable(nil, status.StorageError))
 	}
 	if status.LateRows > 0 {
-		fmt.Fprintf(out, "%s came with a time that could not be kept\n", counted(status.LateRows, "row"))
+		fmt.Fprintf(out, "%s came with a time that could not be kept\n", diag.Count(status.LateRows, "row"))
 	}
 	fmt.Fprintln(out)
 	text, whole := tuple.StringValue, tuple.IntValue

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -252,9 +253,9 @@ func (r *Reader) missingError(column string) error {
 	switch {
 	case !isJSON:
 		return r.in.errorAt(int(r.cells[len(r.cells)-1].end), "the row ends after %s, with no value for column %s%s",
-			count(len(r.cells), "cell"), printable(column), r.advice())
+			diag.Count(len(r.cells), "cell"), printable(column), r.advice())
 	case s.positional:
-		return r.in.errorAt(s.start, "the row has %s, and none for column %s", count(len(r.cells), "value"), printable(column))
+		return r.in.errorAt(s.start, "the row has %s, and none for column %s", diag.Count(len(r.cells), "value"), printable(column))
 	default:
 		return r.in.errorAt(s.start, "the row has no key %q%s%s", column, r.nearName(column, s.keys.names), r.advice())
 	}
@@ -266,10 +267,10 @@ func (r *Reader) surplusError(c *cell, fields []field) error {
 		return r.in.errorAt(c.offset(), "the key %q is new%s", s.keys.names[c.field], r.advice())
 	case isJSON || r.names == nil:
 		return r.in.errorAt(c.offset(), "the row has %s, but the table has %s%s",
-			count(len(r.cells), "value"), count(len(r.columns), "column"), r.advice())
+			diag.Count(len(r.cells), "value"), diag.Count(len(r.columns), "column"), r.advice())
 	default:
 		return r.in.errorAt(c.offset(), "cell %d has no name in the header of %s; a cell that holds a separator needs quotes",
-			c.field+1, count(len(fields), "cell"))
+			c.field+1, diag.Count(len(fields), "cell"))
 	}
 }
 

@@ -3,7 +3,6 @@ package rowfile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -234,11 +233,4 @@ func (r *Reader) lookAhead(limit int, visit func()) (err error) {
 		visit()
 	}
 	return nil
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
