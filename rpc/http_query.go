@@ -11,8 +11,8 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/populators/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 

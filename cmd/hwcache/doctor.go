@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/clients/doctor"
+	"github.com/hwcache/hwcache/internal/clients/doctor"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/internal/wire"
 )

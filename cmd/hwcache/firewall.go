@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/clients/enforcer"
+	"github.com/hwcache/hwcache/internal/clients/enforcer"
 )
 
 func newFirewallCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/populators/rowfile"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 

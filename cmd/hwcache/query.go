@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/shell"
+	"github.com/hwcache/hwcache/internal/clients/shell"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
 	"github.com/hwcache/hwcache/internal/diag"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/clients/fleet"
+	"github.com/hwcache/hwcache/internal/fleet"
 )
 
 // fleetPart joins a fleet before the scripts run, so that they can name the tables that it fills.

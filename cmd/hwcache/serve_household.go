@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/enforcer"
+	"github.com/hwcache/hwcache/internal/clients/enforcer"
 	"github.com/hwcache/hwcache/internal/household"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/clients/dashboard"
+	"github.com/hwcache/hwcache/internal/clients/dashboard"
 	"github.com/hwcache/hwcache/rpc"
 )
 

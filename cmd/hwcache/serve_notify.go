@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/notify"
+	"github.com/hwcache/hwcache/internal/clients/notify"
 )
 
 // notifyPart sends alerts on. It starts before the sources, so that it misses none that they cause.

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/fleetlab"
+	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/hwcache/hwcache/internal/fleetlab"
+	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/internal/testenv"
 	"github.com/hwcache/hwcache/tuple"

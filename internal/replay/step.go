@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/populators"
-	"github.com/hwcache/hwcache/populators/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 

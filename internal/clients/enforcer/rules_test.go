@@ -9,7 +9,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/internal/firewall"
+	"github.com/hwcache/hwcache/internal/clients/firewall"
 	"github.com/hwcache/hwcache/internal/household"
 	"github.com/hwcache/hwcache/rpc"
 )

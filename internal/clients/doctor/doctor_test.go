@@ -12,7 +12,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/doctor"
+	"github.com/hwcache/hwcache/internal/clients/doctor"
 	"github.com/hwcache/hwcache/internal/household"
 	"github.com/hwcache/hwcache/rpc"
 	"github.com/hwcache/hwcache/tuple"

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/internal/firewall"
+	"github.com/hwcache/hwcache/internal/clients/firewall"
 )
 
 // A restriction is a row of Restrictions.

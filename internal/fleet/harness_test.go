@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/fleetlab"
+	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/internal/testenv"
 	"github.com/hwcache/hwcache/tuple"

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hwcache/hwcache/clients/internal/firewall"
+	"github.com/hwcache/hwcache/internal/clients/firewall"
 )
 
 // Network names this process's network namespace.

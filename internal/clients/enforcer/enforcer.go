@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/clients/internal/firewall"
+	"github.com/hwcache/hwcache/internal/clients/firewall"
 	"github.com/hwcache/hwcache/tuple"
 )
 
