@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/gapl"
+	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
 )
@@ -46,7 +47,8 @@ type automaton struct {
 	values       []tuple.Value
 }
 
-func (c *Cache) newAutomaton(spec AutomatonSpec, program *gapl.Program) (*automaton, error) {
+func (c *Cache) newAutomaton(spec AutomatonSpec, sealed *gapl.Program) (*automaton, error) {
+	program := bytecode.Unseal(sealed)
 	topics, err := c.resolve(program.Topics)
 	if err != nil {
 		return nil, err
@@ -83,7 +85,7 @@ func (c *Cache) newAutomaton(spec AutomatonSpec, program *gapl.Program) (*automa
 	w.reads = slices.DeleteFunc(w.reads, func(t *table) bool { return slices.Contains(w.writes, t) })
 	w.uses = slices.Concat(w.uses, w.reads, w.writes)
 	a.locks = newLockSet(slices.Concat(w.reads, w.writes))
-	a.machine = vm.New(program, host{a}, vm.Options{Location: c.options.Location, MaxBytes: c.options.AutomatonBytes})
+	a.machine = vm.New(sealed, host{a}, vm.Options{Location: c.options.Location, MaxBytes: c.options.AutomatonBytes})
 	return a, nil
 }
 

@@ -48,7 +48,7 @@ func TestAPanicStopsOnlyItsWorker(t *testing.T) {
 		})
 		statement, err := b.Prepare("select istream(n) from S")
 		b.must(err)
-		query, err := statement.Start(nil, func(*tuple.Batch) error { panic("boom") })
+		query, err := statement.Start(t.Context(), nil, func(*tuple.Batch) error { panic("boom") })
 		b.must(err)
 		bystander := b.listen("subscribe s to S; behavior { send(s.n); }")
 		for n := range 2 {

@@ -144,7 +144,7 @@ func TestAConfinedQuerySlowsNobody(t *testing.T) {
 	statement, err := b.Prepare("select istream(n) from S")
 	b.must(err)
 	stalled, released := make(chan struct{}), make(chan struct{})
-	query, err := statement.Confined(8<<20).Start(nil, func(*tuple.Batch) error { close(stalled); <-released; return nil })
+	query, err := statement.Confined(8<<20).Start(t.Context(), nil, func(*tuple.Batch) error { close(stalled); <-released; return nil })
 	b.must(err)
 	b.insert("S", numbers(0, 1))
 	<-stalled

@@ -87,7 +87,7 @@ func ExampleManualClock() {
 
 	statement, err := c.Prepare("select wtime(*), count(*) from UserEvents [range 1 minutes slide 1 minutes]")
 	check(err)
-	query, err := statement.Start(nil, func(rows *tuple.Batch) error {
+	query, err := statement.Start(ctx, nil, func(rows *tuple.Batch) error {
 		fmt.Println(rows.Values(0, nil))
 		return nil
 	})

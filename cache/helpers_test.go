@@ -164,7 +164,7 @@ func (b *bench) follow(query string) *journal {
 	statement, err := b.Prepare(query)
 	b.must(err)
 	rows := new(journal)
-	_, err = statement.Start(nil, func(chunk *tuple.Batch) error { rows.add(lines(chunk)...); return nil })
+	_, err = statement.Start(b.ctx, nil, func(chunk *tuple.Batch) error { rows.add(lines(chunk)...); return nil })
 	b.must(err)
 	return rows
 }

@@ -29,7 +29,7 @@ func TestContinuousQueriesSeeEveryChangeToATable(t *testing.T) {
 			t.Fatal(err)
 		}
 		var names []tuple.Value
-		_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+		_, err = statement.Start(t.Context(), nil, func(rows *tuple.Batch) error {
 			for row := range rows.Len() {
 				names = rows.Values(row, names)
 			}

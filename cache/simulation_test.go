@@ -260,7 +260,7 @@ func (s *simulation) visitWithQuery(r *rand.Rand) error {
 		return err
 	}
 	seen := sequence{}
-	q, err := statement.Start(nil, func(rows *tuple.Batch) (err error) {
+	q, err := statement.Start(s.ctx, nil, func(rows *tuple.Batch) (err error) {
 		for row := range rows.Len() {
 			err = errors.Join(err, seen.follow(rows.Int(row, 0), rows.Int(row, 1), true))
 		}

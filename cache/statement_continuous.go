@@ -9,13 +9,15 @@ import (
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/hosting"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Start starts a statement that is [Statement.Continuous], and passes its rows to
 // emit as they come. A batch is valid during the call. While emit blocks the query
 // lags, and in the end writers wait for it. An error from emit ends the query.
-func (s *Statement) Start(params []tuple.Value, emit func(*tuple.Batch) error) (*Query, error) {
+// ctx bounds only the start: the query runs until [Query.Stop].
+func (s *Statement) Start(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (*Query, error) {
 	if err := s.checkParams(params); err != nil {
 		return nil, err
 	}
@@ -28,7 +30,7 @@ func (s *Statement) Start(params []tuple.Value, emit func(*tuple.Batch) error) (
 	}
 	spec := s.specOf(query, params)
 	spec.emit = emit
-	started, err := s.cache.startQuery(context.Background(), spec)
+	started, err := s.cache.startQuery(ctx, spec)
 	return started, s.placed(s.parsed.Pos, err)
 }
 
@@ -149,11 +151,11 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 	}
 }
 
-// Host is like [Statement.Start], for a plan that has no text, such as half of a query
-// that a fleet has split. Only this module can make one, so it is no part of the stable API.
-func (c *Cache) Host(ctx context.Context, plan *cql.Query, emit func(*tuple.Batch) error) (*Query, error) {
-	return c.startQuery(ctx, querySpec{
-		source: strings.Join(plan.Explain(), "\n"), schema: plan.Schema(), tables: plan.Tables(), emit: emit,
-		start: plan.Start,
-	})
+func init() {
+	hosting.Start = func(ctx context.Context, host tuple.Catalog, plan *cql.Query, emit func(*tuple.Batch) error) (hosting.Query, error) {
+		return host.(*Cache).startQuery(ctx, querySpec{
+			source: strings.Join(plan.Explain(), "\n"), schema: plan.Schema(), tables: plan.Tables(), emit: emit,
+			start: plan.Start,
+		})
+	}
 }

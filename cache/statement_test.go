@@ -181,7 +181,7 @@ func TestStartedSelectEmitsUntilStopped(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	query, err := s.Start([]tuple.Value{tuple.IntValue(1)}, func(rows *tuple.Batch) error {
+	query, err := s.Start(t.Context(), []tuple.Value{tuple.IntValue(1)}, func(rows *tuple.Batch) error {
 		got = append(got, rowLines(rows)...)
 		return nil
 	})

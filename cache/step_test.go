@@ -31,7 +31,7 @@ func TestALaggingQueryLearnsOfAStepWhateverItLoses(t *testing.T) {
 	var slides atomic.Int64
 	stalled, resume := make(chan struct{}), make(chan struct{})
 	stall := sync.OnceFunc(func() { close(stalled); <-resume })
-	_, err = statement.Start(nil, func(*tuple.Batch) error { stall(); slides.Add(1); return nil })
+	_, err = statement.Start(t.Context(), nil, func(*tuple.Batch) error { stall(); slides.Add(1); return nil })
 	b.must(err)
 	b.clock.Add(time.Second)
 	<-stalled
@@ -92,7 +92,7 @@ func TestALaggingQueryRunsTheSlidesBeforeAStep(t *testing.T) {
 	b.must(err)
 	rows, stalled, resume := new(journal), make(chan struct{}), make(chan struct{})
 	stall := sync.OnceFunc(func() { close(stalled); <-resume })
-	_, err = statement.Start(nil, func(chunk *tuple.Batch) error { stall(); rows.add(lines(chunk)...); return nil })
+	_, err = statement.Start(t.Context(), nil, func(chunk *tuple.Batch) error { stall(); rows.add(lines(chunk)...); return nil })
 	b.must(err)
 	b.insert("S", numbers(1, 1))
 	b.clock.Add(time.Second)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/gapl/internal/codegen"
+	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
@@ -95,22 +96,23 @@ func TestChunks(t *testing.T) {
 
 func (c chunk) run(t *testing.T, style codegen.Style) (output, problems []string) {
 	note := func(kind string, err error) {
-		if located, ok := errors.AsType[*Error](err); ok {
+		if located, ok := errors.AsType[*SourceError](err); ok {
 			problems = append(problems, fmt.Sprintf("%s %d:%d: %s", kind, located.Line, located.Column, located.Message))
 		} else if err != nil {
 			t.Fatalf("an error with no place: %v", err)
 		}
 	}
-	program, err := compile(diag.Source{Name: c.name, Text: c.source}, vmtest.Tables(), style)
+	code, err := compile(diag.Source{Name: c.name, Text: c.source}, vmtest.Tables(), style)
 	if note("refused", err); err != nil {
 		return nil, problems
 	}
+	program := bytecode.Seal(code)
 	host := vmtest.NewHost(program)
 	m := vm.New(program, host, vm.Options{})
 	note("fault", m.Init())
 	events := c.events
 	if len(events) == 0 {
-		events = []string{program.Topics[0].Name}
+		events = []string{program.Topics()[0].Name}
 	}
 	for _, event := range events {
 		topic, rows := parseEvent(t, program, event)
@@ -123,8 +125,8 @@ func (c chunk) run(t *testing.T, style codegen.Style) (output, problems []string
 
 func parseEvent(t *testing.T, program *Program, text string) (topic int, rows *tuple.Batch) {
 	name, cells, _ := strings.Cut(text, " ")
-	topic = slices.IndexFunc(program.Topics, func(table tuple.Table) bool { return table.Name == name })
-	rows = tuple.NewBatch(program.Topics[topic].Schema)
+	topic = slices.IndexFunc(program.Topics(), func(table tuple.Table) bool { return table.Name == name })
+	rows = tuple.NewBatch(program.Topics()[topic].Schema)
 	rows.SetTime(rows.Extend(1), vmtest.EventTime)
 	for column, cell := range strings.Split(cells, ", ") {
 		if cell == "NULL" {

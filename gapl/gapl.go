@@ -16,19 +16,23 @@ import (
 )
 
 // A Program is a compiled automaton. It never changes, and any number of machines may
-// run it. Its Listing method shows its instructions; its fields may change in any release.
-type Program = bytecode.Program
+// run it. Its methods Topics and Tables say what it reads, and Listing shows its instructions.
+type Program = bytecode.Sealed
 
-// An Error is a mistake at a place in a program.
-type Error = diag.Error
+// A SourceError is a mistake at a place in a program. It has the fields File, Line, Column, Message and Excerpt.
+type SourceError = diag.Error
 
 // Compile compiles a program against the tables in a catalog. Its error, the
-// first mistake found, is an [*Error] that carries the given file name.
+// first mistake found, is a [*SourceError] that carries the given file name.
 func Compile(file, source string, catalog tuple.Catalog) (*Program, error) {
-	return compile(diag.Source{Name: file, Text: syntax.EndLines(source)}, catalog, codegen.Fused)
+	program, err := compile(diag.Source{Name: file, Text: syntax.EndLines(source)}, catalog, codegen.Fused)
+	if err != nil {
+		return nil, err
+	}
+	return bytecode.Seal(program), nil
 }
 
-func compile(source diag.Source, catalog tuple.Catalog, style codegen.Style) (*Program, error) {
+func compile(source diag.Source, catalog tuple.Catalog, style codegen.Style) (*bytecode.Program, error) {
 	tree, err := syntax.Parse(source)
 	if err != nil {
 		return nil, err

@@ -14,13 +14,13 @@ import (
 	"github.com/hwcache/hwcache/vm"
 )
 
-func mustCompile(t *testing.T, source string) *Program {
+func mustCompile(t *testing.T, source string) *bytecode.Program {
 	t.Helper()
 	program, err := Compile("x.gapl", source, vmtest.Tables())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return program
+	return bytecode.Unseal(program)
 }
 
 func TestErrorText(t *testing.T) {
@@ -38,7 +38,7 @@ func TestErrorText(t *testing.T) {
 }
 
 func TestStringsKeepAnyBytes(t *testing.T) {
-	program := mustCompile(t, "subscribe e to Nums; initialization { send('\xff\x00', lower('A\xfe')); } behavior {}")
+	program := bytecode.Seal(mustCompile(t, "subscribe e to Nums; initialization { send('\xff\x00', lower('A\xfe')); } behavior {}"))
 	host := vmtest.NewHost(program)
 	if err := vm.New(program, host, vm.Options{}).Init(); err != nil || host.Lines[0] != `"\xff\x00" "a\xfe"` {
 		t.Errorf("got %s, %v", host.Lines, err)
@@ -149,7 +149,7 @@ func FuzzCompile(f *testing.F) {
 		program, err := Compile("x.gapl", source, vmtest.Tables())
 		if err == nil {
 			program.Listing()
-		} else if e, ok := errors.AsType[*Error](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
+		} else if e, ok := errors.AsType[*SourceError](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
 			t.Fatalf("an error with no place: %v", err)
 		}
 	})
@@ -173,7 +173,7 @@ func FuzzRun(f *testing.F) {
 		m := vm.New(program, vmtest.NewHost(program), vm.Options{MaxBytes: 1 << 16})
 		allow(m.Init())
 		for range 2 {
-			for i, topic := range program.Topics {
+			for i, topic := range program.Topics() {
 				rows := tuple.NewBatch(topic.Schema)
 				row := rows.Extend(1)
 				for column := range topic.Schema.Len() {

@@ -97,8 +97,8 @@ func TestFusedCodeEqualsPlainCode(t *testing.T) {
 			for _, in := range program.Code {
 				used[in.Op] = true
 			}
-			host := vmtest.NewHost(program)
-			m := vm.New(program, host, vm.Options{})
+			host := vmtest.NewHost(bytecode.Seal(program))
+			m := vm.New(bytecode.Seal(program), host, vm.Options{})
 			if err := m.Init(); err != nil {
 				t.Fatal(err)
 			}

@@ -3,7 +3,6 @@ package populators
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"math"
 	"net"
 	"net/netip"
@@ -14,13 +13,12 @@ import (
 // CollectNetFlow passes the datagrams that arrive on conn through a [Collector]
 // until ctx ends, and then writes what it holds and returns nil. It does not close
 // conn. The protocols have no authentication: whoever can reach conn can add rows.
-// A nil logger means [slog.Default].
-func CollectNetFlow(ctx context.Context, conn *net.UDPConn, logger *slog.Logger, sink Sink) error {
+func CollectNetFlow(ctx context.Context, sink Sink, conn *net.UDPConn, options Options) error {
 	// Exporters send in bursts. If the system allows less, what is lost shows in the sequence numbers.
 	const burstBytes = 4 << 20
 	_ = conn.SetReadBuffer(burstBytes)
 
-	c, warner := NewCollector(sink), newWarner(logger)
+	c, warner := NewCollector(sink), newWarner(options.Logger)
 	buffer := make([]byte, math.MaxUint16)
 	for stopping := false; !stopping; {
 		stopping = ctx.Err() != nil // one more round takes what has already arrived

@@ -76,7 +76,7 @@ func TestCollectNetFlow(t *testing.T) {
 	cancel()
 	var log strings.Builder
 	sink := newTape(t)
-	if err := populators.CollectNetFlow(ctx, conn, slog.New(slog.NewTextHandler(&log, nil)), sink); err != nil {
+	if err := populators.CollectNetFlow(ctx, sink, conn, populators.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}); err != nil {
 		t.Fatal(err)
 	}
 	expectLines(t, "totals", sink.sums("Flows", "saddr", "npkts nbytes"), "10.0.0.1 4 200")

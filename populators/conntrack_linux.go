@@ -3,21 +3,20 @@ package populators
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/hwcache/hwcache/populators/internal/connections"
 )
 
-// Conntrack fills Flows from the counters of the kernel's connection tracker until
+// WatchConntrack fills Flows from the counters of the kernel's connection tracker until
 // ctx ends, and then writes what it holds and returns nil. Its cost grows with the
 // number of connections, and not with their traffic. It needs Linux, CAP_NET_ADMIN
 // and the sysctl net.netfilter.nf_conntrack_acct.
 //
 // It counts what passes after it has started, and changes no counter. Under NAT,
-// rows have the addresses of the true ends. A nil logger means [slog.Default].
-func Conntrack(ctx context.Context, logger *slog.Logger, sink Sink) error {
-	c := &conntrackSource{sums: newFlowSums(sink), warner: newWarner(logger)}
+// rows have the addresses of the true ends.
+func WatchConntrack(ctx context.Context, sink Sink, options Options) error {
+	c := &conntrackSource{sums: newFlowSums(sink), warner: newWarner(options.Logger)}
 	var err error
 	if c.tracker, err = connections.Open(c.count); err != nil {
 		return explainPrivilege(err, "CAP_NET_ADMIN", "cap_net_raw,cap_net_admin")

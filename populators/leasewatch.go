@@ -18,9 +18,9 @@ import (
 // WatchLeases keeps Leases in step with a dnsmasq lease file until ctx ends, and
 // then returns nil. A lease that appears or changes gets the action "add", and
 // one that goes "del". A file that is not there is waited for, but any other
-// failure of the first read is an error. A nil logger means [slog.Default].
-func WatchLeases(ctx context.Context, path string, logger *slog.Logger, sink Sink) error {
-	w := &leaseWatcher{path: path, sink: sink, log: newWarner(logger).log}
+// failure of the first read is an error.
+func WatchLeases(ctx context.Context, sink Sink, path string, options Options) error {
+	w := &leaseWatcher{path: path, sink: sink, log: newWarner(options.Logger).log}
 	text, err := leasefile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -9,17 +9,6 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// LiveOptions say what [CaptureLive] captures.
-type LiveOptions struct {
-	TrafficOptions
-
-	// Interfaces are the names of the interfaces. A packet that crosses two of them counts twice.
-	Interfaces []string
-
-	// Logger is told of lost packets and of interfaces that come and go. Nil means [slog.Default].
-	Logger *slog.Logger
-}
-
 // liveInterval is the longest that a live source waits before it looks at the clock and its context.
 const liveInterval = 100 * time.Millisecond
 

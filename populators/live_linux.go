@@ -15,11 +15,12 @@ import (
 // CaptureLive passes the packets of network interfaces through [Traffic] until
 // ctx ends, and then writes what it holds and returns nil. It needs Linux and
 // CAP_NET_RAW. An interface that is missing or down is waited for. If the sink
-// is slow the kernel drops packets, and their number is logged.
+// is slow the kernel drops packets, and their number is logged. A packet that
+// crosses two of the interfaces counts twice.
 //
 // Like every live source, it first advances the sink when it has started.
-func CaptureLive(ctx context.Context, options LiveOptions, sink Sink) error {
-	if len(options.Interfaces) == 0 {
+func CaptureLive(ctx context.Context, sink Sink, interfaces []string, options Options) error {
+	if len(interfaces) == 0 {
 		return errors.New("no interface was named")
 	}
 	prober, err := afpacket.NewProber()
@@ -27,8 +28,8 @@ func CaptureLive(ctx context.Context, options LiveOptions, sink Sink) error {
 		return explainPrivilege(err, "CAP_NET_RAW", "cap_net_raw")
 	}
 	defer prober.Close()
-	c := &liveCapture{prober: prober, traffic: NewTraffic(sink, options.TrafficOptions), warner: newWarner(options.Logger)}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(options.Interfaces))) {
+	c := &liveCapture{prober: prober, traffic: NewTraffic(sink, options), warner: newWarner(options.Logger)}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(interfaces))) {
 		c.taps = append(c.taps, &tap{name: name})
 	}
 	defer func() {

@@ -73,19 +73,20 @@ func (s *liveTape) awaitLog(text string) {
 	})
 }
 
-type liveSource func(context.Context, *slog.Logger, populators.Sink) error
+type liveSource func(context.Context, populators.Sink, populators.Options) error
 
 func startSource(t *testing.T, host *testnet.Host, source liveSource) *liveTape {
 	t.Helper()
 	s := &liveTape{tape: newTape(t)}
-	s.stop = host.Go(func(ctx context.Context) error { return source(ctx, slog.New(slog.NewTextHandler(s, nil)), s) })
+	options := populators.Options{Logger: slog.New(slog.NewTextHandler(s, nil))}
+	s.stop = host.Go(func(ctx context.Context) error { return source(ctx, s, options) })
 	s.await("the source to start", func() bool { return s.watermark != 0 })
 	return s
 }
 
 func capturing(interfaces ...string) liveSource {
-	return func(ctx context.Context, log *slog.Logger, sink populators.Sink) error {
-		return populators.CaptureLive(ctx, populators.LiveOptions{Interfaces: interfaces, Logger: log}, sink)
+	return func(ctx context.Context, sink populators.Sink, options populators.Options) error {
+		return populators.CaptureLive(ctx, sink, interfaces, options)
 	}
 }
 
@@ -142,9 +143,9 @@ func testHousehold(t *testing.T, segments int) {
 	leaseFile := n.StartDnsmasq()
 	serveWeb(t, n.Server)
 	capture := startSource(t, n.Router, capturing(testnet.LAN, testnet.LAN))
-	conntrack := startSource(t, n.Router, populators.Conntrack)
-	leases := startSource(t, n.Router, func(ctx context.Context, log *slog.Logger, sink populators.Sink) error {
-		return populators.WatchLeases(ctx, leaseFile, log, sink)
+	conntrack := startSource(t, n.Router, populators.WatchConntrack)
+	leases := startSource(t, n.Router, func(ctx context.Context, sink populators.Sink, options populators.Options) error {
+		return populators.WatchLeases(ctx, sink, leaseFile, options)
 	})
 
 	before := n.Router.Counters(testnet.LAN)
@@ -294,11 +295,12 @@ func TestKernelDropsAreCounted(t *testing.T) {
 	conn := host.ListenUDP(9)
 	stalled, resume := make(chan struct{}), make(chan struct{})
 	s := &liveTape{tape: newTape(t)}
+	options := populators.Options{Logger: slog.New(slog.NewTextHandler(s, nil))}
 	s.stop = host.Go(func(ctx context.Context) error {
-		return capturing("lo")(ctx, slog.New(slog.NewTextHandler(s, nil)), stallingSink{s, sync.OnceFunc(func() {
+		return capturing("lo")(ctx, stallingSink{s, sync.OnceFunc(func() {
 			close(stalled)
 			<-resume
-		})})
+		})}, options)
 	})
 	<-stalled
 	sendUDP(t, conn, "127.0.0.1", sent, 20_000)
@@ -340,9 +342,9 @@ func TestConntrackCountsFromItsStartAndThroughAForwardedPort(t *testing.T) {
 		}
 	}
 	send(7)
-	first := startSource(t, n.Router, populators.Conntrack)
+	first := startSource(t, n.Router, populators.WatchConntrack)
 	send(3)
-	second := startSource(t, n.Router, populators.Conntrack) // sees the same counters only if neither zeroes them
+	second := startSource(t, n.Router, populators.WatchConntrack) // sees the same counters only if neither zeroes them
 	first.await("a poll", func() bool { return first.tables["Flows"] != nil })
 	send(2)
 	first.stop()
@@ -356,19 +358,19 @@ func TestLiveSourcesSayWhatTheyLack(t *testing.T) {
 	host := testnet.NewHost(t)
 	expect := func(source liveSource, want string) {
 		t.Helper()
-		if err := source(t.Context(), nil, newTape(t)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := source(t.Context(), newTape(t), populators.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	host.DoUnprivileged(func() {
 		expect(capturing("later0"), "sudo setcap cap_net_raw+ep /")
-		expect(populators.Conntrack, "AmbientCapabilities=CAP_NET_ADMIN")
+		expect(populators.WatchConntrack, "AmbientCapabilities=CAP_NET_ADMIN")
 	})
 	host.Sysctl("net.netfilter.nf_conntrack_acct", "0")
 	host.Do(func() {
 		expect(capturing("a-name-that-is-too-long"), "at most 15 bytes")
-		expect(populators.Conntrack, "sysctl -w net.netfilter.nf_conntrack_acct=1")
+		expect(populators.WatchConntrack, "sysctl -w net.netfilter.nf_conntrack_acct=1")
 	})
 	host.Sysctl("net.netfilter.nf_conntrack_acct", "1")
-	startSource(t, host, populators.Conntrack).awaitLog("a NAT rule or a ct rule")
+	startSource(t, host, populators.WatchConntrack).awaitLog("a NAT rule or a ct rule")
 }

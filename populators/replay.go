@@ -12,22 +12,14 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// ReplayOptions adjust [Replay].
-type ReplayOptions struct {
-	TrafficOptions
-
-	// NetFlow makes UDP on any port the input of a [Collector], and leaves it out of Flows.
-	NetFlow bool
-}
-
 // Replay passes captures through the packet populators as fast as sink takes the
 // rows, merged by time.
 // It uses the captures up. If ctx ends, a read of their files may outlast the call.
 //
 // A capture that is cut off gives what it holds, and a warning. One that is damaged
 // gives what comes before the damage, and after the others have ended, an error.
-func Replay(ctx context.Context, captures []*Capture, sink Sink, options ReplayOptions) (Stats, error) {
-	r := replay{traffic: NewTraffic(sink, options.TrafficOptions)}
+func Replay(ctx context.Context, sink Sink, captures []*Capture, options Options) (Stats, error) {
+	r := replay{traffic: NewTraffic(sink, options)}
 	if options.NetFlow {
 		r.traffic.collector = NewCollector(follower{sink})
 	}

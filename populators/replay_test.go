@@ -46,7 +46,7 @@ func TestOddTimes(t *testing.T) {
 		{"none at first", []int64{noTime, noTime, 7, noTime, 8}, []int64{7, 7, 7, 7, 8}, 0, 3},
 	} {
 		sink, file := newTape(t, "Packets"), captureAt(toWeb, test.seconds...)
-		stats, err := replayFiles(t, sink, populators.ReplayOptions{}, file)
+		stats, err := replayFiles(t, sink, populators.Options{}, file)
 		var got []int64
 		for row := range sink.tables["Packets"].Len() {
 			got = append(got, int64(sink.tables["Packets"].Time(row)-noon)/1e9)
@@ -62,14 +62,14 @@ func TestOddTimes(t *testing.T) {
 
 func TestCaptureWithoutTimesLeavesThemToTheSink(t *testing.T) {
 	sink := newTape(t)
-	sure(replayFiles(t, sink, populators.ReplayOptions{}, captureAt(toWeb, slices.Repeat([]int64{noTime}, 100)...)))
+	sure(replayFiles(t, sink, populators.Options{}, captureAt(toWeb, slices.Repeat([]int64{noTime}, 100)...)))
 	expectLines(t, "calls", sink.calls, "Flows 1")
 	expectLines(t, "rows", sink.rows("Flows", "time npkts"), "00:00:00 100")
 }
 
 func TestCapturesMergeByTime(t *testing.T) {
 	sink := newTape(t, "Packets")
-	sure(replayFiles(t, sink, populators.ReplayOptions{}, captureAt(toWeb, 2, 3, 9), captureAt(toWeb), captureAt(toWeb6, 1, 2, 2, 4)))
+	sure(replayFiles(t, sink, populators.Options{}, captureAt(toWeb, 2, 3, 9), captureAt(toWeb), captureAt(toWeb6, 1, 2, 2, 4)))
 	expectLines(t, "rows", sink.rows("Packets", "time version"),
 		"12:00:01 6", "12:00:02 4", "12:00:02 6", "12:00:02 6", "12:00:03 4", "12:00:04 6", "12:00:09 4")
 }
@@ -77,13 +77,13 @@ func TestCapturesMergeByTime(t *testing.T) {
 func TestBrokenCapturesGiveWhatTheyHold(t *testing.T) {
 	file := captureAt(toWeb, 1, 2, 3)
 	sink := newTape(t)
-	stats := sure(replayFiles(t, sink, populators.ReplayOptions{}, file[:len(file)-1]))
+	stats := sure(replayFiles(t, sink, populators.Options{}, file[:len(file)-1]))
 	expectLines(t, "cut", sink.sums("Flows", "", "npkts"), "2")
 	expectLines(t, "warnings", stats.Warnings(), "the capture is cut off in the record that starts at byte 140; the packets before it were read")
 
 	damaged := sure(populators.OpenCapture(bytes.NewReader(append(file, bytes.Repeat([]byte{0x7f}, 50)...))))
 	damaged.Name, sink = "a.pcap", newTape(t)
-	_, err := populators.Replay(t.Context(), []*populators.Capture{damaged}, sink, populators.ReplayOptions{})
+	_, err := populators.Replay(t.Context(), sink, []*populators.Capture{damaged}, populators.Options{})
 	expectLines(t, "damaged", sink.sums("Flows", "", "npkts"), "3")
 	expectLines(t, "error", []string{fmt.Sprint(err)}, "a.pcap: the capture is damaged at byte 198: a packet of 2139062143 bytes, and the limit is 16777216")
 }
@@ -92,7 +92,7 @@ func TestReplayStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	capture := sure(populators.OpenCapture(bytes.NewReader(captureAt(toWeb, 1))))
-	if _, err := populators.Replay(ctx, []*populators.Capture{capture}, newTape(t), populators.ReplayOptions{}); !errors.Is(err, context.Canceled) {
+	if _, err := populators.Replay(ctx, newTape(t), []*populators.Capture{capture}, populators.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -105,7 +105,7 @@ func TestNetFlowInFragments(t *testing.T) {
 		file = craft.AppendRecord(file, noon.Add(time.Duration(i)*time.Second), frame, len(frame))
 	}
 	sink := newTape(t)
-	sure(replayFiles(t, sink, populators.ReplayOptions{NetFlow: true}, file))
+	sure(replayFiles(t, sink, populators.Options{NetFlow: true}, file))
 	expectLines(t, "rows", sink.rows("Flows", "time saddr npkts nbytes"), "12:00:01.999999999 10.0.0.1 3 256", "12:00:02.999999999 192.168.1.2 1 40")
 }
 
@@ -117,7 +117,7 @@ func TestReplaysAreIdentical(t *testing.T) {
 	var runs [2][]string
 	for i := range runs {
 		sink := newTape(t, "FlowStarts", "Neighbours")
-		sure(replayFiles(t, sink, populators.ReplayOptions{}, file.Bytes()))
+		sure(replayFiles(t, sink, populators.Options{}, file.Bytes()))
 		runs[i] = slices.Concat(sink.calls, sink.rows("Flows", "time saddr sport nbytes"), sink.rows("FlowStarts", "time saddr sport"),
 			sink.rows("Links", "time macaddr"), sink.rows("Urls", "time host uri"))
 	}
@@ -147,7 +147,7 @@ func FuzzReplay(f *testing.F) {
 			return
 		}
 		sink := newTape(t, "Packets", "FlowStarts", "Neighbours")
-		s, _ := populators.Replay(t.Context(), []*populators.Capture{capture}, sink, populators.ReplayOptions{})
+		s, _ := populators.Replay(t.Context(), sink, []*populators.Capture{capture}, populators.Options{})
 		counted := s.NotIP + s.Malformed + s.BadChecksum + s.UnknownLink
 		sink.each("Flows", "npkts", func(row []tuple.Value) { counted += row[0].Int() })
 		if counted != s.Packets {
@@ -177,7 +177,7 @@ func BenchmarkReplay(b *testing.B) {
 	w := craft.NewWorkload(2_000_000, 5000)
 	for b.Loop() {
 		sink := &tally{}
-		if sure(replayFiles(b, sink, populators.ReplayOptions{}, w.File)); sink.packets != w.Packets || sink.bytes != w.Bytes {
+		if sure(replayFiles(b, sink, populators.Options{}, w.File)); sink.packets != w.Packets || sink.bytes != w.Bytes {
 			b.Fatalf("counted %+v", sink)
 		}
 	}

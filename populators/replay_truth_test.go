@@ -51,7 +51,7 @@ func TestPublicCapturesMatchTShark(t *testing.T) {
 				t.Error("not known for a capture")
 			}
 			sink := newTape(t, "Packets", "FlowStarts", "Neighbours")
-			stats, err := replayFiles(t, sink, populators.ReplayOptions{}, file)
+			stats, err := replayFiles(t, sink, populators.Options{}, file)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -63,7 +63,7 @@ func TestPublicCapturesMatchTShark(t *testing.T) {
 			}
 			if want.NetFlow != nil {
 				sink := newTape(t)
-				if _, err := replayFiles(t, sink, populators.ReplayOptions{NetFlow: true}, file); err != nil {
+				if _, err := replayFiles(t, sink, populators.Options{NetFlow: true}, file); err != nil {
 					t.Fatal(err)
 				}
 				expectLines(t, "exported", sink.sums("Flows", "", "npkts nbytes"), joined([]int64{want.NetFlow.Npkts, want.NetFlow.Nbytes}))

@@ -20,12 +20,6 @@ type Packet struct {
 	Length int        // what it had on the wire; 0 means len(Data)
 }
 
-// TrafficOptions adjust the packet populators. The zero value fills every table.
-type TrafficOptions struct {
-	// NoBrowsing keeps no record of the sites that people visit: Urls, Dns and Packets.head stay empty.
-	NoBrowsing bool
-}
-
 // Traffic is the packet populators. From frames it fills Flows, Links, Urls, Dns
 // and Leases, and while the sink wants them, Packets, FlowStarts and Neighbours.
 // It writes when a second ends, or when a table is full; its memory is bounded.
@@ -47,7 +41,7 @@ type Traffic struct {
 }
 
 // NewTraffic returns populators that write to sink, and advance it with each new second.
-func NewTraffic(sink Sink, options TrafficOptions) *Traffic {
+func NewTraffic(sink Sink, options Options) *Traffic {
 	t := &Traffic{sink: sink, rows: tables.NewSet(sink.Insert), fragments: reassembly.NewFragments()}
 	if !options.NoBrowsing {
 		t.names = names.NewReader(t.rows)

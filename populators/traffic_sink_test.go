@@ -113,7 +113,7 @@ func expectLines(tb testing.TB, what string, got []string, want ...string) {
 }
 
 // replayFiles replays captures that are in memory.
-func replayFiles(tb testing.TB, sink populators.Sink, options populators.ReplayOptions, files ...[]byte) (populators.Stats, error) {
+func replayFiles(tb testing.TB, sink populators.Sink, options populators.Options, files ...[]byte) (populators.Stats, error) {
 	tb.Helper()
 	var captures []*populators.Capture
 	for _, file := range files {
@@ -123,5 +123,5 @@ func replayFiles(tb testing.TB, sink populators.Sink, options populators.ReplayO
 		}
 		captures = append(captures, capture)
 	}
-	return populators.Replay(tb.Context(), captures, sink, options)
+	return populators.Replay(tb.Context(), sink, captures, options)
 }

@@ -37,7 +37,7 @@ type rig struct {
 
 func newRig(tb testing.TB, wanted ...string) *rig {
 	sink := newTape(tb, wanted...)
-	return &rig{sink, populators.NewTraffic(sink, populators.TrafficOptions{}), noon, craft.LinkEthernet}
+	return &rig{sink, populators.NewTraffic(sink, populators.Options{}), noon, craft.LinkEthernet}
 }
 
 func (r *rig) must(err error) {
@@ -180,7 +180,7 @@ func TestFlowStarts(t *testing.T) {
 
 func TestNoBrowsing(t *testing.T) {
 	sink := newTape(t, "Packets")
-	traffic := populators.NewTraffic(sink, populators.TrafficOptions{NoBrowsing: true})
+	traffic := populators.NewTraffic(sink, populators.Options{NoBrowsing: true})
 	for p := range simulation.Packets(simulation.Sample()) {
 		if err := traffic.Packet(p); err != nil {
 			t.Fatal(err)
@@ -211,7 +211,7 @@ func (s *tally) Wants(string) bool        { return s.wantsAll }
 
 func TestSinkErrorStays(t *testing.T) {
 	sink := &tally{err: errors.New("closed")}
-	r := &rig{tape: newTape(t), traffic: populators.NewTraffic(sink, populators.TrafficOptions{}), now: noon, link: craft.LinkEthernet}
+	r := &rig{tape: newTape(t), traffic: populators.NewTraffic(sink, populators.Options{}), now: noon, link: craft.LinkEthernet}
 	r.send(toWeb.UDP(nil, 0))
 	for i, err := range []error{r.traffic.Tick(noon.Add(time.Second)), r.traffic.Packet(populators.Packet{}), r.traffic.Flush()} {
 		if !errors.Is(err, sink.err) {
@@ -231,7 +231,7 @@ func liveHeap() int64 {
 func flood(t *testing.T, sink *tally, flows int, mostBytes int64, frames ...[]byte) {
 	const sourceAt = 14 + 12
 	before, bytes := liveHeap(), int64(0)
-	traffic := populators.NewTraffic(sink, populators.TrafficOptions{})
+	traffic := populators.NewTraffic(sink, populators.Options{})
 	for i := range flows {
 		frame := frames[i%len(frames)]
 		binary.BigEndian.PutUint32(frame[sourceAt:], 10<<24+uint32(i))
@@ -280,7 +280,7 @@ func TestKnownFlowsAllocateNothing(t *testing.T) {
 		{Link: 101, Data: toWeb.Reverse().TCP(bulk)[14:]},
 		{Link: craft.LinkRadioTap, Data: craft.RadioTap(-50, craft.WiFi(laptopMAC, gatewayMAC, false), true)},
 	}
-	traffic, seq := populators.NewTraffic(&tally{}, populators.TrafficOptions{}), uint32(0)
+	traffic, seq := populators.NewTraffic(&tally{}, populators.Options{}), uint32(0)
 	allocations := testing.AllocsPerRun(10_000, func() {
 		binary.BigEndian.PutUint32(keepAlive[seqAt:], seq)
 		seq += uint32(len(request))

@@ -30,7 +30,7 @@ func (c *conn) followSelect(cql string, options wire.SubscribeOptions) error {
 	}
 	// A query that waits for its client makes inserts wait, which a reader must not be able to do.
 	s.typed, s.hasty = options.Typed, c.role() < admin
-	query, err := statement.Start(params, func(rows *tuple.Batch) error {
+	query, err := statement.Start(s.life, params, func(rows *tuple.Batch) error {
 		if rows.Len() == 0 {
 			return nil
 		}

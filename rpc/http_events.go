@@ -127,7 +127,7 @@ func (s *eventStream) followSelect(i int, text string) error {
 	label := fmt.Appendf(nil, `"query":%d`, i)
 	var emitting *source
 	seq := uint64(1)
-	query, err := call.statement.Start(call.params, func(rows *tuple.Batch) error {
+	query, err := call.statement.Start(s.life, call.params, func(rows *tuple.Batch) error {
 		if rows.Len() == 0 {
 			return nil
 		}

@@ -12,7 +12,7 @@ type Evaluator struct{ machine *Machine }
 
 // NewEvaluator returns an evaluator whose slots have their starting values.
 func NewEvaluator(program *bytecode.Program, options Options) *Evaluator {
-	return &Evaluator{New(program, nil, options)}
+	return &Evaluator{newMachine(program, nil, options)}
 }
 
 // Share gives the evaluator the values that [bytecode.Load] reads. The caller may change them between routines.

@@ -56,8 +56,12 @@ type Machine struct {
 	selected []int32       // by Select
 }
 
-// New returns a machine whose variables have their starting values.
-func New(program *bytecode.Program, host Host, options Options) *Machine {
+// New returns a machine for a gapl.Program, whose variables have their starting values.
+func New(program *bytecode.Sealed, host Host, options Options) *Machine {
+	return newMachine(bytecode.Unseal(program), host, options)
+}
+
+func newMachine(program *bytecode.Program, host Host, options Options) *Machine {
 	m := &Machine{
 		program:  program,
 		slots:    make([]slot, len(program.Slots)),

@@ -56,7 +56,7 @@ func TestRunGoesOnAfterAFault(t *testing.T) {
 	m, host := start(t, "subscribe e to Nums; int n; behavior { send(n); n = 6 / e.n; }", vm.Options{})
 	rows := nums(2, 0, 1)
 	next, err := m.Run(0, rows, 0, 3)
-	if located, ok := errors.AsType[*gapl.Error](err); next != 2 || !ok || located.Column != 55 {
+	if located, ok := errors.AsType[*gapl.SourceError](err); next != 2 || !ok || located.Column != 55 {
 		t.Fatalf("got %d, %v", next, err)
 	}
 	if next, err = m.Run(0, rows, next, 3); next != 3 || err != nil || !slices.Equal(host.Lines, []string{"0", "3", "3"}) {

@@ -105,7 +105,7 @@ func (p *populatePart) replay(command *cobra.Command, files []string) error {
 		return err
 	}
 	defer feed.Close()
-	stats, err := populators.Replay(ctx, captures, feed, populators.ReplayOptions{TrafficOptions: p.traffic})
+	stats, err := populators.Replay(ctx, feed, captures, p.options(nil))
 	for _, warning := range stats.Warnings() {
 		fmt.Fprintln(command.ErrOrStderr(), "warning:", warning)
 	}

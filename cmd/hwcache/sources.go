@@ -23,7 +23,7 @@ type sourceFlags struct {
 	conntrack  bool
 	netflow    string
 	leases     string
-	traffic    populators.TrafficOptions
+	noBrowsing bool
 }
 
 func (f *sourceFlags) addFlags(flags *pflag.FlagSet) {
@@ -31,7 +31,11 @@ func (f *sourceFlags) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.conntrack, "conntrack", false, "take Flows from the kernel's connection tracker, and not from capture")
 	flags.StringVar(&f.netflow, "netflow", "off", "collect NetFlow v5, v9 and IPFIX on this UDP `ADDRESS`")
 	flags.StringVar(&f.leases, "leases", "", "take Leases from this dnsmasq lease `FILE`, and not from capture")
-	flags.BoolVar(&f.traffic.NoBrowsing, "no-browsing", false, "keep no record of the sites that people visit: Urls and Dns stay empty")
+	flags.BoolVar(&f.noBrowsing, "no-browsing", false, "keep no record of the sites that people visit: Urls and Dns stay empty")
+}
+
+func (f *sourceFlags) options(log *slog.Logger) populators.Options {
+	return populators.Options{NoBrowsing: f.noBrowsing, Logger: log}
 }
 
 // A source is a live populator.
@@ -51,7 +55,7 @@ func (f *sourceFlags) sources(log *slog.Logger) (sources []source, release func(
 	}
 	if f.leases != "" {
 		sources = append(sources, source{"leases", f.leases, nil, func(ctx context.Context, sink populators.Sink) error {
-			return populators.WatchLeases(ctx, f.leases, log, sink)
+			return populators.WatchLeases(ctx, sink, f.leases, f.options(log))
 		}})
 	}
 	if len(f.interfaces) > 0 {
@@ -59,7 +63,7 @@ func (f *sourceFlags) sources(log *slog.Logger) (sources []source, release func(
 	}
 	if f.conntrack {
 		sources = append(sources, source{"flows", "conntrack", flows, func(ctx context.Context, sink populators.Sink) error {
-			return populators.Conntrack(ctx, log, sink)
+			return populators.WatchConntrack(ctx, sink, f.options(log))
 		}})
 	}
 	if address != "" {
@@ -69,7 +73,7 @@ func (f *sourceFlags) sources(log *slog.Logger) (sources []source, release func(
 		}
 		release = conn.Close
 		sources = append(sources, source{"netflow", conn.LocalAddr().String(), flows, func(ctx context.Context, sink populators.Sink) error {
-			return populators.CollectNetFlow(ctx, conn.(*net.UDPConn), log, sink)
+			return populators.CollectNetFlow(ctx, sink, conn.(*net.UDPConn), f.options(log))
 		}})
 	}
 	return sources, release, nil
@@ -85,9 +89,8 @@ func (f *sourceFlags) capture(log *slog.Logger) source {
 		taken = append(taken, standard.Leases.Name)
 	}
 	streams := slices.DeleteFunc(packetStreams(), func(name string) bool { return slices.Contains(taken, name) })
-	options := populators.LiveOptions{TrafficOptions: f.traffic, Interfaces: f.interfaces, Logger: log}
 	return source{"capture", strings.Join(f.interfaces, " "), streams, func(ctx context.Context, sink populators.Sink) error {
-		return populators.CaptureLive(ctx, options, sinkWithout{sink, taken})
+		return populators.CaptureLive(ctx, sinkWithout{sink, taken}, f.interfaces, f.options(log))
 	}}
 }
 

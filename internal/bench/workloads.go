@@ -220,7 +220,7 @@ func prepareWindow(r *rig, size int) func() error {
 	r.step(func() error {
 		statement, err := r.cache.Prepare(workload.Sliding("sum", 1))
 		if err == nil {
-			_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+			_, err = statement.Start(r.ctx, nil, func(rows *tuple.Batch) error {
 				got += total(rows)
 				return nil
 			})

@@ -70,7 +70,7 @@ func startTrial(t *testing.T, script string, answer func(at tuple.Time, row []tu
 	t.Cleanup(func() { c.Close() })
 	for statement, err := range c.Script("script", script) {
 		if r.must(err); statement.Continuous() {
-			_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+			_, err = statement.Start(t.Context(), nil, func(rows *tuple.Batch) error {
 				for row := range rows.Len() {
 					answer(c.Now(), rows.Values(row, nil))
 				}

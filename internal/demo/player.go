@@ -37,7 +37,7 @@ type direction struct {
 
 // NewPlayer returns a player that writes to sink. Close it afterwards.
 func NewPlayer(c *cache.Cache, sink populators.Sink) *Player {
-	return &Player{cache: c, traffic: populators.NewTraffic(sink, populators.TrafficOptions{}), stop: func() {}}
+	return &Player{cache: c, traffic: populators.NewTraffic(sink, populators.Options{}), stop: func() {}}
 }
 
 // Close releases the simulation.

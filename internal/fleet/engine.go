@@ -9,6 +9,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/hosting"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -37,7 +38,7 @@ type engine struct {
 	checkpoint        // as it would be saved now
 	read       uint64 // the last message taken, which is before the checkpoint while windows are filled
 	outbox     outbox
-	partials   []*cache.Query
+	partials   []hosting.Query
 	landed     map[string]*tuple.Batch // one for each input, used again and again
 
 	prepare       func() error // is called when the job's tables exist
@@ -147,7 +148,7 @@ func (e *engine) start(now tuple.Time) error {
 		}
 	}
 	for _, q := range e.job.splits {
-		partial, err := e.cache.Host(e.ctx, q.Partial, e.emitter(q.label))
+		partial, err := hosting.Start(e.ctx, e.cache, q.Partial, e.emitter(q.label))
 		if err != nil {
 			return err
 		}
@@ -178,7 +179,7 @@ func (e *engine) goLive() error {
 		}
 		statement, err := e.cache.Prepare(selectFrom(table, "istream"))
 		if err == nil {
-			_, err = statement.Start(nil, e.emitter(table.Name))
+			_, err = statement.Start(e.ctx, nil, e.emitter(table.Name))
 		}
 		if err != nil {
 			return err

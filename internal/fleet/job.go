@@ -143,10 +143,11 @@ func (s *survey) load(ctx context.Context, file string) error {
 }
 
 func (s *survey) examineAutomaton(ctx context.Context, spec cache.AutomatonSpec) error {
-	program, err := gapl.Compile(spec.File, spec.Source, s.trial)
+	sealed, err := gapl.Compile(spec.File, spec.Source, s.trial)
 	if err != nil {
 		return err
 	}
+	program := bytecode.Unseal(sealed)
 	if program.PublishesAnywhere {
 		return fmt.Errorf("%s: it computes the name of a topic to publish to, and a job's results must be known beforehand", spec.File)
 	}

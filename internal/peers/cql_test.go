@@ -124,7 +124,7 @@ func startSliding(b *testing.B, aggregate string, seconds int) *slidingQuery {
 	q.cache = openQueryCache(b, cache.Options{Clock: q.clock})
 	statement, err := q.cache.Prepare(workload.Sliding(aggregate, seconds))
 	mustQuery(b, err)
-	_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+	_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error {
 		for row := range rows.Len() {
 			q.digest.add(rows.Time(row)+1, rows.Text(row, 0), rows.Int(row, 1))
 		}

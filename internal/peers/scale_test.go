@@ -58,7 +58,7 @@ func BenchmarkGuards(b *testing.B) {
 		"queries": func(rig automatonRig, address string, total *int64) {
 			statement, err := rig.Prepare("select istream(nbytes) from Flows where daddr = '" + address + "'")
 			rig.must(err)
-			_, err = statement.Start(nil, func(rows *tuple.Batch) error {
+			_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error {
 				for row := range rows.Len() {
 					*total += rows.Int(row, 0)
 				}

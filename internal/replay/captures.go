@@ -78,7 +78,7 @@ func (c *captureSource) source() *source {
 
 func (c *captureSource) decode(ctx context.Context, send func(chunk) error) (err error) {
 	c.send = send
-	c.stats, err = populators.Replay(ctx, c.files, c, populators.ReplayOptions{NetFlow: c.run.NetFlow})
+	c.stats, err = populators.Replay(ctx, c, c.files, populators.Options{NetFlow: c.run.NetFlow})
 	if sendErr := c.flush(); sendErr != nil {
 		return sendErr
 	}

@@ -145,7 +145,7 @@ func (r *run) runScript(ctx context.Context, name, text string) {
 
 func (r *run) runStatement(ctx context.Context, statement *cache.Statement) error {
 	if statement.Continuous() {
-		return r.startQuery(statement)
+		return r.startQuery(ctx, statement)
 	}
 	selected := false
 	result, err := statement.Run(ctx, nil, func(rows *tuple.Batch) error {
@@ -164,10 +164,10 @@ func (r *run) runStatement(ctx context.Context, statement *cache.Statement) erro
 	return err
 }
 
-func (r *run) startQuery(statement *cache.Statement) error {
+func (r *run) startQuery(ctx context.Context, statement *cache.Statement) error {
 	if len(r.steps) == 0 {
 		return errors.New("-e runs after the data, so a continuous select would see no rows; put it in a .cql file before the data")
 	}
-	_, err := statement.Start(nil, r.printRows)
+	_, err := statement.Start(ctx, nil, r.printRows)
 	return err
 }

@@ -68,7 +68,7 @@ func (seen) Wants(table string) bool  { return table == "Neighbours" }
 
 func TestEndlessTrafficFillsEveryTable(t *testing.T) {
 	sink, start := seen{}, tuple.TimeOf(time.Date(2031, 7, 1, 23, 59, 30, 123456789, time.UTC))
-	traffic := populators.NewTraffic(sink, populators.TrafficOptions{})
+	traffic := populators.NewTraffic(sink, populators.Options{})
 	for p := range Packets(Options{Seed: 7, Start: start}) {
 		if p.Time > start.Add(10*time.Minute) {
 			break

@@ -68,9 +68,9 @@ type Host struct {
 }
 
 // NewHost returns a host whose tables are empty.
-func NewHost(program *bytecode.Program) *Host {
+func NewHost(program *bytecode.Sealed) *Host {
 	h := &Host{}
-	for _, a := range program.Tables {
+	for _, a := range bytecode.Unseal(program).Tables {
 		h.tables = append(h.tables, &table{Association: a, host: h})
 	}
 	return h
