@@ -43,9 +43,6 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// ErrClosed is the error of using a cache after [Cache.Close].
-var ErrClosed = errors.New("the cache is closed")
-
 // Options configures a cache. The zero value gives one that follows the wall
 // clock and keeps nothing on disk.
 type Options struct {

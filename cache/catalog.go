@@ -2,29 +2,15 @@ package cache
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 const timerTopic = "Timer"
-
-// ErrNotFound is wrapped by the error for a name that nothing has.
-var ErrNotFound = errors.New("not found")
-
-type notFoundError string
-
-func (e notFoundError) Error() string { return string(e) }
-func (notFoundError) Unwrap() error   { return ErrNotFound }
-
-func notFound(kind, name string, candidates []string) error {
-	return notFoundError(fmt.Sprintf("there is no %s %.255q%s", kind, name, diag.Suggest(name, candidates)))
-}
 
 // Table returns the definition of a table, found by its name in any case.
 func (c *Cache) Table(name string) (tuple.Table, bool) {

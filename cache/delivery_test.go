@@ -144,7 +144,7 @@ func TestAConfinedQuerySlowsNobody(t *testing.T) {
 	statement, err := b.Prepare("select istream(n) from S")
 	b.must(err)
 	stalled, released := make(chan struct{}), make(chan struct{})
-	query, err := statement.Confined(8<<20).Start(t.Context(), nil, func(*tuple.Batch) error { close(stalled); <-released; return nil })
+	query, err := statement.With(cache.StatementOptions{LagBytes: 8 << 20}).Start(t.Context(), nil, func(*tuple.Batch) error { close(stalled); <-released; return nil })
 	b.must(err)
 	b.insert("S", numbers(0, 1))
 	<-stalled
@@ -157,7 +157,7 @@ func TestAConfinedQuerySlowsNobody(t *testing.T) {
 
 	statement, err = b.Prepare("select n, count(*) from S group by n")
 	b.must(err)
-	_, err = statement.Confined(100_000).Run(b.ctx, nil, nil)
+	_, err = statement.With(cache.StatementOptions{QueryBytes: 100_000}).Exec(b.ctx)
 	wantError(t, err, "100000")
 }
 
@@ -250,7 +250,7 @@ func TestReplacingASavedAutomatonLosesNoEvent(t *testing.T) {
 	spec := cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; behavior { send(s.n); }"}
 	broken := cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; int z; initialization { z = 1 / z; } behavior { }"}
 	b.register(spec)
-	watch, err := b.Subscribe("x", cache.SubscribeOptions{})
+	watch, err := b.Subscribe(b.ctx, "x", cache.SubscribeOptions{})
 	b.must(err)
 	const events = 20_000
 	var writer sync.WaitGroup

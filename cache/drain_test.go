@@ -30,7 +30,7 @@ func TestDrainOutlastsACircleThatIsNeverIdle(t *testing.T) {
 func TestDrainSaysWhenCloseCutItShort(t *testing.T) {
 	b := open(t, cache.Options{Replay: true}, streamS)
 	closed := make(chan error, 1)
-	idle, err := b.Subscribe("S", cache.SubscribeOptions{})
+	idle, err := b.Subscribe(b.ctx, "S", cache.SubscribeOptions{})
 	b.must(err)
 	b.register(cache.AutomatonSpec{Source: "subscribe y to Sys; behavior { send(1); }", OnSend: func([]cache.Send) error {
 		go func() { closed <- b.Close() }()

@@ -56,7 +56,7 @@ func ExampleCache_Subscribe() {
 	check(err)
 	defer c.Close()
 
-	subscription, err := c.Subscribe("UserEvents", cache.SubscribeOptions{})
+	subscription, err := c.Subscribe(ctx, "UserEvents", cache.SubscribeOptions{})
 	check(err)
 	defer subscription.Close()
 

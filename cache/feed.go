@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hwcache/hwcache/tuple"
@@ -32,7 +31,7 @@ type Feed struct {
 	closed   bool
 }
 
-var errFeedClosed = errors.New("the feed is closed")
+var errFeedClosed = rewordedError{ErrClosed, "the feed is closed"}
 
 // Feed opens a feed, whose calls fail once ctx ends. Close it when it has no more rows.
 func (c *Cache) Feed(ctx context.Context, options FeedOptions) (*Feed, error) {

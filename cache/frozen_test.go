@@ -24,7 +24,7 @@ func TestSnapshotOutlastsEvictionAndTheClock(t *testing.T) {
 	}
 	exec("create table T (n integer)", "insert into T values (1), (2)",
 		"create persistenttable P (k integer primary key, v integer)", "insert into P values (1, 10)")
-	frozen := c.Snapshot()
+	frozen := cache.StatementOptions{Snapshot: c.Snapshot()}
 	clock.Add(time.Hour)
 	exec("update P set v = 20", "insert into Leases (macaddr, ipaddr, hostname, action) values ('a', 'b', 'c', 'd')")
 	table, _ := c.Table("T")
@@ -44,7 +44,7 @@ func TestSnapshotOutlastsEvictionAndTheClock(t *testing.T) {
 
 	query, _ := c.Prepare("select (select sum(n) from T [range 1 minutes]) + (select v from P) + (select count(*) from Leases)")
 	var got int64
-	_, err = frozen.Run(t.Context(), query, nil, func(rows *tuple.Batch) error {
+	_, err = query.With(frozen).Run(t.Context(), nil, func(rows *tuple.Batch) error {
 		for row := range rows.Len() {
 			got += rows.Int(row, 0)
 		}
@@ -54,7 +54,7 @@ func TestSnapshotOutlastsEvictionAndTheClock(t *testing.T) {
 		t.Errorf("got %d, %v", got, err)
 	}
 	write, _ := c.Prepare("insert into T values (3)")
-	if _, err := frozen.Run(t.Context(), write, nil, nil); err == nil {
+	if _, err := write.With(frozen).Exec(t.Context()); err == nil {
 		t.Error("a snapshot took a write")
 	}
 }

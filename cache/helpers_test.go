@@ -54,11 +54,7 @@ func (b *bench) must(err error) {
 
 func (b *bench) run(script string) {
 	b.t.Helper()
-	for statement, err := range b.Script("script", script) {
-		b.must(err)
-		_, err = statement.Run(b.ctx, nil, nil)
-		b.must(err)
-	}
+	b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: script}))
 }
 
 func (b *bench) drain() {

@@ -2,16 +2,12 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/internal/strindex"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// ErrDuplicateKey is wrapped by the error for inserting a key that a persistent table has.
-var ErrDuplicateKey = errors.New("duplicate key")
 
 // Insert adds rows to a table, all or none, and returns the time that the last one got.
 //
@@ -38,6 +34,9 @@ type insertion struct {
 func (how insertion) live() bool { return how.feed != nil && how.feed.live }
 
 func (c *Cache) insertByName(ctx context.Context, name string, rows *tuple.Batch, how insertion) (tuple.Time, error) {
+	if rows == nil || rows.Schema() == nil {
+		return 0, fmt.Errorf("insert into %.255s: the rows are no batch from tuple.NewBatch", name)
+	}
 	t, err := c.lookup(name)
 	if err != nil {
 		return 0, err

@@ -34,7 +34,7 @@ func TestStatusTablesAreSelectedLikeAnyOther(t *testing.T) {
 	statement, err := b.Prepare("select lag from hwcache.automata")
 	b.must(err)
 	var then []string
-	_, err = frozen.Run(b.ctx, statement, nil, func(rows *tuple.Batch) error { then = append(then, lines(rows)...); return nil })
+	_, err = statement.With(cache.StatementOptions{Snapshot: frozen}).Run(b.ctx, nil, func(rows *tuple.Batch) error { then = append(then, lines(rows)...); return nil })
 	if b.must(err); !slices.Equal(then, []string{"9"}) {
 		t.Errorf("the snapshot has the lags %v", then)
 	}
@@ -68,7 +68,7 @@ func TestStatusTablesTakeNothingButSelects(t *testing.T) {
 		_, err := b.Exec(b.ctx, statement)
 		wantError(t, err, why)
 	}
-	_, err := b.Subscribe("hwcache.tables", cache.SubscribeOptions{})
+	_, err := b.Subscribe(b.ctx, "hwcache.tables", cache.SubscribeOptions{})
 	wantError(t, err, why)
 	_, err = b.Insert(b.ctx, "hwcache.tables", numbers(0, 1))
 	wantError(t, err, why)

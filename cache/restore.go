@@ -83,7 +83,7 @@ func (c *Cache) restoreDefinition(d store.Definition) (start func(context.Contex
 	options := streamOptions{stored.Capacity, stored.Overload, stored.Archive, stored.Retention}
 	if stored.Statement != nil {
 		return func(ctx context.Context) error {
-			return c.provide(ctx, statementFile, string(stored.Statement), &options)
+			return c.runScript(ctx, ScriptSpec{File: statementFile, Source: string(stored.Statement), Provided: true}, &options)
 		}, nil
 	}
 	definition, err := stored.definition(d.Name)

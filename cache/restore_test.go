@@ -48,12 +48,12 @@ func TestWhatReadsAProvidedStreamComesBackWithIt(t *testing.T) {
 	const provided = "create stream D as select istream(n) from S"
 	options := cache.Options{Dir: t.TempDir()}
 	b := open(t, options, streamS+"create table Out (n integer)")
-	b.must(b.Provide(b.ctx, "program", provided))
+	b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: provided, Provided: true}))
 	b.run("create stream E as select istream(n + 1 as n) from D")
 	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe e to E; behavior { publish('Out', e.n); }"})
 	for _, capacity := range []int64{48 << 20, 64 << 10, 64 << 10} {
 		b = b.restart(options)
-		b.must(b.Provide(b.ctx, "program", provided))
+		b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: provided, Provided: true}))
 		b.expectRunning(3)
 		b.insert("S", numbers(1, 1))
 		b.drain()

@@ -97,7 +97,7 @@ func (s *simulation) auditedRun() {
 		})
 	}
 	s.register(cache.AutomatonSpec{Name: "watcher", Source: "subscribe l to Live; behavior { }"})
-	complaints, err := s.Subscribe("ledger", cache.SubscribeOptions{})
+	complaints, err := s.Subscribe(s.ctx, "ledger", cache.SubscribeOptions{})
 	s.must(err)
 
 	s.work(func() {})
@@ -275,7 +275,7 @@ func (s *simulation) visitWithQuery(r *rand.Rand) error {
 }
 
 func (s *simulation) visitWithSubscription(*rand.Rand) error {
-	subscription, err := s.Subscribe("B", cache.SubscribeOptions{Snapshot: true})
+	subscription, err := s.Subscribe(s.ctx, "B", cache.SubscribeOptions{Snapshot: true})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/internal/cql/ast"
@@ -16,12 +15,9 @@ import (
 // statementFile stands for the file in the errors of a statement that came from none.
 const statementFile = "query"
 
-// A SourceError is an error at a line and column of CQL or GAPL.
-type SourceError = diag.Error
-
 // A Result is the outcome of a statement.
 type Result struct {
-	Rows     *tuple.Batch // from [Cache.Exec], if the statement is of a kind that has rows
+	Rows     *tuple.Batch // from Exec, if the statement is [Statement.ReadOnly]; the caller may keep it
 	Changed  int64        // how many rows were inserted, updated or deleted
 	Time     tuple.Time   // what the last row written was stamped with, or the moment that a select saw
 	Warnings []string     // for example, that a select needed rows that are gone
@@ -35,11 +31,9 @@ type Statement struct {
 	parsed   *syntax.Statement
 	plain    *syntax.PlainInsert
 	text     string
-	provided bool           // by [Cache.Provide]
+	provided bool           // by a script that is [ScriptSpec.Provided]
 	stored   *streamOptions // of the named stream that it brings back from the disk
-	frozen   *Snapshot      // what it reads in place of the cache, if anything
-
-	confinedTo int64 // bytes; 0 if it is not confined
+	options  StatementOptions
 
 	target atomic.Pointer[insertTarget]
 	plan   atomic.Pointer[keptPlan]
@@ -76,10 +70,7 @@ func (s *plainStatement) release() {
 	s.cache.recent.plain.Put(s)
 }
 
-// Exec runs one statement, with a parameter for each of its question marks.
-//
-// It gathers the rows of a select in memory, up to [Options.QueryBytes]; use
-// [Statement.Run] for more. An error with a place wraps a *[SourceError].
+// Exec prepares one statement and runs it, as [Statement.Exec] does.
 func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (Result, error) {
 	if s := c.lift(text); s != nil {
 		defer s.release()
@@ -89,6 +80,14 @@ func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (R
 	if err != nil {
 		return Result{}, err
 	}
+	return s.Exec(ctx, params...)
+}
+
+// Exec runs the statement, with a parameter for each of its question marks.
+//
+// It gathers the rows of a select in memory, up to [Options.QueryBytes]; use
+// [Statement.Run] for more. An error with a place wraps a *[SourceError].
+func (s *Statement) Exec(ctx context.Context, params ...tuple.Value) (Result, error) {
 	var rows *tuple.Batch
 	result, err := s.Run(ctx, params, func(chunk *tuple.Batch) error {
 		if rows == nil {
@@ -97,7 +96,7 @@ func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (R
 		if err := rows.AppendRows(chunk, 0, chunk.Len()); err != nil {
 			return err
 		}
-		return s.placed(s.parsed.Pos, c.checkGathered(rows))
+		return s.placed(s.parsed.Pos, s.checkGathered(rows))
 	})
 	if err != nil {
 		return Result{}, err
@@ -107,9 +106,9 @@ func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (R
 }
 
 // checkGathered bounds rows that a statement holds all at once.
-func (c *Cache) checkGathered(rows *tuple.Batch) error {
+func (s *Statement) checkGathered(rows *tuple.Batch) error {
 	const batchLimit = 1 << 30 // leaves room for one more chunk in a batch
-	if size, limit := int64(rows.Size()), min(c.options.QueryBytes, batchLimit); size > limit {
+	if size, limit := int64(rows.Size()), min(s.queryBytes(), batchLimit); size > limit {
 		return fmt.Errorf("the rows take at least %d bytes, and the limit is %d", size, limit)
 	}
 	return nil
@@ -122,23 +121,6 @@ func (c *Cache) Prepare(text string) (*Statement, error) {
 		return &s.Statement, nil
 	}
 	return c.parse(text)
-}
-
-// Script yields the statements of a text in order, and goes on after one that
-// does not parse. Run each before asking for the next. file names the text in errors.
-func (c *Cache) Script(file, text string) iter.Seq2[*Statement, error] {
-	return func(yield func(*Statement, error) bool) {
-		options := syntax.Options{Location: c.options.Location, Catalog: c, Lift: true}
-		for parsed, err := range syntax.Parse(diag.Source{Name: file, Text: text}, options) {
-			var s *Statement
-			if err == nil {
-				s = c.newStatement(parsed)
-			}
-			if !yield(s, err) {
-				return
-			}
-		}
-	}
 }
 
 func (c *Cache) newStatement(parsed syntax.Statement) *Statement {
@@ -155,6 +137,7 @@ func (s *Statement) syntax() syntax.Statement {
 
 // Kind returns what the statement does: "select", "insert", "update", "delete",
 // "create", "alter", "drop", "show", "explain", "register" or "unregister".
+// Later releases may add to these.
 func (s *Statement) Kind() string {
 	if s.plain != nil {
 		return "insert"
@@ -194,11 +177,31 @@ func (s *Statement) ReadOnly() bool {
 // Continuous reports whether the statement is a select that never ends, and so needs [Statement.Start].
 func (s *Statement) Continuous() bool { return s.Kind() == "select" && s.parsed.Continuous }
 
-// Confined returns the statement for someone who must not be able to slow the cache
-// down. Its query may hold at most maxBytes. If it is continuous no writer waits
-// for it, and it ends with an error once that many bytes of rows do.
-func (s *Statement) Confined(maxBytes int64) *Statement {
-	return &Statement{cache: s.cache, parsed: s.parsed, plain: s.plain, text: s.text, confinedTo: max(maxBytes, 1)}
+// StatementOptions change how a statement runs. The zero value changes nothing.
+type StatementOptions struct {
+	// Snapshot is read in place of the cache's tables. The statement must be
+	// [Statement.ReadOnly], and not [Statement.Continuous].
+	Snapshot *Snapshot
+
+	// QueryBytes, if it is positive, lowers [Options.QueryBytes] for this statement.
+	QueryBytes int64
+
+	// LagBytes, if it is positive, keeps a continuous select from slowing the cache: no
+	// writer waits for it, and it fails once more than that many bytes of rows do.
+	LagBytes int64
+}
+
+// With returns a statement like s, whose options are these in place of any that s has.
+func (s *Statement) With(options StatementOptions) *Statement {
+	return &Statement{cache: s.cache, parsed: s.parsed, plain: s.plain, text: s.text, options: options}
+}
+
+// queryBytes returns how much memory the statement may hold.
+func (s *Statement) queryBytes() int64 {
+	if own := s.options.QueryBytes; own > 0 {
+		return min(own, s.cache.options.QueryBytes)
+	}
+	return s.cache.options.QueryBytes
 }
 
 // Params returns how many question marks the statement has.
@@ -210,11 +213,12 @@ func (s *Statement) Params() int {
 }
 
 // Run runs the statement, and passes its rows to emit, which may be nil, a chunk
-// at a time. A chunk is valid during the call. A statement that is [Statement.ReadOnly]
+// at a time. A chunk is valid during the call, and must not be changed.
+// A statement that is [Statement.ReadOnly]
 // emits at least one, even if empty, so that its columns are known. An error
 // from emit ends the statement, and is returned as it is.
 func (s *Statement) Run(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
-	if err := s.checkParams(params); err != nil {
+	if err := s.checkCall(params); err != nil {
 		return Result{}, err
 	}
 	if s.plain != nil {
@@ -244,12 +248,23 @@ func (s *Statement) Run(ctx context.Context, params []tuple.Value, emit func(*tu
 	}
 }
 
-func (s *Statement) checkParams(params []tuple.Value) error {
-	if len(params) == s.Params() {
+// checkCall returns why the statement cannot run with its options and these parameters, if it cannot.
+func (s *Statement) checkCall(params []tuple.Value) error {
+	switch snapshot := s.options.Snapshot; {
+	case len(params) != s.Params():
+		return s.errorf(s.syntax().Pos, "the statement has %s, but was given %s",
+			diag.Count(s.Params(), "question mark"), diag.Count(len(params), "parameter"))
+	case snapshot == nil:
+		return nil
+	case snapshot.tables.epoch != s.cache.epoch:
+		return errors.New("the snapshot is not of the statement's cache")
+	case !s.ReadOnly():
+		return errors.New("a snapshot is read-only")
+	case s.Continuous():
+		return errors.New("a snapshot gets no new rows, so a continuous select cannot read it")
+	default:
 		return nil
 	}
-	return s.errorf(s.syntax().Pos, "the statement has %s, but was given %s",
-		diag.Count(s.Params(), "question mark"), diag.Count(len(params), "parameter"))
 }
 
 func (s *Statement) errorf(pos diag.Pos, format string, args ...any) error {

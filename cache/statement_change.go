@@ -71,7 +71,7 @@ func (s *Statement) update(ctx context.Context, statement *ast.Update, params []
 			if err := updated.put.Append(0, values...); err != nil {
 				return err
 			}
-			return s.cache.checkGathered(updated.put)
+			return s.checkGathered(updated.put)
 		},
 		finish: func(held *keyed.Table) (change, error) {
 			if setsKey < 0 {

@@ -18,11 +18,14 @@ import (
 // lags, and in the end writers wait for it. An error from emit ends the query.
 // ctx bounds only the start: the query runs until [Query.Stop].
 func (s *Statement) Start(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (*Query, error) {
-	if err := s.checkParams(params); err != nil {
+	if err := s.checkCall(params); err != nil {
 		return nil, err
 	}
 	if !s.Continuous() {
 		return nil, s.errorf(s.syntax().Pos, "only a continuous select can be started: give a window a SLIDE, or wrap the columns in ISTREAM(...)")
+	}
+	if emit == nil {
+		return nil, errors.New("a continuous select needs an emit function; to keep its rows instead, use CREATE STREAM ... AS")
 	}
 	query, err := s.planSelect(s.parsed.Tree.(*ast.Select), params, false)
 	if err != nil {
@@ -32,33 +35,6 @@ func (s *Statement) Start(ctx context.Context, params []tuple.Value, emit func(*
 	spec.emit = emit
 	started, err := s.cache.startQuery(ctx, spec)
 	return started, s.placed(s.parsed.Pos, err)
-}
-
-// Provide runs a script that the embedding program runs at each start, up to its first
-// error. The named streams that it creates are not stored, so they last until the cache closes.
-// Saved automata and named streams that read them, and so could not start at [Open], start now.
-func (c *Cache) Provide(ctx context.Context, file, script string) error {
-	if err := c.provide(ctx, file, script, nil); err != nil {
-		return err
-	}
-	for _, s := range c.reviveWaiting() {
-		c.log.Info("a saved "+s.kind+" has started, now that what it reads exists", s.kind, s.name)
-	}
-	return nil
-}
-
-// provide runs a script without storing its named streams. stored is set if the script is one from the disk.
-func (c *Cache) provide(ctx context.Context, file, script string, stored *streamOptions) error {
-	for s, err := range c.Script(file, script) {
-		if err != nil {
-			return err
-		}
-		s.provided, s.stored = true, stored
-		if _, err := s.Run(ctx, nil, nil); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) error {
@@ -143,7 +119,7 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 		source:   strings.Clone(s.parsed.Text),
 		schema:   query.Schema(),
 		tables:   query.Tables(),
-		patience: s.confinedTo,
+		patience: max(s.options.LagBytes, 0),
 		start: func(start cql.Start) (*cql.Running, error) {
 			start.Params = params
 			return query.Start(start)

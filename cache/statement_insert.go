@@ -289,7 +289,7 @@ func (s *Statement) insertSelect(ctx context.Context, target *insertTarget, inse
 			if err != nil {
 				return err
 			}
-			return s.cache.checkGathered(rows)
+			return s.checkGathered(rows)
 		})
 		warnings = read.Warnings
 		return s.placed(pos, err)

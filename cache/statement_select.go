@@ -32,7 +32,7 @@ func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.O
 		types[i] = param.Type()
 	}
 	query, err := build(types, cql.Options{
-		Location: c.options.Location, MaxBytes: min(c.options.QueryBytes, cmp.Or(s.confinedTo, c.options.QueryBytes)),
+		Location: c.options.Location, MaxBytes: s.queryBytes(),
 		Functions: c.extensions.functions, Aggregates: c.extensions.aggregates,
 	})
 	if err == nil {

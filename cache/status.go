@@ -62,7 +62,8 @@ type WorkerStatus struct {
 }
 
 // An InputWindow is how much of an input a continuous query looks at: with no Range
-// or Rows, and not Unbounded, only the row that arrives.
+// or Rows, and not Unbounded, only the row that arrives. It is an alias so that a
+// [WorkerStatus] converts to its like in other packages.
 type InputWindow = struct {
 	Input       string
 	Range       time.Duration

@@ -11,13 +11,15 @@ import (
 
 // SubscribeOptions says where a [Subscription] starts. The zero value starts with the next event.
 type SubscribeOptions struct {
-	// From is the sequence number of the first event wanted, to resume an earlier subscription.
+	// From is the sequence number of the first event wanted, to resume an earlier subscription
+	// of the same [Cache.Epoch]. Events are numbered from 1.
 	From uint64
 	// Snapshot starts with the rows that the table holds, and goes on with no gap or overlap.
 	Snapshot bool
 }
 
-// Events is a run of consecutive events. The receiver may keep it, but not change it.
+// Events is a run of consecutive events. The receiver may keep it, but must not set a cell
+// or a time of Rows, which may share the topic's memory.
 type Events struct {
 	Seq   uint64       // the sequence number of the first; for a persistent table's snapshot, of the next event
 	Lost  uint64       // how many just before it were overwritten before they were read
@@ -41,12 +43,12 @@ type Subscription struct {
 	closed      bool
 }
 
-var errUnsubscribed = errors.New("the subscription is closed")
+var errUnsubscribed = rewordedError{ErrClosed, "the subscription is closed"}
 
 // Subscribe follows a table, a named stream, or the sends of an automaton that has no OnSend.
-// If an automaton has exactly that name, it comes before a table.
-func (c *Cache) Subscribe(name string, options SubscribeOptions) (*Subscription, error) {
-	if err := c.usable(c.life); err != nil {
+// If an automaton has exactly that name, it comes before a table. ctx bounds only the start.
+func (c *Cache) Subscribe(ctx context.Context, name string, options SubscribeOptions) (*Subscription, error) {
+	if err := c.usable(ctx); err != nil {
 		return nil, err
 	}
 	if options.Snapshot && options.From != 0 {
@@ -127,8 +129,9 @@ func (s *Subscription) Schema() *tuple.Schema {
 	return s.table.Schema
 }
 
-// Next waits for events and returns some. It fails when ctx ends, when the
-// subscription is closed, and after the last event of a topic that is gone.
+// Next returns some events. If it must wait for them, it fails when ctx ends, and may be called again.
+// It fails for good with [ErrClosed] once the subscription is closed, and after the last
+// event with ErrClosed if the cache is, or with [ErrNotFound] if the topic is gone.
 func (s *Subscription) Next(ctx context.Context) (Events, error) {
 	c, t := s.cache, s.table
 	c.mu.Lock()
@@ -173,7 +176,7 @@ func (s *Subscription) wait(ctx context.Context) error {
 		case s.cache.life.Err() != nil:
 			return ErrClosed
 		case t.dropped.Load() && t.Schema == sendSchema:
-			return fmt.Errorf("the automaton %s has stopped", t.Name)
+			return rewordedError{ErrNotFound, "the automaton " + t.Name + " has stopped"}
 		case t.dropped.Load():
 			return t.gone()
 		case t.arrived == nil:
@@ -199,8 +202,8 @@ func (s *Subscription) Lag() uint64 {
 	return s.table.ring.Next() - s.position
 }
 
-// Close ends the subscription.
-func (s *Subscription) Close() {
+// Close ends the subscription, and any call of Next that waits.
+func (s *Subscription) Close() error {
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
 	if !s.closed {
@@ -208,4 +211,5 @@ func (s *Subscription) Close() {
 		s.table.watchers--
 		broadcast(&s.table.arrived)
 	}
+	return nil
 }

@@ -20,7 +20,7 @@ func TestASnapshotAndItsEventsHaveNoGap(t *testing.T) {
 				}
 			}
 		})
-		s, err := b.Subscribe("S", cache.SubscribeOptions{Snapshot: true})
+		s, err := b.Subscribe(b.ctx, "S", cache.SubscribeOptions{Snapshot: true})
 		b.must(err)
 		for next := int64(0); next < rows; {
 			events, err := s.Next(b.ctx)
@@ -39,7 +39,7 @@ func TestASnapshotAndItsEventsHaveNoGap(t *testing.T) {
 func TestResumingCountsWhatWasOverwritten(t *testing.T) {
 	b := open(t, cache.Options{StreamBytes: 8 << 10}, streamS)
 	b.insert("S", numbers(1, 10_000))
-	s, err := b.Subscribe("S", cache.SubscribeOptions{From: 5})
+	s, err := b.Subscribe(b.ctx, "S", cache.SubscribeOptions{From: 5})
 	b.must(err)
 	events, err := s.Next(b.ctx)
 	b.must(err)
@@ -52,6 +52,6 @@ func TestResumingCountsWhatWasOverwritten(t *testing.T) {
 	if result := b.expect("select min(n) from S [rows 3]", "9998"); len(result.Warnings) != 0 {
 		t.Errorf("a query of rows that are held has the warnings %q", result.Warnings)
 	}
-	_, err = b.Subscribe("S", cache.SubscribeOptions{From: 10_002})
+	_, err = b.Subscribe(b.ctx, "S", cache.SubscribeOptions{From: 10_002})
 	wantError(t, err, "the next is number 10001")
 }

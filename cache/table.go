@@ -89,7 +89,7 @@ func (t *table) writable() error {
 	}
 }
 
-func (t *table) gone() error { return fmt.Errorf("%s has been dropped", t.Name) }
+func (t *table) gone() error { return rewordedError{ErrNotFound, t.Name + " has been dropped"} }
 
 // A lockSet is persistent tables in the order for locking them.
 type lockSet []*table

@@ -98,7 +98,7 @@ func (a *access) release(r role, what resource) { a.used[r][what].Add(-1) }
 func (s *Server) prepare(r role, cql string) (*cache.Statement, error) {
 	statement, err := s.cache.Prepare(cql)
 	if limit := s.access.quotas[r].query; err == nil && limit > 0 {
-		statement = statement.Confined(limit)
+		statement = statement.With(cache.StatementOptions{QueryBytes: limit, LagBytes: limit})
 	}
 	return statement, err
 }

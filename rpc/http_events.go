@@ -82,16 +82,16 @@ func (s *eventStream) followTopic(i int, name string, from wire.SubscribeOptions
 		return err
 	}
 	start := s.door.startingPoint(from)
-	subscription, err := s.door.cache.Subscribe(name, start)
+	subscription, err := s.door.cache.Subscribe(s.Context(), name, start)
 	resumed := err == nil && start.From != 0 && (from.Epoch == 0 || from.Epoch == s.door.cache.Epoch())
 	if err != nil && start.From > 1 { // the topic may have been made anew, and be shorter now
 		start = cache.SubscribeOptions{Snapshot: from.Snapshot}
-		subscription, err = s.door.cache.Subscribe(name, start)
+		subscription, err = s.door.cache.Subscribe(s.Context(), name, start)
 	}
 	if err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, subscription.Close)
+	s.cleanups = append(s.cleanups, func() { _ = subscription.Close() })
 	if !start.Snapshot { // until a snapshot is known to be whole, resuming must repeat it
 		s.positions[i] = subscription.Position()
 	}

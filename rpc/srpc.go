@@ -159,13 +159,10 @@ func (c *srpcCall) query(statement *cache.Statement, room int) ([]byte, error) {
 		return nil, context.Cause(c.ctx)
 	}
 	rows := hwdb.NewResult(room)
-	var result cache.Result
-	var err error
 	if c.snapshot != nil {
-		result, err = c.snapshot.Run(c.ctx, statement, nil, rows.Add)
-	} else {
-		result, err = statement.Run(c.ctx, nil, rows.Add)
+		statement = statement.With(cache.StatementOptions{Snapshot: c.snapshot})
 	}
+	result, err := statement.Run(c.ctx, nil, rows.Add)
 	return rows.Reply(result.Warnings), err
 }
 

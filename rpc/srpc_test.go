@@ -245,7 +245,7 @@ func TestSRPCStopsAnAutomatonWhoseClientIsGone(t *testing.T) {
 	c := dialHWDB(t, address, "Handler", 0)
 	c.port = back.Port()
 	c.expect(c.register("subscribe f to Flows; behavior { send(1); }"), "0|12345|0|0|\n")
-	log := must(d.server.cache.Subscribe("Sys", cache.SubscribeOptions{}))
+	log := must(d.server.cache.Subscribe(t.Context(), "Sys", cache.SubscribeOptions{}))
 	defer log.Close()
 	handler.Close()
 	for !strings.Contains(must(log.Next(t.Context())).Rows.Text(0, 0), "cannot call") {

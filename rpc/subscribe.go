@@ -17,7 +17,7 @@ func (c *conn) subscribe(params *wire.Decoder) error {
 		return params.Err()
 	}
 	start := c.server.startingPoint(options)
-	subscription, err := c.server.cache.Subscribe(target, start)
+	subscription, err := c.server.cache.Subscribe(c.life, target, start)
 	switch {
 	case err == nil:
 		options.Snapshot = start.Snapshot

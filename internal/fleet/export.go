@@ -51,7 +51,7 @@ func (m *Member) addExports() error {
 
 func (m *Member) addExport(topic string) (err error) {
 	e := &exporter{site: m.options.Site, layout: m.options.layoutOf(topic), origin: -1, mark: mark{run: m.cache.Epoch()}}
-	if e.source, err = m.cache.Subscribe(topic, cache.SubscribeOptions{Snapshot: true}); err != nil {
+	if e.source, err = m.cache.Subscribe(m.running, topic, cache.SubscribeOptions{Snapshot: true}); err != nil {
 		return err
 	}
 	if e.table, _ = m.cache.Table(topic); e.source.Schema() == nil {

@@ -52,7 +52,7 @@ func Install(ctx context.Context, c *cache.Cache) error {
 		source, _ := Source(file)
 		var err error
 		if file == tablesFile {
-			err = c.Provide(ctx, file, source)
+			err = c.ExecScript(ctx, cache.ScriptSpec{File: file, Source: source, Provided: true})
 		} else {
 			_, err = c.Register(ctx, cache.AutomatonSpec{Name: file[:len(file)-len(".gapl")], Source: source, Provided: true})
 		}

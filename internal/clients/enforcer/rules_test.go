@@ -25,11 +25,11 @@ func TestRulesFollowTheTables(t *testing.T) {
 	must(err)
 	defer c.Close()
 	must(household.Install(t.Context(), c))
-	must(c.Provide(t.Context(), "test.cql", `
+	must(c.ExecScript(t.Context(), cache.ScriptSpec{Source: `
 		insert into Neighbours values ('02:00:00:00:00:01', '10.0.0.1'), ('02:00:00:00:00:02', '2001:db8::2');
-		insert into Allowances values ('person:Alice', 0, 'day', 'throttle', 500), ('person:Nobody', 0), ('10.0.0.1', 0), ('household', 0);`))
+		insert into Allowances values ('person:Alice', 0, 'day', 'throttle', 500), ('person:Nobody', 0), ('10.0.0.1', 0), ('household', 0);`}))
 	must(c.Drain(t.Context()))
-	must(c.Provide(t.Context(), "test.cql", `update Devices set person = 'ALICE'; insert into Devices values ('02:00:00:00:00:AA', 'deny');`))
+	must(c.ExecScript(t.Context(), cache.ScriptSpec{Source: `update Devices set person = 'ALICE'; insert into Devices values ('02:00:00:00:00:AA', 'deny');`}))
 	must(household.Save(t.Context(), c))
 
 	const token = "0123456789abcdef"

@@ -1,0 +1,37 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hwcache/hwcache/internal/diag"
+)
+
+// Test for these with [errors.Is]. The wording of errors may change.
+var (
+	// ErrClosed matches the error of using a cache, a feed or a subscription that is closed.
+	ErrClosed = errors.New("the cache is closed")
+
+	// ErrNotFound matches the error for a name that nothing has, or has no longer.
+	ErrNotFound = errors.New("not found")
+
+	// ErrDuplicateKey matches the error of inserting a key that a persistent table has.
+	ErrDuplicateKey = errors.New("duplicate key")
+)
+
+// A SourceError is an error at a place in CQL or GAPL. It has the fields File, Line,
+// Column, Message and Excerpt. Find it in an error with [errors.As].
+type SourceError = diag.Error
+
+// A rewordedError matches one of the errors above, in words of its own.
+type rewordedError struct {
+	kind error
+	text string
+}
+
+func (e rewordedError) Error() string { return e.text }
+func (e rewordedError) Unwrap() error { return e.kind }
+
+func notFound(kind, name string, candidates []string) error {
+	return rewordedError{ErrNotFound, fmt.Sprintf("there is no %s %.255q%s", kind, name, diag.Suggest(name, candidates))}
+}
