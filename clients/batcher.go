@@ -78,7 +78,7 @@ func (b *Batcher) send() {
 	if b.options.Upsert {
 		method = "upsert"
 	}
-	b.err = cmp.Or(p.gather(b.rows.Take(wire.AppendText(p.begin(method), b.table.Name))), p.Flush())
+	b.err = cmp.Or(p.gather(b.rows.Take(wire.AppendText(p.begin(method), b.table.Name))), p.Send())
 }
 
 // Flush returns when the server has taken every row added so far.

@@ -59,7 +59,7 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 	return c, nil
 }
 
-// Close ends the client's calls and subscriptions. Flush batchers and pipelines first.
+// Close ends the client's calls and subscriptions. Call [Batcher.Flush] and [Pipeline.Wait] first.
 func (c *Client) Close() error {
 	c.end(ErrClosed)
 	c.dialing <- struct{}{}

@@ -8,6 +8,7 @@ import (
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
+// The errors of the client itself.
 var (
 	// ErrClosed is returned after Close.
 	ErrClosed = errors.New("closed")
@@ -15,38 +16,43 @@ var (
 	// ErrInterrupted means that the connection broke while a call was on its way.
 	// The server may or may not have carried it out.
 	ErrInterrupted = errors.New("the connection to the server was lost")
-
-	// ErrDenied matches a server's [Error] when the token is missing, wrong, or only for reading.
-	ErrDenied = errors.New("denied")
-
-	// ErrContinuous matches the [Error] of running a continuous select. Pass it to [Client.Subscribe].
-	ErrContinuous = errors.New("the select is continuous")
 )
+
+// These match a server's [Error] under [errors.Is].
+var (
+	ErrDenied       = errors.New("denied")                   // the token is missing, wrong, or only for reading
+	ErrNotFound     = errors.New("not found")                // no table or automaton has the name
+	ErrDuplicateKey = errors.New("duplicate key")            // a persistent table has the key already
+	ErrStorage      = errors.New("cannot write")             // the server's disk did not take a write
+	ErrContinuous   = errors.New("the select is continuous") // pass it to [Client.Subscribe]
+)
+
+var errorOfCode = map[string]error{
+	wire.CodeDenied: ErrDenied, wire.CodeNotFound: ErrNotFound, wire.CodeDuplicateKey: ErrDuplicateKey,
+	wire.CodeStorage: ErrStorage, wire.CodeContinuous: ErrContinuous,
+}
 
 // A SourceError is an error at a line and column of a statement or an automaton.
 type SourceError = diag.Error
 
 // An Error comes from the server. If it has a position it unwraps to a *[SourceError].
 type Error struct {
-	Code    string // one of those in docs/protocol.md
+	Code    string // one of those in docs/protocol.md, to which a later server may add
 	Message string
 	source  *SourceError
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Unwrap returns the error's position, or the variable of this package that its code stands for.
+// Is reports whether target is the variable of this package that the error's code stands for.
+func (e *Error) Is(target error) bool { return target != nil && errorOfCode[e.Code] == target } //nolint:errorlint // this is what errors.Is calls
+
+// Unwrap returns the error's position, if it has one.
 func (e *Error) Unwrap() error {
-	switch {
-	case e.source != nil:
-		return e.source
-	case e.Code == wire.CodeDenied:
-		return ErrDenied
-	case e.Code == wire.CodeContinuous:
-		return ErrContinuous
-	default:
+	if e.source == nil {
 		return nil
 	}
+	return e.source
 }
 
 // readError reads a value that is an error or nil.

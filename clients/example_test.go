@@ -25,7 +25,7 @@ func Example() {
 	defer client.Close()
 	must(client.Exec(ctx, "create table Readings (room varchar, celsius real)"))
 
-	alarms := must(client.Register(ctx, clients.Automaton{
+	alarms := must(client.Register(ctx, clients.AutomatonSpec{
 		Source: "subscribe r to Readings; behavior { if (r.celsius > 30.0) send(r.room); }",
 	}))
 	defer alarms.Close()

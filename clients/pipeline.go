@@ -53,7 +53,7 @@ func (p *Pipeline) begin(method string) []byte {
 
 func (p *Pipeline) gather(frames []byte) error {
 	if err := checkSize(frames[len(p.frames):]); err != nil {
-		_ = p.Flush() // fail returns the earlier error if there is one
+		_ = p.Send() // fail returns the earlier error if there is one
 		return p.fail(err)
 	}
 	p.frames = frames
@@ -62,13 +62,13 @@ func (p *Pipeline) gather(frames []byte) error {
 	err, quiet := p.err, p.answered == p.sent
 	p.mu.Unlock()
 	if len(p.frames) >= pipelineBuffer || quiet && len(p.frames) >= pipelineStart {
-		return p.Flush()
+		return p.Send()
 	}
 	return err
 }
 
-// Flush sends what is queued. It waits only if the server is far behind.
-func (p *Pipeline) Flush() (err error) {
+// Send sends what is queued, which otherwise goes once there is enough for a write. It waits only if the server is far behind.
+func (p *Pipeline) Send() (err error) {
 	frames, count := p.frames, p.gathered
 	p.frames, p.gathered = p.frames[:0], 0
 	p.mu.Lock()
@@ -89,9 +89,9 @@ func (p *Pipeline) Flush() (err error) {
 	return nil
 }
 
-// Wait flushes, waits for every answer, and returns the first error.
+// Wait sends what is queued, waits for every answer, and returns the first error.
 func (p *Pipeline) Wait() error {
-	_ = p.Flush() // its error is kept
+	_ = p.Send() // its error is kept
 	idle := make(chan struct{})
 	p.mu.Lock()
 	if p.answered == p.sent {

@@ -160,11 +160,14 @@ func (s *Statement) number(ctx context.Context, l *link, about *wire.Prepared) (
 	})
 }
 
-// Kind returns the statement's first word: "select", "insert", "create" and so on.
+// Kind returns what the statement does: "select", "insert", "create" and so on.
 func (s *Statement) Kind() string { return s.about.Kind }
 
 // Params returns how many parameters the statement takes.
 func (s *Statement) Params() int { return s.about.Params }
+
+// ReadOnly reports whether the statement changes nothing, so that a reading token may run it.
+func (s *Statement) ReadOnly() bool { return s.about.ReadOnly }
 
 // Continuous reports whether the statement is a select to pass to [Client.Subscribe].
 func (s *Statement) Continuous() bool { return s.about.Continuous }

@@ -91,7 +91,7 @@ func TestNextCanBeInterrupted(t *testing.T) {
 
 func TestAutomata(t *testing.T) {
 	s, c := newSite(t)
-	automaton := clients.Automaton{Name: "echo", File: "echo.gapl", Source: echo}
+	automaton := clients.AutomatonSpec{Name: "echo", File: "echo.gapl", Source: echo}
 	check(must(c.Register(s.ctx, automaton)).Close())
 	sends := must(c.Register(s.ctx, automaton)) // the name is free again
 	s.insert(4, 1)
@@ -112,7 +112,7 @@ func TestAutomata(t *testing.T) {
 	_, err := sends.Next(s.ctx)
 	equal(t, err, io.EOF)
 
-	sends = must(c.Register(s.ctx, clients.Automaton{Source: echo}))
+	sends = must(c.Register(s.ctx, clients.AutomatonSpec{Source: echo}))
 	equal(t, must(c.Save(s.ctx, automaton)), "echo")
 	saved := must(c.Subscribe(s.ctx, "echo", clients.SubscribeOptions{}))
 	defer saved.Close()

@@ -62,7 +62,7 @@ func (c *conn) readTable(params *wire.Decoder) (tuple.Table, error) {
 	name := params.Text()
 	table, ok := c.server.cache.Table(name)
 	if !ok {
-		return table, wire.Errorf(wire.CodeFailed, "there is no table %.100q%s", name, diag.Suggest(name, c.server.cache.TableNames()))
+		return table, wire.Errorf(wire.CodeNotFound, "there is no table %.100q%s", name, diag.Suggest(name, c.server.cache.TableNames()))
 	}
 	return table, nil
 }

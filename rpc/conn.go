@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/internal/wire"
 	"github.com/hwcache/hwcache/tuple"
@@ -183,7 +184,7 @@ func (c *conn) cutOff(reason error) {
 		if c.life.Err() != nil {
 			return
 		}
-		c.server.clients.noteCutOff(wire.CutOff{
+		c.server.clients.noteCutOff(clients.CutOff{
 			Client:    c.name,
 			Time:      c.server.cache.Now().UTC(),
 			Reason:    reason.Error(),

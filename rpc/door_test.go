@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
@@ -185,7 +186,7 @@ func prints(t testing.TB, got any, want string) {
 }
 
 // await polls status, which is all that tells of a client going.
-func (d *door) await(what string, holds func(wire.Status) bool) {
+func (d *door) await(what string, holds func(clients.Status) bool) {
 	d.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(d.server.status()); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -194,9 +195,9 @@ func (d *door) await(what string, holds func(wire.Status) bool) {
 	}
 }
 
-func (d *door) awaitCutOff(reason string) (found wire.CutOff) {
+func (d *door) awaitCutOff(reason string) (found clients.CutOff) {
 	d.t.Helper()
-	d.await(reason, func(status wire.Status) bool {
+	d.await(reason, func(status clients.Status) bool {
 		for _, found = range status.CutOffs {
 			if strings.Contains(found.Reason, reason) {
 				return true

@@ -13,17 +13,17 @@ import (
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
-// HTTPOptions configure the HTTP door, which docs/http.md describes.
-type HTTPOptions struct {
+// WebOptions configure the HTTP door, which docs/http.md describes.
+type WebOptions struct {
 	// Hosts are the names that clients may call the server, besides localhost and
 	// any IP address. Others are refused, since anyone can point a name at it.
 	Hosts []string
 
-	// Dashboard serves the paths that the API does not. Its clients need no token.
-	Dashboard http.Handler
+	// Pages serves the paths that the API does not. Its clients need no token.
+	Pages http.Handler
 }
 
-// An httpDoor is the handler that [Server.Handler] returns.
+// An httpDoor is the handler that [Server.WebHandler] returns.
 type httpDoor struct {
 	*Server
 	hosts []string
@@ -68,11 +68,11 @@ var routes = []route{
 	{"POST /api/check", admin, "compile", (*exchange).check},
 }
 
-// Handler returns the HTTP door, to mount at the root of a server of your own. That
+// WebHandler returns the HTTP door, to mount at the root of a server of your own. That
 // server must bound its connections and the time to read a request, as [Server.ServeWeb] does.
-func (s *Server) Handler(options HTTPOptions) http.Handler { return s.newHTTPDoor(options) }
+func (s *Server) WebHandler(options WebOptions) http.Handler { return s.newHTTPDoor(options) }
 
-func (s *Server) newHTTPDoor(options HTTPOptions) *httpDoor {
+func (s *Server) newHTTPDoor(options WebOptions) *httpDoor {
 	d := &httpDoor{Server: s, hosts: options.Hosts, mux: http.NewServeMux(), stallTimeout: stallTimeout, keepAlive: keepAliveEvery}
 	var patterns []string
 	for _, r := range routes {
@@ -84,8 +84,8 @@ func (s *Server) newHTTPDoor(options HTTPOptions) *httpDoor {
 			x.Method, x.URL.Path, strings.Join(patterns, ", "))
 	}})
 	d.mux.Handle("/api/", unknown)
-	if options.Dashboard != nil {
-		unknown = options.Dashboard
+	if options.Pages != nil {
+		unknown = options.Pages
 	}
 	d.mux.Handle("/", unknown)
 	return d
@@ -164,7 +164,7 @@ func (x *exchange) body() ([]byte, error) {
 }
 
 // ServeWeb answers HTTP on listener, which it closes, and which may be a TLS one. It returns nil after Close.
-func (s *Server) ServeWeb(listener net.Listener, options HTTPOptions) error {
+func (s *Server) ServeWeb(listener net.Listener, options WebOptions) error {
 	return s.newHTTPDoor(options).serve(listener)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
@@ -79,12 +80,12 @@ func (x *exchange) findTable() (tuple.Table, error) {
 }
 
 func (x *exchange) automata() error {
-	return x.answer(map[string][]wire.WorkerStatus{"automata": workerStatuses(x.door.cache.Status().Automata)})
+	return x.answer(map[string][]clients.WorkerStatus{"automata": x.door.status().Automata})
 }
 
 func (x *exchange) automaton() error {
-	name, automata := x.PathValue("name"), workerStatuses(x.door.cache.Status().Automata)
-	i := slices.IndexFunc(automata, func(a wire.WorkerStatus) bool { return a.Name == name })
+	name, automata := x.PathValue("name"), x.door.status().Automata
+	i := slices.IndexFunc(automata, func(a clients.WorkerStatus) bool { return a.Name == name })
 	if i < 0 {
 		return refusal(http.StatusNotFound, wire.CodeFailed, "there is no automaton %.100q", name)
 	}

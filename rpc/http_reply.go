@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
@@ -158,7 +159,7 @@ func (x *exchange) allowWriting() {
 func isStall(err error) bool { return errorMessage(err).Code == wire.CodeStalled }
 
 func (x *exchange) noteCutOff(reason error, following ...string) {
-	x.door.clients.noteCutOff(wire.CutOff{Client: x.client(), Time: x.door.cache.Now().UTC(), Reason: reason.Error(), Following: following})
+	x.door.clients.noteCutOff(clients.CutOff{Client: x.client(), Time: x.door.cache.Now().UTC(), Reason: reason.Error(), Following: following})
 }
 
 func (x *exchange) client() string { return "HTTP " + x.RemoteAddr }

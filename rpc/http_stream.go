@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
@@ -177,10 +178,10 @@ func (s *eventStream) noteStall(err error) {
 	}
 }
 
-func (s *eventStream) describe() wire.ConnectionStatus {
+func (s *eventStream) describe() clients.ConnectionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return wire.ConnectionStatus{
+	return clients.ConnectionStatus{
 		Client: s.client(), Role: s.role.String(), Since: s.since, Requests: 1, Backlog: int64(len(s.backlog)), Following: s.following,
 	}
 }

@@ -31,7 +31,7 @@ func openSite(t testing.TB, options cache.Options, adjust ...func(*httpDoor)) *s
 	}
 	s.address = listener.Addr().String()
 	page := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "page ", r.URL.Path) })
-	d := s.server.newHTTPDoor(HTTPOptions{Hosts: []string{"router.example"}, Dashboard: page})
+	d := s.server.newHTTPDoor(WebOptions{Hosts: []string{"router.example"}, Pages: page})
 	for _, f := range adjust {
 		f(d)
 	}
@@ -281,7 +281,7 @@ func TestHTTPBodyLimits(t *testing.T) {
 	unsized := httptest.NewRequest(http.MethodPost, "http://localhost/api/query", io.MultiReader(strings.NewReader(padded(100<<10))))
 	unsized.Header.Set("Authorization", "Bearer look")
 	response := httptest.NewRecorder()
-	if s.server.Handler(HTTPOptions{}).ServeHTTP(response, unsized); response.Code != http.StatusRequestEntityTooLarge {
+	if s.server.WebHandler(WebOptions{}).ServeHTTP(response, unsized); response.Code != http.StatusRequestEntityTooLarge {
 		t.Errorf("a body of unstated length got %d", response.Code)
 	}
 }
@@ -317,7 +317,7 @@ func FuzzHTTP(f *testing.F) {
 	f.Add(uint8(1), "", `{"token":"look"}`)
 	s := openSite(f, cache.Options{QueryTimeout: time.Second})
 	s.run("create table T (n integer)")
-	handler := s.server.Handler(HTTPOptions{})
+	handler := s.server.WebHandler(WebOptions{})
 	f.Fuzz(func(t *testing.T, index uint8, query, body string) {
 		method, path, _ := strings.Cut(strings.ReplaceAll(routes[int(index)%len(routes)].pattern, "{name}", "T"), " ")
 		if path == "/api/events" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/wire"
 )
@@ -126,6 +127,12 @@ func errorMessage(err error) *wire.Error {
 	message := &wire.Error{Code: wire.CodeFailed, Message: validText(err.Error())}
 	if coded, ok := errors.AsType[*wire.Error](err); ok {
 		message.Code = coded.Code
+	} else if errors.Is(err, cache.ErrNotFound) {
+		message.Code = wire.CodeNotFound
+	} else if errors.Is(err, cache.ErrDuplicateKey) {
+		message.Code = wire.CodeDuplicateKey
+	} else if errors.Is(err, cache.ErrStorage) {
+		message.Code = wire.CodeStorage
 	}
 	if located, ok := errors.AsType[*diag.Error](err); ok {
 		position := wire.Position(*located)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
@@ -225,7 +226,7 @@ func TestDoorQuotasAreSeparate(t *testing.T) {
 	surplus.shownOut("too many connections")
 	prints(t, d.visit(d.remote).call("auth", "touch")["role"], "admin")
 
-	d.await("no guest", func(wire.Status) bool { return d.server.access.used[guest][connections].Load() == 0 })
+	d.await("no guest", func(clients.Status) bool { return d.server.access.used[guest][connections].Load() == 0 })
 	for range quotas[guest].shared[connections] {
 		d.visit(d.remote)
 	}

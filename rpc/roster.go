@@ -8,11 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
 )
 
 // A client is a connection, or a stream of server-sent events.
-type client interface{ describe() wire.ConnectionStatus }
+type client interface {
+	describe() clients.ConnectionStatus
+}
 
 // A roster knows who is connected, and who was lately cut off.
 type roster struct {
@@ -21,7 +23,7 @@ type roster struct {
 	mu        sync.Mutex
 	numbered  int64
 	connected map[client]int64 // with their numbers
-	cutOffs   []wire.CutOff
+	cutOffs   []clients.CutOff
 	everCut   int64
 	second    time.Time // when logged was last zero
 	logged    int
@@ -53,7 +55,7 @@ func (r *roster) remove(c client) {
 
 // noteCutOff keeps a cut-off for status and logs it. Anyone who can connect can cause
 // one, so only a few a second are logged, and the next line counts the rest.
-func (r *roster) noteCutOff(cut wire.CutOff) {
+func (r *roster) noteCutOff(cut clients.CutOff) {
 	attributes := []any{"client", cut.Client, "reason", cut.Reason}
 	if len(cut.Following) > 0 {
 		attributes = append(attributes, "following", cut.Following)
@@ -84,20 +86,20 @@ func (r *roster) cutOffCount() int64 {
 	return r.everCut
 }
 
-func (r *roster) status() ([]wire.ConnectionStatus, []wire.CutOff) {
+func (r *roster) status() ([]clients.ConnectionStatus, []clients.CutOff) {
 	r.mu.Lock()
 	connected := slices.SortedFunc(maps.Keys(r.connected), func(a, b client) int { return cmp.Compare(r.connected[a], r.connected[b]) })
-	cutOffs := append([]wire.CutOff{}, r.cutOffs...)
+	cutOffs := append([]clients.CutOff{}, r.cutOffs...)
 	r.mu.Unlock()
-	statuses := make([]wire.ConnectionStatus, len(connected))
+	statuses := make([]clients.ConnectionStatus, len(connected))
 	for i, c := range connected {
 		statuses[i] = c.describe()
 	}
 	return statuses, cutOffs
 }
 
-func (c *conn) describe() wire.ConnectionStatus {
-	return wire.ConnectionStatus{
+func (c *conn) describe() clients.ConnectionStatus {
+	return clients.ConnectionStatus{
 		Client:    c.name,
 		Role:      c.role().String(),
 		Since:     c.since,

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/rpc/internal/hwdb"
 	"github.com/hwcache/hwcache/rpc/internal/srpc"
 	"github.com/hwcache/hwcache/rpc/internal/srpc/srpctest"
@@ -260,7 +260,7 @@ func TestSRPCStopsAnAutomatonWhoseClientTakesNothing(t *testing.T) {
 	c := dialHWDB(t, address, "Handler", 0) // nothing reads its events, so it soon stops answering them
 	c.expect(c.register("subscribe f to UserEvents; int n; behavior { while (n < 4000) { send(f.logdata); n += 1; } }"), "0|12345|0|0|\n")
 	c.expect(`SQL:insert into UserEvents values ("", "", "`+strings.Repeat("x", 1000)+`")`, oldInserted)
-	d.await("the automaton stopped", func(status wire.Status) bool { return len(status.Automata) == 1 && status.Automata[0].Stopped })
+	d.await("the automaton stopped", func(status clients.Status) bool { return len(status.Automata) == 1 && status.Automata[0].Stopped })
 	if fault := d.server.status().Automata[0].LastFault; !strings.Contains(fault, "bytes of events unread") {
 		t.Error(fault)
 	}

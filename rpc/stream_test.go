@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -99,7 +99,7 @@ func TestDoorAutomata(t *testing.T) {
 	owner.call("register", echoNumbers, object{"name": "kept", "save": true})
 	owner.call("register", echoNumbers, object{"name": "passing"})
 	owner.socket.Close()
-	d.await("only the saved automaton", func(status wire.Status) bool {
+	d.await("only the saved automaton", func(status clients.Status) bool {
 		return !strings.Contains(fmt.Sprint(status.Automata), "passing")
 	})
 	v.call("subscribe", "kept")
@@ -139,7 +139,7 @@ func TestDoorCutsOffEachKindOfClientThatStopsReading(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	d.await("three cut-offs", func(status wire.Status) bool { return len(status.CutOffs) == 3 && len(status.Connections) == 1 })
+	d.await("three cut-offs", func(status clients.Status) bool { return len(status.CutOffs) == 3 && len(status.Connections) == 1 })
 	for _, culprit := range []string{"[T]", "[unread]", "[select istream(s) from T]"} {
 		if cutOffs := fmt.Sprint(d.server.status().CutOffs); !strings.Contains(cutOffs, "bytes unread "+culprit) {
 			t.Errorf("%s is not among %s", culprit, cutOffs)
@@ -166,7 +166,7 @@ func TestDoorNamesAClientThatVanishes(t *testing.T) {
 	cut := d.awaitCutOff("vanished 50 bytes into a frame")
 	prints(t, cut.Following, "[Flows]")
 	prints(t, bystander.call("exec", "select count(*) from T")["rows"], "[[0]]")
-	d.await("one connection", func(status wire.Status) bool { return len(status.Connections) == 1 })
+	d.await("one connection", func(status clients.Status) bool { return len(status.Connections) == 1 })
 	if logged := fmt.Sprint(bystander.call("exec", "select message from Sys")["rows"]); !strings.Contains(logged, cut.Client) {
 		t.Errorf("Sys does not name %s: %s", cut.Client, logged)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hwcache/hwcache/internal/dataflow"
 	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/internal/replay"
+	"github.com/hwcache/hwcache/internal/status"
 )
 
 func newGraphCommand() *cobra.Command {
@@ -72,19 +73,7 @@ func graphSteps(command *cobra.Command, steps []string, netFlow bool, show func(
 	var showErr error
 	err = r.Run(command.Context(), replay.Options{
 		NetFlow: netFlow, Results: output.NewWriter(io.Discard, output.JSONL), Messages: command.ErrOrStderr(),
-		Inspect: func(of cache.Status) {
-			var status clients.Status
-			for _, table := range of.Tables {
-				status.Tables = append(status.Tables, clients.TableStatus(table))
-			}
-			for _, automaton := range of.Automata {
-				status.Automata = append(status.Automata, clients.WorkerStatus(automaton))
-			}
-			for _, query := range of.Queries {
-				status.Queries = append(status.Queries, clients.WorkerStatus(query))
-			}
-			showErr = show(status)
-		},
+		Inspect: func(final cache.Status) { showErr = show(status.Of(final)) },
 	})
 	return errors.Join(err, showErr)
 }

@@ -34,7 +34,7 @@ restarts. It replaces a saved one of the same name, and no event is lost between
 		Args: cobra.ExactArgs(1),
 	}
 	var sends follower
-	var automaton clients.Automaton
+	var automaton clients.AutomatonSpec
 	var save bool
 	sends.addFlags(command)
 	command.Flags().BoolVar(&save, "save", false, "leave it running in the server")

@@ -151,7 +151,7 @@ func TestServeCulpritsHarmOnlyThemselves(t *testing.T) {
 		"republisher": "subscribe e to Echo; behavior { publish('Echo', e.n + 1); }",
 		"unread":      "subscribe hit to Hits; behavior { send('" + strings.Repeat("x", 1000) + "'); }",
 	} {
-		sends, err := client.Register(p.ctx, clients.Automaton{Name: name, File: name + ".gapl", Source: source})
+		sends, err := client.Register(p.ctx, clients.AutomatonSpec{Name: name, File: name + ".gapl", Source: source})
 		p.check(err)
 		defer sends.Close()
 	}

@@ -29,7 +29,7 @@ func (p *httpPart) start(_ context.Context, s *service) error {
 	if listener == nil {
 		return err
 	}
-	options := rpc.HTTPOptions{Hosts: p.hosts, Dashboard: dashboard.Handler()}
+	options := rpc.WebOptions{Hosts: p.hosts, Pages: dashboard.Handler()}
 	if name, _, err := net.SplitHostPort(p.address); err == nil {
 		options.Hosts = append(options.Hosts, name)
 	}

@@ -116,6 +116,6 @@ func (p *serveProcess) number(client *clients.Client, query string) int64 {
 
 func (p *serveProcess) save(client *clients.Client, name, source string) {
 	p.t.Helper()
-	_, err := client.Save(p.ctx, clients.Automaton{Name: name, Source: source})
+	_, err := client.Save(p.ctx, clients.AutomatonSpec{Name: name, Source: source})
 	p.check(err)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
 )
 
 const timerTopic = "Timer"
@@ -29,8 +29,8 @@ type node struct {
 	kind kind
 	name string
 
-	rate   float64            // of a topic, in rows a second
-	worker *wire.WorkerStatus // nil for a topic
+	rate   float64               // of a topic, in rows a second
+	worker *clients.WorkerStatus // nil for a topic
 
 	inputs  []edge  // a worker's topics, or a topic's writers
 	reads   []*node // persistent tables, whose rows wake nothing
@@ -43,7 +43,7 @@ type node struct {
 // An edge brings events to a node. Only those of a query have a window.
 type edge struct {
 	from   *node
-	window wire.InputWindow
+	window clients.InputWindow
 }
 
 // A Graph is the topics, automata and queries of a cache.
@@ -52,7 +52,7 @@ type Graph struct {
 }
 
 // New returns the graph of what is running, and of the tables that it uses.
-func New(status wire.Status) *Graph {
+func New(status clients.Status) *Graph {
 	topics, used := map[string]*node{}, map[*node]bool{}
 	for _, table := range status.Tables {
 		t := &node{kind: stream, name: table.Name, rate: table.Rate}
@@ -81,7 +81,7 @@ func New(status wire.Status) *Graph {
 		if i < len(status.Automata) {
 			n.kind = automaton
 			for _, name := range w.Inputs {
-				windows = append(windows, wire.InputWindow{Input: name})
+				windows = append(windows, clients.InputWindow{Input: name})
 			}
 		}
 		for _, window := range windows {
@@ -92,7 +92,7 @@ func New(status wire.Status) *Graph {
 		}
 		nodes = append(nodes, n)
 		for _, name := range w.Outputs {
-			connect(n, topic(name), wire.InputWindow{})
+			connect(n, topic(name), clients.InputWindow{})
 		}
 	}
 
@@ -103,7 +103,7 @@ func New(status wire.Status) *Graph {
 	return g
 }
 
-func connect(from, to *node, window wire.InputWindow) {
+func connect(from, to *node, window clients.InputWindow) {
 	if e := (edge{from, window}); !slices.Contains(to.inputs, e) {
 		to.inputs, from.outputs = append(to.inputs, e), append(from.outputs, to)
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/status"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -25,11 +26,11 @@ func expect(t *testing.T, n *node, latency, complexity, reactivity time.Duration
 	}
 }
 
-func relay(name, inputs, outputs string, each time.Duration) wire.WorkerStatus {
-	return wire.WorkerStatus{Name: name, Inputs: strings.Fields(inputs), Outputs: strings.Fields(outputs), Events: 10, Busy: 10 * each}
+func relay(name, inputs, outputs string, each time.Duration) clients.WorkerStatus {
+	return clients.WorkerStatus{Name: name, Inputs: strings.Fields(inputs), Outputs: strings.Fields(outputs), Events: 10, Busy: 10 * each}
 }
 
-func windowed(name string, slide, each time.Duration, windows ...wire.InputWindow) wire.WorkerStatus {
+func windowed(name string, slide, each time.Duration, windows ...clients.InputWindow) clients.WorkerStatus {
 	w := relay(name, "", name, each)
 	w.Windows, w.Slide, w.Slides, w.SlideBusy = windows, slide, 10, 10*each
 	return w
@@ -40,12 +41,12 @@ func windowed(name string, slide, each time.Duration, windows ...wire.InputWindo
 func TestMarketFeedFormulas(t *testing.T) {
 	const y1, y2, y3 = 3 * time.Microsecond, 50 * time.Microsecond, 700 * time.Microsecond
 	for _, x := range []int64{1, 2, 10, 1000} {
-		g := New(wire.Status{
-			Tables:   []wire.TableStatus{{Name: "Counts", Rate: 1}},
-			Automata: []wire.WorkerStatus{relay("source", "Feed", "Ticks", y1)},
-			Queries: []wire.WorkerStatus{
-				windowed("FallOff", 0, y3, wire.InputWindow{Input: "Counts", Rows: x}),
-				windowed("Counts", time.Second, y2, wire.InputWindow{Input: "Ticks", Range: time.Second}),
+		g := New(clients.Status{
+			Tables:   []clients.TableStatus{{Name: "Counts", Rate: 1}},
+			Automata: []clients.WorkerStatus{relay("source", "Feed", "Ticks", y1)},
+			Queries: []clients.WorkerStatus{
+				windowed("FallOff", 0, y3, clients.InputWindow{Input: "Counts", Rows: x}),
+				windowed("Counts", time.Second, y2, clients.InputWindow{Input: "Ticks", Range: time.Second}),
 			},
 		})
 		gathering := time.Duration(x-1) * time.Second
@@ -103,18 +104,15 @@ func (r trial) quote(from, to time.Duration, feed string) {
 
 // prediction is for the last query, less the processing times, which must have been measured.
 func (r trial) prediction() *node {
-	var status wire.Status
-	for _, table := range r.cache.Status().Tables {
-		status.Tables = append(status.Tables, wire.TableStatus(table))
-	}
-	for _, q := range r.cache.Status().Queries {
+	measured := status.Of(r.cache.Status())
+	for i := range measured.Queries {
+		q := &measured.Queries[i]
 		if q.Slide > 0 && (q.Slides == 0 || q.SlideBusy <= 0 || q.SlideBusy > q.Busy) {
 			r.Errorf("%s took %v for %d slides, of %v in all", q.Name, q.SlideBusy, q.Slides, q.Busy)
 		}
 		q.Busy, q.SlideBusy = 0, 0
-		status.Queries = append(status.Queries, wire.WorkerStatus(q))
 	}
-	return New(status).worker(status.Queries[len(status.Queries)-1].Name)
+	return New(measured).worker(measured.Queries[len(measured.Queries)-1].Name)
 }
 
 func TestMarketFeedBesideARun(t *testing.T) {
@@ -170,13 +168,13 @@ func TestPredictionsMatchRunsOfTwoWindows(t *testing.T) {
 }
 
 func TestSeveralInputs(t *testing.T) {
-	g := New(wire.Status{
-		Automata: []wire.WorkerStatus{relay("either", "Slow A", "", 1), relay("ticking", "A Timer", "", 1), relay("clock", "Timer", "", 1)},
-		Queries: []wire.WorkerStatus{
-			windowed("Slow", time.Minute, 0, wire.InputWindow{Input: "A", Range: time.Minute}),
-			windowed("Both", time.Second, 0, wire.InputWindow{Input: "Slow", Range: time.Second}, wire.InputWindow{Input: "B", Range: time.Hour}),
-			windowed("Ever", time.Second, 1, wire.InputWindow{Input: "A", Unbounded: true}),
-			windowed("Idle", 0, 1, wire.InputWindow{Input: "A", Rows: 5}),
+	g := New(clients.Status{
+		Automata: []clients.WorkerStatus{relay("either", "Slow A", "", 1), relay("ticking", "A Timer", "", 1), relay("clock", "Timer", "", 1)},
+		Queries: []clients.WorkerStatus{
+			windowed("Slow", time.Minute, 0, clients.InputWindow{Input: "A", Range: time.Minute}),
+			windowed("Both", time.Second, 0, clients.InputWindow{Input: "Slow", Range: time.Second}, clients.InputWindow{Input: "B", Range: time.Hour}),
+			windowed("Ever", time.Second, 1, clients.InputWindow{Input: "A", Unbounded: true}),
+			windowed("Idle", 0, 1, clients.InputWindow{Input: "A", Rows: 5}),
 			windowed("Poll", time.Second, 1),
 		},
 	})
@@ -193,13 +191,13 @@ func TestSeveralInputs(t *testing.T) {
 }
 
 func TestCirclesCountOnceInAnyOrder(t *testing.T) {
-	automata := []wire.WorkerStatus{
+	automata := []clients.WorkerStatus{
 		relay("entry", "In", "A", 1), relay("there", "A", "B", 10), relay("back", "B", "A", 100), relay("after", "B", "", 1000), relay("self", "S", "S", 5),
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 30 {
 		random.Shuffle(len(automata), func(i, j int) { automata[i], automata[j] = automata[j], automata[i] })
-		g := New(wire.Status{Automata: automata})
+		g := New(clients.Status{Automata: automata})
 		for name, want := range map[string]time.Duration{"entry": 1, "there": 11, "back": 111, "after": 1011, "self": 5} {
 			n := g.worker(name)
 			if expect(t, n, want, 0, want); (n.circle == 0) != (name == "entry" || name == "after") {
@@ -210,7 +208,7 @@ func TestCirclesCountOnceInAnyOrder(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	g := New(wire.Status{Automata: []wire.WorkerStatus{relay("a\"]; x -> y &lt;\\N\x1b", `T\`, "", 1)}})
+	g := New(clients.Status{Automata: []clients.WorkerStatus{relay("a\"]; x -> y &lt;\\N\x1b", `T\`, "", 1)}})
 	for _, want := range []string{`label="T\\\n0 rows/s"`, `label="automaton a\"]; x -> y &amp;lt;\\N\\x1b\n`} {
 		if !strings.Contains(g.DOT(), want) {
 			t.Errorf("%s is not in\n%s", want, g.DOT())

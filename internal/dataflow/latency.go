@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/clients"
 )
 
 // unbounded is longer than any time that can be told. Sums stop at it.
@@ -110,7 +110,7 @@ func (n *node) delays(in edge) (span, wait time.Duration) {
 }
 
 // rowsSpan returns the age of the oldest row in a window of rows, at the topic's present rate.
-func rowsSpan(window wire.InputWindow, topic *node, slides bool, step time.Duration) time.Duration {
+func rowsSpan(window clients.InputWindow, topic *node, slides bool, step time.Duration) time.Duration {
 	if window.Rows == 1 && !slides {
 		return 0
 	}

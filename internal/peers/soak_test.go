@@ -53,7 +53,7 @@ func TestSoak(t *testing.T) {
 		server.exec("insert into Allowances values (?, ?)", tuple.StringValue(fmt.Sprint("192.168.1.", i)), tuple.IntValue(1<<60))
 	}
 	for name, source := range soakAutomata {
-		_, err := server.client.Save(ctx, clients.Automaton{Name: name, Source: source})
+		_, err := server.client.Save(ctx, clients.AutomatonSpec{Name: name, Source: source})
 		server.check(err)
 	}
 	watched := watchTotal(server)

@@ -57,7 +57,7 @@ func BenchmarkAllowanceSocket(b *testing.B) {
 		ours.exec("insert into Allowances values (?, ?)", tuple.StringValue(address), tuple.IntValue(1<<60))
 		redis.ask("HSET", "Allowances", address, fmt.Sprint(int64(1<<60)))
 	}
-	sends, err := client.Register(ctx, clients.Automaton{Source: workload.Allowance})
+	sends, err := client.Register(ctx, clients.AutomatonSpec{Source: workload.Allowance})
 	ours.check(err)
 	defer sends.Close()
 	batcher, err := client.Batcher(ctx, "Flows", clients.BatcherOptions{})
@@ -194,7 +194,7 @@ func paceTrips(b *testing.B, times []time.Duration, travel trip) []time.Duration
 
 func callbackTrip(b *testing.B, client *clients.Client) trip {
 	ctx := context.Background()
-	sends, err := client.Register(ctx, clients.Automaton{Source: "subscribe p to Pings; behavior { send(p.n); }"})
+	sends, err := client.Register(ctx, clients.AutomatonSpec{Source: "subscribe p to Pings; behavior { send(p.n); }"})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -211,7 +211,7 @@ func callbackTrip(b *testing.B, client *clients.Client) trip {
 		if err := pipeline.Insert("Pings", rows); err != nil {
 			return 0, err
 		}
-		if err := pipeline.Flush(); err != nil {
+		if err := pipeline.Send(); err != nil {
 			return 0, err
 		}
 		events, err := sends.Next(ctx)

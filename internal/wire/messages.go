@@ -11,14 +11,18 @@ import (
 
 // The codes of errors.
 const (
-	CodeFailed     = "failed"     // the cache refused or could not do it
-	CodeRequest    = "request"    // the frame, the method or its params are wrong
-	CodeDenied     = "denied"     // the token does not allow it
-	CodeLimit      = "limit"      // something is too large, or a quota is used up
-	CodeContinuous = "continuous" // the select is one to subscribe to
-	CodeCanceled   = "canceled"   // the client canceled it
-	CodeStalled    = "stalled"    // the client stopped reading
-	CodeShutdown   = "shutdown"   // the server is stopping
+	CodeFailed       = "failed"        // the cache refused or could not do it, and no other code says why
+	CodeRequest      = "request"       // the frame, the method or its params are wrong
+	CodeDenied       = "denied"        // the token does not allow it
+	CodeNotFound     = "not_found"     // no table or automaton has the name
+	CodeDuplicateKey = "duplicate_key" // a persistent table has the key already
+	CodeStorage      = "storage"       // the disk did not take a write
+	CodeLimit        = "limit"         // a request or a result is too large, and always will be
+	CodeQuota        = "quota"         // too much is open; it may work later
+	CodeContinuous   = "continuous"    // the select is one to subscribe to
+	CodeCanceled     = "canceled"      // the client canceled it
+	CodeStalled      = "stalled"       // the client stopped reading
+	CodeShutdown     = "shutdown"      // the server is stopping
 )
 
 // Error is the error of a response, and the reason why a subscription or a connection ends.

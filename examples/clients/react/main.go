@@ -48,7 +48,7 @@ func react(ctx context.Context, server string) error {
 	defer client.Close()
 
 	// The automaton lasts as long as this program. It first catches up with the rows already there.
-	sends, err := client.Register(ctx, clients.Automaton{Source: thermostat, FromOldest: true})
+	sends, err := client.Register(ctx, clients.AutomatonSpec{Source: thermostat, FromOldest: true})
 	if err != nil {
 		return err
 	}

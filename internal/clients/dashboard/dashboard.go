@@ -2,7 +2,7 @@
 // and a console, an editor and a graph for developers.
 //
 // [Handler] serves only files. The page gets its data from the HTTP door's public
-// routes, so mount it as rpc.HTTPOptions.Dashboard.
+// routes, so mount it as rpc.WebOptions.Pages.
 //
 // The files in web/ are plain ES modules, served as they are written. Start at
 // main.js; docs/dashboard.md has a map of the rest.

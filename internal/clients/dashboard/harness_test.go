@@ -55,7 +55,7 @@ func (s *site) openDoor(t *testing.T) {
 	check(t, err)
 	door := rpc.NewServer(s.cache, rpc.Options{ReadToken: readToken, AdminToken: adminToken})
 	s.door, s.address = door, listener.Addr().String()
-	go func() { _ = door.ServeWeb(listener, rpc.HTTPOptions{Dashboard: Handler()}) }() // a failure shows in the browser
+	go func() { _ = door.ServeWeb(listener, rpc.WebOptions{Pages: Handler()}) }() // a failure shows in the browser
 }
 
 func check(t *testing.T, err error) {

@@ -123,7 +123,7 @@ func (h *home) join(number int, name string) {
 }
 
 func (h *home) save(name, source string) {
-	_, err := h.client.Save(h.ctx, clients.Automaton{Name: name, Source: source})
+	_, err := h.client.Save(h.ctx, clients.AutomatonSpec{Name: name, Source: source})
 	h.check(err)
 }
 
