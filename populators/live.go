@@ -29,9 +29,6 @@ type warning struct {
 }
 
 func newWarner(log *slog.Logger) *warner {
-	if log == nil {
-		log = slog.Default()
-	}
 	return &warner{log: log, kinds: map[string]*warning{}}
 }
 

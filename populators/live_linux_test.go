@@ -86,7 +86,7 @@ func startSource(t *testing.T, host *testnet.Host, source liveSource) *liveTape 
 
 func capturing(interfaces ...string) liveSource {
 	return func(ctx context.Context, sink populators.Sink, options populators.Options) error {
-		return populators.CaptureLive(ctx, sink, interfaces, options)
+		return populators.WatchInterfaces(ctx, sink, interfaces, options)
 	}
 }
 

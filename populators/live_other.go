@@ -7,8 +7,8 @@ import (
 	"errors"
 )
 
-// CaptureLive captures on network interfaces. It needs Linux, and fails on this system.
-func CaptureLive(context.Context, Sink, []string, Options) error {
+// WatchInterfaces captures on network interfaces. It needs Linux, and fails on this system.
+func WatchInterfaces(context.Context, Sink, []string, Options) error {
 	return errors.New("live capture needs Linux; elsewhere, pipe `tcpdump -U -w -` into `hwcache populate -`")
 }
 

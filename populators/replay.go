@@ -13,16 +13,13 @@ import (
 )
 
 // Replay passes captures through the packet populators as fast as sink takes the
-// rows, merged by time.
-// It uses the captures up. If ctx ends, a read of their files may outlast the call.
+// rows, merged by time. It uses the captures up.
+// If ctx ends, a read of their files may outlast the call.
 //
 // A capture that is cut off gives what it holds, and a warning. One that is damaged
 // gives what comes before the damage, and after the others have ended, an error.
 func Replay(ctx context.Context, sink Sink, captures []*Capture, options Options) (Stats, error) {
 	r := replay{traffic: NewTraffic(sink, options)}
-	if options.NetFlow {
-		r.traffic.collector = NewCollector(follower{sink})
-	}
 	err := r.run(ctx, captures)
 	if flushErr := r.traffic.Flush(); err == nil {
 		err = flushErr
@@ -31,11 +28,6 @@ func Replay(ctx context.Context, sink Sink, captures []*Capture, options Options
 	stats.notes = append(stats.notes, r.cutOff...)
 	return stats, errors.Join(append(r.damage, err)...)
 }
-
-// A follower is the sink of a populator that leaves it to another to advance.
-type follower struct{ Sink }
-
-func (follower) Advance(tuple.Time) error { return nil }
 
 type replay struct {
 	traffic *Traffic
@@ -100,7 +92,7 @@ func earliest(tracks []*track) (first int, until tuple.Time) {
 func (r *replay) play(t *track, until tuple.Time) (ended bool, err error) {
 	const longestRun = 1024 // between looks at the context
 	for range longestRun {
-		if err := r.traffic.packet(&t.next); err != nil {
+		if err := r.traffic.add(&t.next); err != nil {
 			return false, err
 		}
 		if err := t.capture.next(&t.next); err != nil {

@@ -1,5 +1,3 @@
-// Package populators turns packets, kernel counters and files into rows of the
-// standard tables, and writes them to a [Sink].
 package populators
 
 import "github.com/hwcache/hwcache/tuple"

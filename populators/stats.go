@@ -1,6 +1,6 @@
 package populators
 
-import "fmt"
+import "github.com/hwcache/hwcache/populators/internal/losses"
 
 // Stats count what the packet populators were given, and what they could not use.
 type Stats struct {
@@ -26,18 +26,13 @@ type Stats struct {
 
 // Warnings describes all that was lost or changed, one kind to a sentence.
 func (s Stats) Warnings() []string {
-	var warnings []string
-	warn := func(n int64, what string) {
-		if n > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %d", what, n))
-		}
-	}
-	warn(s.UnknownLink, fmt.Sprintf("packets skipped because their link type (%d) is not supported", s.unknownLink))
-	warn(s.Malformed, "packets skipped because their headers are damaged or cut short")
-	warn(s.BadChecksum, "Wi-Fi frames skipped because their checksums are wrong")
-	warn(s.Late, "packets that took the clock's time because they are older than it")
-	warn(s.Untimed, "packets that took the clock's time because theirs is missing, impossible or alone in the far future")
-	warn(s.Snapped, "requests, hellos and DNS answers not read because the snap length cut them")
-	warn(s.Unfinished, "requests, hellos, DNS answers and fragmented datagrams not read because a part is missing")
-	return append(warnings, s.notes...)
+	var l losses.List
+	l.Add(s.UnknownLink, "packets skipped because their link type (%d) is not supported", s.unknownLink)
+	l.Add(s.Malformed, "packets skipped because their headers are damaged or cut short")
+	l.Add(s.BadChecksum, "Wi-Fi frames skipped because their checksums are wrong")
+	l.Add(s.Late, "packets that took the clock's time because they are older than it")
+	l.Add(s.Untimed, "packets that took the clock's time because theirs is missing, impossible or alone in the far future")
+	l.Add(s.Snapped, "requests, hellos and DNS answers not read because the snap length cut them")
+	l.Add(s.Unfinished, "requests, hellos, DNS answers and fragmented datagrams not read because a part is missing")
+	return append(l, s.notes...)
 }

@@ -2,7 +2,6 @@ package populators
 
 import (
 	"net/netip"
-	"time"
 
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/populators/internal/decode"
@@ -14,10 +13,10 @@ import (
 
 // A Packet is a captured frame.
 type Packet struct {
-	Time   tuple.Time // 0 if it has none that can be believed
-	Link   int        // its LINKTYPE number, as in capture files: 1 is Ethernet
-	Data   []byte     // what was captured
-	Length int        // what it had on the wire; 0 means len(Data)
+	Time     tuple.Time // 0 if it has none that can be believed
+	LinkType int        // its number in capture files: 1 is Ethernet, and 101 raw IP
+	Data     []byte     // what was captured
+	Length   int        // what it had on the wire; 0 means len(Data)
 }
 
 // Traffic is the packet populators. From frames it fills Flows, Links, Urls, Dns
@@ -27,40 +26,42 @@ type Packet struct {
 // One goroutine at a time may use it. Any error is the sink's, and is returned from
 // then on: bad packets show in [Traffic.Stats].
 type Traffic struct {
-	sink      Sink
-	rows      *tables.Set // holds the clock
-	secondEnd tuple.Time
-	wants     struct{ packets, starts, neighbours bool }
-	stats     Stats
+	sink  Sink
+	rows  *tables.Set // holds the clock
+	wants struct{ packets, starts, neighbours bool }
+	stats Stats
 
 	frame     decode.Frame
 	decoder   decode.Decoder
 	fragments *reassembly.Fragments
 	names     *names.Reader // nil under NoBrowsing
-	collector *Collector    // takes all UDP, if not nil
+	collector *collector    // takes all UDP, if not nil
 }
 
 // NewTraffic returns populators that write to sink, and advance it with each new second.
 func NewTraffic(sink Sink, options Options) *Traffic {
-	t := &Traffic{sink: sink, rows: tables.NewSet(sink.Insert), fragments: reassembly.NewFragments()}
+	t := &Traffic{sink: sink, rows: tables.NewSet(sink), fragments: reassembly.NewFragments()}
 	if !options.NoBrowsing {
 		t.names = names.NewReader(t.rows)
+	}
+	if options.NetFlow {
+		t.collector = &collector{rows: t.rows}
 	}
 	t.askWants()
 	return t
 }
 
-// Packet takes the next frame, and neither keeps nor changes its Data. One that
+// Add takes the next frame, and neither keeps nor changes its Data. One that
 // has no time, or is older than the one before, takes the clock's time.
-func (t *Traffic) Packet(p Packet) error { return t.packet(&p) }
+func (t *Traffic) Add(p Packet) error { return t.add(&p) }
 
-func (t *Traffic) packet(p *Packet) error {
+func (t *Traffic) add(p *Packet) error {
 	switch {
 	case p.Time == 0:
 		t.stats.Untimed++
 	case p.Time < t.rows.Now:
 		t.stats.Late++
-	case p.Time < t.secondEnd:
+	case p.Time < t.rows.SecondEnd:
 		t.rows.Now = p.Time
 	default:
 		t.openSecond(p.Time)
@@ -68,9 +69,9 @@ func (t *Traffic) packet(p *Packet) error {
 	t.stats.Packets++
 
 	f := &t.frame
-	if !decode.Direct(p.Link, p.Data, f) {
-		t.decoder.General(p.Link, p.Data, p.Length, f)
-		t.unusual(f, p.Link)
+	if !decode.Direct(p.LinkType, p.Data, f) {
+		t.decoder.General(p.LinkType, p.Data, p.Length, f)
+		t.unusual(f, p.LinkType)
 	}
 	switch {
 	case f.Kind != decode.IP:
@@ -156,41 +157,34 @@ func (t *Traffic) export(f *decode.Frame) {
 	if f.IsFragment() && !t.reassemble(f) {
 		return
 	}
-	t.fail(t.collector.Datagram(t.rows.Now, netip.AddrPortFrom(f.Src.IP(f.Version), f.Sport), f.Payload))
+	t.collector.datagram(netip.AddrPortFrom(f.Src.IP(f.Version), f.Sport), f.Payload)
 }
 
 // Tick tells the populators that no packet from before now is still to come, so
 // that an idle link's last second is written. A time over 10 seconds before the
 // clock means that the clock was set back, and is adopted.
 func (t *Traffic) Tick(now tuple.Time) error {
-	const setBack = 10 * time.Second
-	if now.Add(setBack) < t.rows.Now {
-		t.fail(t.Flush())
-		t.secondEnd = 0
+	if t.rows.IsSetBack(now) {
+		t.forget()
 	}
-	if now >= t.secondEnd {
-		t.openSecond(now.Truncate(time.Second))
+	if t.rows.Tick(now) {
+		t.tidy()
 	}
 	return t.rows.Err
 }
 
-// openSecond writes the second that has ended, and moves the clock to a time in another.
 func (t *Traffic) openSecond(now tuple.Time) {
-	start := now.Truncate(time.Second)
-	t.rows.Flush()
-	if t.collector != nil {
-		t.fail(t.collector.Tick(now))
-	}
-	if t.rows.Err == nil {
-		t.fail(t.sink.Advance(start))
-	}
-	t.rows.Now, t.secondEnd = now, start.Add(time.Second)
+	t.rows.OpenSecond(now)
+	t.tidy()
+}
 
+// tidy does what is due once in each second.
+func (t *Traffic) tidy() {
 	t.askWants()
 	t.rows.ExpireStarts()
-	t.fragments.Expire(now)
+	t.fragments.Expire(t.rows.Now)
 	if t.names != nil {
-		t.names.Expire(now)
+		t.names.Expire(t.rows.Now)
 	}
 }
 
@@ -207,23 +201,19 @@ func (t *Traffic) askWants() {
 // Flush ends the input: it stops waiting for missing packets and writes every
 // row, without advancing the sink. Packets may follow, as a new input.
 func (t *Traffic) Flush() error {
+	t.forget()
+	t.rows.Flush()
+	return t.rows.Err
+}
+
+// forget ends all that is remembered of flows.
+func (t *Traffic) forget() {
 	t.fragments.Close()
 	if t.names != nil {
 		t.names.Close()
 	}
 	t.rows.CloseStarts()
 	t.rows.ForgetNeighbours()
-	t.rows.Flush()
-	if t.collector != nil {
-		t.fail(t.collector.Flush())
-	}
-	return t.rows.Err
-}
-
-func (t *Traffic) fail(err error) {
-	if t.rows.Err == nil {
-		t.rows.Err = err
-	}
 }
 
 // Stats returns the counts so far.
@@ -235,7 +225,7 @@ func (t *Traffic) Stats() Stats {
 		stats.Snapped = t.names.Cut
 	}
 	if t.collector != nil {
-		stats.notes = t.collector.Warnings()
+		stats.notes = t.collector.decoder.Stats.Warnings()
 	}
 	return stats
 }

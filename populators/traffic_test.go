@@ -55,7 +55,7 @@ func (r *rig) at(d time.Duration) *rig {
 
 func (r *rig) send(frames ...[]byte) *rig {
 	for _, frame := range frames {
-		r.must(r.traffic.Packet(populators.Packet{Time: r.now, Link: r.link, Data: frame}))
+		r.must(r.traffic.Add(populators.Packet{Time: r.now, LinkType: r.link, Data: frame}))
 	}
 	return r
 }
@@ -182,7 +182,7 @@ func TestNoBrowsing(t *testing.T) {
 	sink := newTape(t, "Packets")
 	traffic := populators.NewTraffic(sink, populators.Options{NoBrowsing: true})
 	for p := range simulation.Packets(simulation.Sample()) {
-		if err := traffic.Packet(p); err != nil {
+		if err := traffic.Add(p); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -213,7 +213,7 @@ func TestSinkErrorStays(t *testing.T) {
 	sink := &tally{err: errors.New("closed")}
 	r := &rig{tape: newTape(t), traffic: populators.NewTraffic(sink, populators.Options{}), now: noon, link: craft.LinkEthernet}
 	r.send(toWeb.UDP(nil, 0))
-	for i, err := range []error{r.traffic.Tick(noon.Add(time.Second)), r.traffic.Packet(populators.Packet{}), r.traffic.Flush()} {
+	for i, err := range []error{r.traffic.Tick(noon.Add(time.Second)), r.traffic.Add(populators.Packet{}), r.traffic.Flush()} {
 		if !errors.Is(err, sink.err) {
 			t.Errorf("call %d gave %v", i, err)
 		}
@@ -236,7 +236,7 @@ func flood(t *testing.T, sink *tally, flows int, mostBytes int64, frames ...[]by
 		frame := frames[i%len(frames)]
 		binary.BigEndian.PutUint32(frame[sourceAt:], 10<<24+uint32(i))
 		bytes += int64(len(frame) - 14)
-		if err := traffic.Packet(populators.Packet{Time: noon, Link: craft.LinkEthernet, Data: frame}); err != nil {
+		if err := traffic.Add(populators.Packet{Time: noon, LinkType: craft.LinkEthernet, Data: frame}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -272,13 +272,13 @@ func TestKnownFlowsAllocateNothing(t *testing.T) {
 	request, bulk := craft.HTTPRequest("example.org", "/index.html"), craft.Segment{Flags: craft.ACK, Payload: []byte("\x17\x03\x03"), Omitted: 1400}
 	keepAlive := toWeb.TCP(craft.Segment{Flags: craft.ACK, Payload: request})
 	packets := []populators.Packet{
-		{Link: craft.LinkEthernet, Data: keepAlive},
-		{Link: craft.LinkEthernet, Data: toWeb.Reverse().TCP(bulk)},
-		{Link: craft.LinkEthernet, Data: toWeb6.TCP(bulk)},
-		{Link: craft.LinkEthernet, Data: toWeb6.UDP([]byte("\xc0 not quite QUIC"), 0)},
-		{Link: craft.LinkEthernet, Data: between("192.168.1.1:53", "192.168.1.2:5000").UDP(answer, 0)},
-		{Link: 101, Data: toWeb.Reverse().TCP(bulk)[14:]},
-		{Link: craft.LinkRadioTap, Data: craft.RadioTap(-50, craft.WiFi(laptopMAC, gatewayMAC, false), true)},
+		{LinkType: craft.LinkEthernet, Data: keepAlive},
+		{LinkType: craft.LinkEthernet, Data: toWeb.Reverse().TCP(bulk)},
+		{LinkType: craft.LinkEthernet, Data: toWeb6.TCP(bulk)},
+		{LinkType: craft.LinkEthernet, Data: toWeb6.UDP([]byte("\xc0 not quite QUIC"), 0)},
+		{LinkType: craft.LinkEthernet, Data: between("192.168.1.1:53", "192.168.1.2:5000").UDP(answer, 0)},
+		{LinkType: 101, Data: toWeb.Reverse().TCP(bulk)[14:]},
+		{LinkType: craft.LinkRadioTap, Data: craft.RadioTap(-50, craft.WiFi(laptopMAC, gatewayMAC, false), true)},
 	}
 	traffic, seq := populators.NewTraffic(&tally{}, populators.Options{}), uint32(0)
 	allocations := testing.AllocsPerRun(10_000, func() {
@@ -286,7 +286,7 @@ func TestKnownFlowsAllocateNothing(t *testing.T) {
 		seq += uint32(len(request))
 		for _, p := range packets {
 			p.Time = noon
-			if err := traffic.Packet(p); err != nil {
+			if err := traffic.Add(p); err != nil {
 				t.Fatal(err)
 			}
 		}

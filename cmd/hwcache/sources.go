@@ -73,7 +73,7 @@ func (f *sourceFlags) sources(log *slog.Logger) (sources []source, release func(
 		}
 		release = conn.Close
 		sources = append(sources, source{"netflow", conn.LocalAddr().String(), flows, func(ctx context.Context, sink populators.Sink) error {
-			return populators.CollectNetFlow(ctx, sink, conn.(*net.UDPConn), f.options(log))
+			return populators.WatchNetFlow(ctx, sink, conn.(*net.UDPConn), f.options(log))
 		}})
 	}
 	return sources, release, nil
@@ -90,7 +90,7 @@ func (f *sourceFlags) capture(log *slog.Logger) source {
 	}
 	streams := slices.DeleteFunc(packetStreams(), func(name string) bool { return slices.Contains(taken, name) })
 	return source{"capture", strings.Join(f.interfaces, " "), streams, func(ctx context.Context, sink populators.Sink) error {
-		return populators.CaptureLive(ctx, sinkWithout{sink, taken}, f.interfaces, f.options(log))
+		return populators.WatchInterfaces(ctx, sinkWithout{sink, taken}, f.interfaces, f.options(log))
 	}}
 }
 

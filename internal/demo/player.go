@@ -72,7 +72,7 @@ func (p *Player) Step(ctx context.Context) error {
 	}
 	for ; p.pending.Time < now; p.pending, _ = p.next() {
 		if p.passes(p.pending) {
-			if err := p.traffic.Packet(p.pending); err != nil {
+			if err := p.traffic.Add(p.pending); err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,7 @@ func Crossing(p populators.Packet) (d Device, down, ok bool) {
 	const etherType, ipv4, ipv6 = 12, 0x0800, 0x86dd
 	var src, dst netip.Addr
 	switch kind := binary.BigEndian.Uint16(p.Data[etherType:]); {
-	case p.Link != craft.LinkEthernet:
+	case p.LinkType != craft.LinkEthernet:
 	case kind == ipv4:
 		src, dst = netip.AddrFrom4([4]byte(p.Data[26:])), netip.AddrFrom4([4]byte(p.Data[30:]))
 	case kind == ipv6:

@@ -29,7 +29,7 @@ func Write(w io.Writer, options Options) error {
 	}
 	for p := range Packets(options) {
 		info := gopacket.CaptureInfo{Timestamp: p.Time.UTC(), CaptureLength: len(p.Data), Length: p.Length}
-		if p.Link == craft.LinkRadioTap {
+		if p.LinkType == craft.LinkRadioTap {
 			info.InterfaceIndex = monitor
 		}
 		if err := file.WritePacket(info, p.Data); err != nil {

@@ -37,7 +37,7 @@ func (s *script) wait(least, most time.Duration) {
 func (s *script) emit(frame []byte, omitted int) { s.emitOn(craft.LinkEthernet, frame, omitted) }
 
 func (s *script) emitOn(link int, frame []byte, omitted int) {
-	s.packets = append(s.packets, populators.Packet{Time: s.now, Link: link, Data: frame, Length: len(frame) + omitted})
+	s.packets = append(s.packets, populators.Packet{Time: s.now, LinkType: link, Data: frame, Length: len(frame) + omitted})
 	s.now = s.now.Add(time.Millisecond)
 }
 

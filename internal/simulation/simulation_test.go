@@ -73,7 +73,7 @@ func TestEndlessTrafficFillsEveryTable(t *testing.T) {
 		if p.Time > start.Add(10*time.Minute) {
 			break
 		}
-		if err := traffic.Packet(p); err != nil {
+		if err := traffic.Add(p); err != nil {
 			t.Fatal(err)
 		}
 	}

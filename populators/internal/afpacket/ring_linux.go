@@ -54,7 +54,7 @@ func (p *Prober) Find(name string) (Interface, error) {
 // A Ring holds the packets that one interface receives and sends. It carries on
 // when the interface goes down and up, but not when it is deleted and made again.
 type Ring struct {
-	Link int
+	LinkType int
 
 	fd     int
 	memory []byte
@@ -79,11 +79,11 @@ func Open(device Interface) (*Ring, error) {
 	r, kind := new(Ring), unix.SOCK_RAW
 	switch device.Hardware {
 	case unix.ARPHRD_ETHER, unix.ARPHRD_LOOPBACK:
-		r.Link = LinkEthernet
+		r.LinkType = LinkEthernet
 	case unix.ARPHRD_IEEE80211_RADIOTAP:
-		r.Link = LinkRadioTap
+		r.LinkType = LinkRadioTap
 	default: // PPP, tunnels and modems: have the kernel take off whatever header there is
-		r.Link, kind = LinkRawIP, unix.SOCK_DGRAM
+		r.LinkType, kind = LinkRawIP, unix.SOCK_DGRAM
 	}
 	// With protocol 0 nothing arrives before the socket is bound to its interface.
 	var err error
@@ -106,7 +106,7 @@ func (r *Ring) start(device Interface) error {
 			bpf.RetConstant{Val: 0},
 		}
 	}
-	program, err := bpf.Assemble(append(incomingOnly, filter(r.Link)...))
+	program, err := bpf.Assemble(append(incomingOnly, filter(r.LinkType)...))
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,10 @@ import (
 
 // A Packet is one record of a file.
 type Packet struct {
-	Time   tuple.Time // 0 if the record has none, or an impossible one
-	Link   int
-	Data   []byte
-	Length int
+	Time     tuple.Time // 0 if the record has none, or an impossible one
+	LinkType int
+	Data     []byte
+	Length   int
 }
 
 // A CutError says that a file ends in the middle of a record.

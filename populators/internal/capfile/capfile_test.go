@@ -84,7 +84,7 @@ func readAhead(source io.Reader, ahead bool) (packets string, err error) {
 	for err == nil {
 		var p Packet
 		if err = r.Next(&p); err == nil {
-			packets += fmt.Sprintf("%d %d %s %d, ", p.Time, p.Link, p.Data, p.Length)
+			packets += fmt.Sprintf("%d %d %s %d, ", p.Time, p.LinkType, p.Data, p.Length)
 		}
 	}
 	return packets, err

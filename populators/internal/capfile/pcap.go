@@ -46,7 +46,7 @@ func (r *Reader) nextRecord(p *Packet) (err error) {
 	}
 	r.start += size
 
-	p.Link, p.Data = r.pcap.link, record[r.pcap.headerBytes:size:size]
+	p.LinkType, p.Data = r.pcap.link, record[r.pcap.headerBytes:size:size]
 	p.Length = wireLength(r.uint32(record[12:]), p.Data)
 	p.Time = 0
 	if fraction := uint64(r.uint32(record[4:])) * r.pcap.tick; fraction <= 1e9 {

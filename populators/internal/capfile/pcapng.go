@@ -152,7 +152,7 @@ func (r *Reader) readPacket(p *Packet, kind, size uint32) error {
 	}
 	link := &r.links[id]
 	p.Time = link.time(uint64(r.uint32(body[4:]))<<32 | uint64(r.uint32(body[8:])))
-	p.Link, p.Data = link.link, body[20:20+captured:20+captured]
+	p.LinkType, p.Data = link.link, body[20:20+captured:20+captured]
 	p.Length = wireLength(r.uint32(body[16:]), p.Data)
 	r.start += framingBytes + len(body)
 	return nil
@@ -173,7 +173,7 @@ func (r *Reader) readSimplePacket(p *Packet, size uint32) error {
 		captured = min(captured, snap)
 	}
 	data := body[4 : 4+captured : 4+captured]
-	*p = Packet{Link: r.links[0].link, Data: data, Length: wireLength(length, data)}
+	*p = Packet{LinkType: r.links[0].link, Data: data, Length: wireLength(length, data)}
 	r.start += framingBytes + len(body)
 	return nil
 }

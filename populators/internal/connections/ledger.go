@@ -32,14 +32,6 @@ type reading struct {
 	totals [2]Counts
 }
 
-// Stats counts the things that make the traffic less than exact.
-type Stats struct {
-	Unaccounted int64 // connections that have no counters
-	Zeroed      int64 // times that another program set a connection's counters back
-	Unreported  int64 // connections that left the table with no report of their end
-	Deferred    int64 // the most connections at once that did not fit in the ledger
-}
-
 type entry struct {
 	counted [2]Counts
 	poll    int64 // when it was last heard of

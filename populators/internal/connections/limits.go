@@ -13,6 +13,9 @@ const (
 	// pollsEnded is how long an ended connection is remembered, in case its end is reported again.
 	pollsEnded = 5
 
+	// pollsVacant is how many polls must find nothing before the kernel is thought to track nothing.
+	pollsVacant = 4
+
 	// eventBuffer is the room in bytes for reports that wait to be read. What does
 	// not fit stays with the kernel, which sends it later.
 	eventBuffer = 1 << 20

@@ -20,6 +20,7 @@ type Tracker struct {
 	events   int // and one for reports; the library's listener cannot tell when it has read them all
 	buffer   []byte
 	readings []reading
+	tracking bool // some poll has found a connection
 }
 
 // Open starts to follow connections. [Tracker.Poll] and [Tracker.Wait] pass the
@@ -93,7 +94,11 @@ func (t *Tracker) Close() {
 }
 
 // Stats returns the counts so far.
-func (t *Tracker) Stats() Stats { return t.ledger.stats }
+func (t *Tracker) Stats() Stats {
+	stats := t.ledger.stats
+	stats.Vacant = !t.tracking && t.ledger.poll >= pollsVacant
+	return stats
+}
 
 // Poll counts all traffic up to now, and returns the number of connections in the table.
 func (t *Tracker) Poll() (connections int, err error) {
@@ -111,6 +116,7 @@ func (t *Tracker) Poll() (connections int, err error) {
 		return 0, err
 	}
 	t.ledger.polled(t.readings)
+	t.tracking = t.tracking || connections > 0
 	return connections, nil
 }
 

@@ -131,8 +131,8 @@ func TestDirectTakesOrdinaryTraffic(t *testing.T) {
 	var d Decoder
 	for p := range simulation.Packets(simulation.Sample()) {
 		var f Frame
-		d.General(p.Link, p.Data, p.Length, &f)
-		if ordinary := f.Proto == TCP || f.Proto == UDP; check(t, p.Link, p.Data, p.Length) != ordinary {
+		d.General(p.LinkType, p.Data, p.Length, &f)
+		if ordinary := f.Proto == TCP || f.Proto == UDP; check(t, p.LinkType, p.Data, p.Length) != ordinary {
 			t.Fatalf("Direct is wrong about whether to take %s", describe(&f))
 		}
 	}

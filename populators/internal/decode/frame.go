@@ -88,6 +88,20 @@ type Key struct {
 	Proto, Version uint8
 }
 
+// KeyOf returns the key of a flow between two addresses of the same IP version.
+// It drops the ports of other protocols, where exporters put such things as an ICMP type.
+func KeyOf(proto uint8, src, dst netip.AddrPort) Key {
+	from, to := src.Addr().As16(), dst.Addr().As16()
+	k := Key{Src: addressOf(from[:]), Dst: addressOf(to[:]), Proto: proto, Version: 6}
+	if src.Addr().Is4() {
+		k.Src, k.Dst, k.Version = addressOf(from[12:]), addressOf(to[12:]), 4
+	}
+	if proto == TCP || proto == UDP {
+		k.Sport, k.Dport = src.Port(), dst.Port()
+	}
+	return k
+}
+
 // Reverse returns the key of the other direction.
 func (k Key) Reverse() Key {
 	k.Src, k.Dst, k.Sport, k.Dport = k.Dst, k.Src, k.Dport, k.Sport

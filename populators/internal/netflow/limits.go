@@ -1,7 +1,5 @@
 package netflow
 
-import "fmt"
-
 const (
 	// maxSessions bounds the exporters (address, port and observation domain)
 	// that are remembered. One more displaces the one silent for longest.
@@ -21,11 +19,3 @@ const (
 	// maxCount is the largest packet or byte count that a record can honestly hold.
 	maxCount = 1 << 53
 )
-
-// TemplateLimits explains [Stats.Refused].
-func TemplateLimits() string {
-	return fmt.Sprintf("as an exporter may have %d, each with up to %d fields of variable length", maxTemplates, maxVariableFields)
-}
-
-// SessionLimit explains [Stats.Displaced].
-func SessionLimit() string { return fmt.Sprintf("as only %d are remembered", maxSessions) }

@@ -21,22 +21,6 @@ type Record struct {
 	Packets, Bytes   int64
 }
 
-// Stats counts what a [Decoder] has seen.
-type Stats struct {
-	Datagrams int64 // all that were given to Decode
-	Records   int64 // flow records delivered
-
-	Foreign       int64 // datagrams of another protocol
-	Malformed     int64 // datagrams that were damaged, and read up to the damage
-	NoTemplate    int64 // data sets that came before their template
-	NoCounts      int64 // records delivered without a byte count
-	LostRecords   int64 // gaps in the sequence numbers of v5 and IPFIX
-	LostDatagrams int64 // gaps in the sequence numbers of v9
-	Refused       int64 // templates over a limit
-	Displaced     int64 // sessions forgotten to make room
-	Sampling      int64 // the largest sampling interval that an exporter announced
-}
-
 // A Decoder remembers the templates and sequence numbers of exporters. The zero
 // value is ready for use by one goroutine.
 type Decoder struct {

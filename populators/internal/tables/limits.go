@@ -3,6 +3,12 @@ package tables
 import "time"
 
 const (
+	// setBack is how far before the clock a tick must be to move it back.
+	setBack = 10 * time.Second
+
+	// maxCount is where a flow's sums in one second stop growing, if an exporter claims that much.
+	maxCount = 1 << 62
+
 	// maxFlows bounds the flows summed at once. More in one second are written early.
 	maxFlows = 32768
 

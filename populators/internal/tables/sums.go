@@ -21,6 +21,18 @@ func (s *Set) Count(f *decode.Frame) *flowtable.Flow {
 	return flow
 }
 
+// Counted adds to Flows what an exporter or the kernel has counted.
+func (s *Set) Counted(proto uint8, src, dst netip.AddrPort, packets, bytes int64) {
+	key := decode.KeyOf(proto, src, dst)
+	flow := s.sums.Find(&key)
+	if s.sums.Len() > maxFlows {
+		s.Flush()
+		flow = s.sums.Find(&key)
+	}
+	flow.Packets = min(flow.Packets, maxCount-packets) + packets
+	flow.Bytes = min(flow.Bytes, maxCount-bytes) + bytes
+}
+
 func (s *Set) flushFlows() {
 	flows := s.sums.Flows()
 	flows = flows[:min(len(flows), maxFlows)] // one more has not been counted yet

@@ -1,5 +1,5 @@
-// Package tables turns decoded frames into rows of the standard tables. A [Set]
-// has one batch for each, and writes them all when a second ends.
+// Package tables turns decoded frames, and counts made elsewhere, into rows of the
+// standard tables. A [Set] has one batch for each, and writes them all when a second ends.
 package tables
 
 import (
@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"net/netip"
 	"strconv"
-	"time"
 	"unsafe"
 
 	"github.com/hwcache/hwcache/internal/standard"
@@ -17,12 +16,19 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// A Sink takes rows, which it must not keep, and word that all before a time have come.
+type Sink interface {
+	Insert(table string, rows *tuple.Batch) error
+	Advance(t tuple.Time) error
+}
+
 // A Set gathers rows, for one goroutine at a time.
 type Set struct {
-	Now tuple.Time // the clock; while it is 0, rows have no time
-	Err error      // the first failure to insert; later rows are dropped
+	Now       tuple.Time // the clock; while it is 0, rows have no time
+	SecondEnd tuple.Time // the start of the next second; Now may be moved up to just before it
+	Err       error      // the first failure; later rows are dropped
 
-	insert                                                       func(table string, rows *tuple.Batch) error
+	sink                                                         Sink
 	leases, neighbours, dns, packets, starts, flows, links, urls batch
 
 	sums      *flowtable.Table
@@ -34,10 +40,10 @@ type Set struct {
 	openings  *recent.Table[decode.Key, opening]
 }
 
-// NewSet returns a set that hands its batches to insert, which must not keep them.
-func NewSet(insert func(table string, rows *tuple.Batch) error) *Set {
+// NewSet returns an empty set whose clock has no time yet.
+func NewSet(sink Sink) *Set {
 	s := &Set{
-		insert:     insert,
+		sink:       sink,
 		leases:     newBatch(standard.Leases),
 		neighbours: newBatch(standard.Neighbours),
 		dns:        newBatch(standard.Dns),
@@ -66,12 +72,11 @@ func (s *Set) Flush() {
 	s.flushURLs()
 }
 
-// lastInstant returns the time of a row that sums up the current second.
-func (s *Set) lastInstant() tuple.Time {
-	if s.Now == 0 {
-		return 0
+// Fail records an error, unless it is nil or there has been one.
+func (s *Set) Fail(err error) {
+	if s.Err == nil {
+		s.Err = err
 	}
-	return s.Now.Truncate(time.Second).Add(time.Second - 1)
 }
 
 func (s *Set) write(b *batch) {
@@ -79,7 +84,7 @@ func (s *Set) write(b *batch) {
 		return
 	}
 	if s.Err == nil {
-		s.Err = s.insert(b.table, b.Batch)
+		s.Err = s.sink.Insert(b.table, b.Batch)
 	}
 	b.Reset()
 	b.generation++

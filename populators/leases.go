@@ -15,12 +15,11 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// WatchLeases keeps Leases in step with a dnsmasq lease file until ctx ends, and
-// then returns nil. A lease that appears or changes gets the action "add", and
-// one that goes "del". A file that is not there is waited for, but any other
-// failure of the first read is an error.
+// WatchLeases is a live source that keeps Leases in step with a dnsmasq lease file.
+// A lease that appears or changes gets the action "add", and one that goes "del".
+// A file that is not there is waited for, but any other failure of the first read is an error.
 func WatchLeases(ctx context.Context, sink Sink, path string, options Options) error {
-	w := &leaseWatcher{path: path, sink: sink, log: newWarner(options.Logger).log}
+	w := &leaseWatcher{path: path, sink: sink, log: options.logger()}
 	text, err := leasefile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

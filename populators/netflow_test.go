@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"log/slog"
 	"net"
-	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -25,43 +24,38 @@ func exportV5(sequence uint32, proto byte, sport uint16) []byte {
 	return datagram
 }
 
-func TestCollectorSumsEachSecond(t *testing.T) {
-	sink, exporter := newTape(t), netip.MustParseAddrPort("192.0.2.1:9")
-	c := populators.NewCollector(sink)
+// newExportRig takes the frames that it is sent to be exports.
+func newExportRig(t *testing.T) *rig {
+	r := newRig(t)
+	r.traffic = populators.NewTraffic(r.tape, populators.Options{NetFlow: true})
+	return r
+}
+
+func TestExportsAreSummedEachSecond(t *testing.T) {
+	r := newExportRig(t)
 	for i, step := range []struct {
 		after time.Duration
 		proto byte
 	}{{0, 6}, {time.Millisecond, 1}, {999 * time.Millisecond, 6}, {time.Second, 6}, {0, 6}} {
-		if err := c.Datagram(noon.Add(step.after), exporter, exportV5(uint32(i), step.proto, 7)); err != nil {
-			t.Fatal(err)
-		}
+		r.at(step.after).send(toWeb.UDP(exportV5(uint32(i), step.proto, 7), 0))
 	}
-	if err := c.Flush(); err != nil {
-		t.Fatal(err)
-	}
-	expectLines(t, "Flows", sink.rows("Flows", "time proto saddr sport daddr dport npkts nbytes"),
+	expectLines(t, "Flows", r.flush().rows("Flows", "time proto saddr sport daddr dport npkts nbytes"),
 		"12:00:00.999999999 6 10.0.0.1 7 10.0.0.2 443 4 200",
 		"12:00:00.999999999 1 10.0.0.1 0 10.0.0.2 0 2 100",
 		"12:00:01.999999999 6 10.0.0.1 7 10.0.0.2 443 4 200")
-	expectLines(t, "warnings", c.Warnings())
+	expectLines(t, "warnings", r.traffic.Stats().Warnings(), "packets that took the clock's time because they are older than it: 1")
 }
 
-func TestCollectorWritesEarlyInAFlood(t *testing.T) {
-	sink := newTape(t)
-	c := populators.NewCollector(sink)
-	for i := range 20_000 {
-		if err := c.Datagram(noon, netip.AddrPort{}, exportV5(uint32(i), 17, uint16(i))); err != nil {
-			t.Fatal(err)
-		}
+func TestAFloodOfExportsIsWrittenEarly(t *testing.T) {
+	r := newExportRig(t)
+	for i := range 32_769 {
+		r.send(toWeb.UDP(exportV5(uint32(i), 17, uint16(i)), 0))
 	}
-	if err := c.Flush(); err != nil {
-		t.Fatal(err)
-	}
-	expectLines(t, "calls", sink.calls, "advance 12:00:00", "Flows 8192", "Flows 8192", "Flows 3616")
-	expectLines(t, "totals", sink.sums("Flows", "proto", "npkts nbytes"), "17 40000 2000000")
+	expectLines(t, "calls", r.flush().calls, "advance 12:00:00", "Flows 32768", "Flows 1")
+	expectLines(t, "totals", r.sums("Flows", "proto", "npkts nbytes"), "17 65538 3276900")
 }
 
-func TestCollectNetFlow(t *testing.T) {
+func TestWatchNetFlow(t *testing.T) {
 	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -76,7 +70,7 @@ func TestCollectNetFlow(t *testing.T) {
 	cancel()
 	var log strings.Builder
 	sink := newTape(t)
-	if err := populators.CollectNetFlow(ctx, sink, conn, populators.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}); err != nil {
+	if err := populators.WatchNetFlow(ctx, sink, conn, populators.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}); err != nil {
 		t.Fatal(err)
 	}
 	expectLines(t, "totals", sink.sums("Flows", "saddr", "npkts nbytes"), "10.0.0.1 4 200")

@@ -4,22 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/hwcache/hwcache/populators/internal/afpacket"
+	"github.com/hwcache/hwcache/populators/internal/losses"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// CaptureLive passes the packets of network interfaces through [Traffic] until
-// ctx ends, and then writes what it holds and returns nil. It needs Linux and
-// CAP_NET_RAW. An interface that is missing or down is waited for. If the sink
-// is slow the kernel drops packets, and their number is logged. A packet that
-// crosses two of the interfaces counts twice.
-//
-// Like every live source, it first advances the sink when it has started.
-func CaptureLive(ctx context.Context, sink Sink, interfaces []string, options Options) error {
+// WatchInterfaces is a live source that passes the packets of network interfaces
+// through [Traffic]. It needs Linux and CAP_NET_RAW. An interface that is missing or
+// down is waited for. If the sink is slow the kernel drops its copies of packets, and
+// their number is logged. A packet that crosses two of the interfaces counts twice.
+func WatchInterfaces(ctx context.Context, sink Sink, interfaces []string, options Options) error {
 	if len(interfaces) == 0 {
 		return errors.New("no interface was named")
 	}
@@ -28,7 +25,7 @@ func CaptureLive(ctx context.Context, sink Sink, interfaces []string, options Op
 		return explainPrivilege(err, "CAP_NET_RAW", "cap_net_raw")
 	}
 	defer prober.Close()
-	c := &liveCapture{prober: prober, traffic: NewTraffic(sink, options), warner: newWarner(options.Logger)}
+	c := &liveCapture{prober: prober, traffic: NewTraffic(sink, options), warner: newWarner(options.logger())}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(interfaces))) {
 		c.taps = append(c.taps, &tap{name: name})
 	}
@@ -41,18 +38,6 @@ func CaptureLive(ctx context.Context, sink Sink, interfaces []string, options Op
 		return err
 	}
 	return c.finish()
-}
-
-func explainPrivilege(err error, capability, grant string) error {
-	if !errors.Is(err, os.ErrPermission) {
-		return err
-	}
-	program, pathErr := os.Executable()
-	if pathErr != nil {
-		program = "PROGRAM"
-	}
-	return fmt.Errorf("%w: this needs %s. Run as root, or grant it with `sudo setcap %s+ep %s`, or under systemd with AmbientCapabilities=%[2]s",
-		err, capability, grant, program)
 }
 
 type liveCapture struct {
@@ -120,7 +105,7 @@ func (c *liveCapture) read() (caughtUp bool, err error) {
 		if from == nil {
 			return true, nil
 		}
-		err := c.traffic.Packet(Packet{Time: c.order(tuple.Time(oldest.Time)), Link: from.Link, Data: oldest.Data, Length: oldest.Length})
+		err := c.traffic.Add(Packet{Time: c.order(tuple.Time(oldest.Time)), LinkType: from.LinkType, Data: oldest.Data, Length: oldest.Length})
 		if err != nil {
 			return false, err
 		}
@@ -218,10 +203,8 @@ func (c *liveCapture) warnings() []string {
 			total, where = total+t.drops, where+" "+t.name
 		}
 	}
-	warnings := c.traffic.Stats().Warnings()
-	if total > 0 {
-		warnings = append(warnings, fmt.Sprintf("packets that the kernel dropped because capture fell behind on%s: %d", where, total))
-	}
+	warnings := losses.List(c.traffic.Stats().Warnings())
+	warnings.Add(total, "packets that the kernel dropped because capture fell behind on%s", where)
 	return warnings
 }
 
