@@ -149,7 +149,7 @@ func Open(options Options) (*Cache, error) {
 	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
 	c.startClock()
 	if options.Dir != "" {
-		if err := c.restore(); err != nil {
+		if err := c.load(); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
 	}

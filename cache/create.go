@@ -25,7 +25,7 @@ func (c *Cache) createTable(ctx context.Context, definition tuple.Table, options
 		return err
 	}
 	return c.controlled(ctx, func() error {
-		t, created, err := c.findOrAdd(definition, nil)
+		t, created, err := c.findOrAdd(definition, nil, options)
 		if err != nil {
 			return err
 		}
@@ -36,15 +36,16 @@ func (c *Cache) createTable(ctx context.Context, definition tuple.Table, options
 	})
 }
 
-// findOrAdd makes a table, on disk too, unless there is one like it. It needs c.control.
-func (c *Cache) findOrAdd(definition tuple.Table, producer *worker) (t *table, created bool, err error) {
+// findOrAdd makes a table, on disk too, unless there is one like it. It stores the options with a new
+// one, so that no crash parts them, and leaves them for configure to apply. It needs c.control.
+func (c *Cache) findOrAdd(definition tuple.Table, producer *worker, options streamOptions) (t *table, created bool, err error) {
 	// No row of the table may be saved before its definition.
 	c.saving.Lock()
 	defer c.saving.Unlock()
 	if t, created, err = c.findOrAddInMemory(definition, producer); !created {
 		return t, false, err
 	}
-	err = c.saveDefinition(t, streamOptions{})
+	err = c.saveDefinition(t, options)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {

@@ -41,17 +41,19 @@ func (c *Cache) userOf(t *table) string {
 
 // drop needs c.control.
 func (c *Cache) drop(t *table) error {
-	c.saving.Lock()
-	var err error
-	if t.producer == nil || !t.producer.provided {
-		err = c.undefine(tableKind, t.Name)
-	}
-	if err == nil {
+	err := c.dropArchive(t, func() error {
+		c.saving.Lock()
+		defer c.saving.Unlock()
+		if t.producer == nil || !t.producer.provided {
+			if err := c.undefineTable(t.Name); err != nil {
+				return err
+			}
+		}
 		c.mu.Lock()
+		defer c.mu.Unlock()
 		c.removeTable(t)
-		c.mu.Unlock()
-	}
-	c.saving.Unlock()
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -61,5 +63,5 @@ func (c *Cache) drop(t *table) error {
 		c.forgetFailure(queryKind, t.Name)
 		c.mu.Unlock()
 	}
-	return c.dropArchive(t)
+	return nil
 }

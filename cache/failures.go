@@ -50,14 +50,7 @@ func (c *Cache) discardFailed(kind, name string) error {
 	if !saved {
 		return notFound(kind, name, names)
 	}
-	stored := automatonKind
-	if kind == queryKind {
-		if err := c.clearArchive(name); err != nil {
-			return err
-		}
-		stored = tableKind
-	}
-	if err := c.unsave(stored, name); err != nil {
+	if err := c.unsave(kind, name); err != nil {
 		return err
 	}
 	c.mu.Lock()

@@ -158,7 +158,7 @@ func (q *query) launchStream(spec querySpec) (err error) {
 			return q.takeOver(old)
 		}
 	}
-	if q.output, _, err = c.findOrAdd(definition, q.worker); err != nil {
+	if q.output, _, err = c.findOrAdd(definition, q.worker, spec.options); err != nil {
 		return err
 	}
 	q.outputs = []*table{q.output}

@@ -127,9 +127,7 @@ func (c *Cache) launch(a *automaton, spec AutomatonSpec) error {
 
 	a.hurried.Store(true) // the old one may be what lags
 	if err = a.contain(a.initialize); err == nil && spec.Save && !spec.Provided {
-		c.saving.Lock()
-		err = define(c, automatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source)})
-		c.saving.Unlock()
+		err = c.saveAutomaton(spec)
 	}
 	a.hurried.Store(false)
 	if err != nil {

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/hwcache/hwcache/tuple"
@@ -36,9 +35,9 @@ func (c *Cache) newShedder(t *table, policy overloadPolicy) (*shedder, error) {
 	if err := checkDefinition(definition); err != nil {
 		return nil, err
 	}
-	report, _, err := c.findOrAdd(definition, nil)
+	report, err := c.findOrAddReport(definition)
 	if err != nil {
-		return nil, fmt.Errorf("%w; drop it first", err)
+		return nil, err
 	}
 	return &shedder{policy: policy, report: report}, nil
 }

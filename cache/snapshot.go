@@ -91,7 +91,7 @@ func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*t
 	case uint64(span.Last) <= to-from:
 		from = to - uint64(span.Last)
 	case t.archive != nil:
-		if err := t.scanArchive(span, from, to, visit); err != nil {
+		if err := t.scanArchive(span, from, to, s.warn, visit); err != nil {
 			return err
 		}
 	case view.Oldest > 1 && span.From <= min(view.Dropped, span.To):
@@ -101,14 +101,14 @@ func (s *snapshot) Scan(name string, span cql.Span, wanted []bool, visit func(*t
 }
 
 // scanArchive visits the rows in span that came before those numbered from up to to in the ring.
-func (t *frozenTable) scanArchive(span cql.Span, from, to uint64, visit func(*tuple.Batch) error) error {
+func (t *frozenTable) scanArchive(span cql.Span, from, to uint64, warn func(string), visit func(*tuple.Batch) error) error {
 	if from > t.view.Oldest {
 		return nil
 	}
 	if span.Last < math.MaxInt64 {
 		span.Last -= int64(to - from)
 	}
-	return t.archive.scan(span, t.view.Oldest, visit)
+	return t.archive.scan(span, t.view.Oldest, warn, visit)
 }
 
 func (s *snapshot) warn(warning string) {

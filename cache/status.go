@@ -87,13 +87,6 @@ func (c *Cache) Status() Status {
 		t.mu.Unlock()
 	}
 
-	archived := map[*table]TableStatus{}
-	for _, a := range c.archivers() {
-		a.mu.Lock()
-		archived[a.table] = TableStatus{Archived: a.extent.Rows, Unarchived: a.lost}
-		a.mu.Unlock()
-	}
-
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status.StorageError = c.storageError
@@ -102,11 +95,11 @@ func (c *Cache) Status() Status {
 		if t.Persistent {
 			continue
 		}
-		s := archived[t]
+		var s TableStatus
 		s.Name, s.Rows, s.Bytes, s.Capacity = t.Name, int64(t.ring.Next()-t.ring.Oldest()), t.ring.Bytes(), t.ring.Capacity()
 		s.Inserted, s.Evicted, s.Shed, s.Rate = t.inserted(), int64(t.ring.Oldest()-1), t.shed, t.rate.perSecond
-		if t.archiver != nil {
-			s.Unarchived += t.archiver.worker.lost
+		if a := t.archiver; a != nil {
+			s.Archived, s.Unarchived = a.rows.Load(), a.lost.Load()+a.worker.lost
 		}
 		status.Tables = append(status.Tables, s)
 	}

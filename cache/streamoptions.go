@@ -17,7 +17,7 @@ type streamOptions struct {
 	retention time.Duration // of the archive; zero for the default
 }
 
-// An overloadPolicy says what happens to new rows while a subscriber lags. Its numbers are stored.
+// An overloadPolicy says what happens to new rows while a subscriber lags.
 type overloadPolicy uint8
 
 const (
@@ -27,7 +27,7 @@ const (
 	overloadKeepSample
 )
 
-// An archiveSetting says whether a stream's rows also go to disk. Its numbers are stored.
+// An archiveSetting says whether a stream's rows also go to disk.
 type archiveSetting uint8
 
 const (
@@ -80,10 +80,7 @@ func (c *Cache) configure(t *table, options streamOptions) error {
 	if err != nil {
 		return err
 	}
-	c.saving.Lock()
-	err = c.saveDefinition(t, options)
-	c.saving.Unlock()
-	if err != nil {
+	if err := c.saveOptions(t, options); err != nil {
 		return err
 	}
 	t.options = options
@@ -97,5 +94,5 @@ func (c *Cache) configure(t *table, options streamOptions) error {
 	if options.archive == archiveOn {
 		return c.startArchive(t, cmp.Or(options.retention, defaultRetention))
 	}
-	return c.dropArchive(t)
+	return nil
 }

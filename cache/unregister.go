@@ -19,9 +19,3 @@ func (c *Cache) Unregister(ctx context.Context, name string) error {
 		return nil
 	})
 }
-
-func (c *Cache) unsave(kind, name string) error {
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	return c.undefine(kind, name)
-}

@@ -35,8 +35,8 @@ func (t *Table) Rows() []Row { return Frozen{t.pages, t.width}.Rows() }
 // Revert undoes every write since before was frozen.
 func (t *Table) Revert(before Frozen) {
 	now := t.Freeze()
-	for key := range before.RemovedSince(now) {
-		t.Remove(key)
+	for row := range before.RemovedSince(now) {
+		t.Remove(row.Key())
 	}
 	for row := range before.WrittenSince(now) {
 		if err := t.Load(row.Values, row.Stamp); err != nil {
@@ -63,13 +63,13 @@ func (f Frozen) WrittenSince(old Frozen) iter.Seq[Row] {
 	}
 }
 
-// RemovedSince yields the keys that have left their place since old. One that
+// RemovedSince yields the rows whose keys have left their place since old. One that
 // came back in another place is also in WrittenSince, so apply removals first.
-func (f Frozen) RemovedSince(old Frozen) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func (f Frozen) RemovedSince(old Frozen) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
 		for place := range f.changedPlaces(old) {
 			was, is := old.at(place), f.at(place)
-			if was.Order != 0 && (is.Order == 0 || is.Values[0] != was.Values[0]) && !yield(was.Key()) {
+			if was.Order != 0 && (is.Order == 0 || is.Values[0] != was.Values[0]) && !yield(was) {
 				return
 			}
 		}

@@ -60,8 +60,8 @@ func TestTableAgreesWithAList(t *testing.T) {
 			"revert": func(*rapid.T) { table.Revert(frozen); model = atFreeze },
 			"save": func(t *rapid.T) {
 				now, want := table.Freeze(), map[string]Row{}
-				for key := range now.RemovedSince(saved) {
-					delete(disk, key)
+				for r := range now.RemovedSince(saved) {
+					delete(disk, r.Key())
 				}
 				for r := range now.WrittenSince(saved) {
 					disk[r.Key()] = r

@@ -2,9 +2,7 @@ package store
 
 import (
 	"database/sql"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"iter"
 )
 
@@ -13,9 +11,10 @@ type Definition struct{ Kind, Name, Body string }
 
 // A Row is one row of a persistent table.
 type Row struct {
-	Table, Key    string
+	Table         string
+	Key, Cells    []byte // its first cell, and the others
 	Written, Time uint64
-	Cells         []byte // nil to remove the row
+	Removed       bool // in an edit; only Table and Key then matter
 }
 
 // An Edit is what one transaction does, in the order of its fields.
@@ -28,23 +27,16 @@ type Edit struct {
 
 func (d Definition) checksum() int64 { return checksum(nil, []string{d.Kind, d.Name, d.Body}) }
 
-func (r Row) checksum() int64 { return checksum(r.Cells, []string{r.Table, r.Key}, r.Written, r.Time) }
-
-func checksum(data []byte, texts []string, numbers ...uint64) int64 {
-	head := make([]byte, 0, 128)
-	for _, text := range texts {
-		head = append(append(head, text...), 0)
-	}
-	for _, number := range numbers {
-		head = binary.LittleEndian.AppendUint64(head, number)
-	}
-	return int64(crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, data))
+func (r Row) checksum() int64 {
+	return checksum(r.Cells, []string{r.Table, string(r.Key)}, r.Written, r.Time)
 }
 
 // Apply makes an edit, all or none, and returns once it is on disk.
-func (s *Store) Apply(edit Edit) error {
-	s.uncopied = true
-	return transact(s.db, func(tx *sql.Tx) error {
+// Repeating a definition writes nothing, so that works on a full disk too.
+func (s *Store) Apply(edit Edit) error { return apply(s.db, edit) }
+
+func apply(db *sql.DB, edit Edit) error {
+	return transact(db, func(tx *sql.Tx) error {
 		for _, table := range edit.Clear {
 			if _, err := tx.Exec("DELETE FROM rows WHERE owner = ?", table); err != nil {
 				return err
@@ -57,7 +49,8 @@ func (s *Store) Apply(edit Edit) error {
 		}
 		for _, d := range edit.Define {
 			_, err := tx.Exec(`INSERT INTO definitions (kind, name, body, checksum) VALUES (?, ?, ?, ?)
-				ON CONFLICT DO UPDATE SET body = excluded.body, checksum = excluded.checksum`, d.Kind, d.Name, d.Body, d.checksum())
+				ON CONFLICT DO UPDATE SET body = excluded.body, checksum = excluded.checksum WHERE body != excluded.body`,
+				d.Kind, d.Name, d.Body, d.checksum())
 			if err != nil {
 				return err
 			}
@@ -70,17 +63,17 @@ func writeRows(tx *sql.Tx, rows iter.Seq[Row]) error {
 	if rows == nil {
 		return nil
 	}
-	put, err := tx.Prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?)")
+	// The driver binds a nil slice as NULL.
+	put, err := tx.Prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?, ?, coalesce(?, x''))")
 	if err != nil {
 		return err
 	}
 	defer put.Close()
 	for r := range rows {
-		key := append([]byte{}, r.Key...) // the driver would write a nil slice as NULL
-		if r.Cells == nil {
-			_, err = tx.Exec("DELETE FROM rows WHERE owner = ? AND key = ?", r.Table, key)
+		if r.Removed {
+			_, err = tx.Exec("DELETE FROM rows WHERE owner = ? AND key = ?", r.Table, r.Key)
 		} else {
-			_, err = put.Exec(r.Table, key, int64(r.Written), int64(r.Time), r.Cells, r.checksum())
+			_, err = put.Exec(r.Table, r.Key, int64(r.Written), int64(r.Time), r.checksum(), r.Cells)
 		}
 		if err != nil {
 			return err
@@ -103,7 +96,7 @@ func readDefinitions(db *sql.DB) (all []Definition, err error) {
 			return err
 		}
 		if sum != d.checksum() {
-			return fmt.Errorf("%w: the definition of %.60q fails its checksum", errDamaged, d.Name)
+			return fmt.Errorf("%w: the definition of %.60q fails its checksum", ErrDamaged, d.Name)
 		}
 		all = append(all, d)
 		return nil
@@ -115,12 +108,12 @@ func readRows(db *sql.DB, visit func(Row) error) error {
 	return each(db, func(scan func(...any) error) error {
 		var r Row
 		var written, time, sum int64
-		if err := scan(&r.Table, &r.Key, &written, &time, &r.Cells, &sum); err != nil {
+		if err := scan(&r.Table, &r.Key, &written, &time, &sum, &r.Cells); err != nil {
 			return err
 		}
 		if r.Written, r.Time = uint64(written), uint64(time); sum != r.checksum() {
-			return fmt.Errorf("%w: a row of %.60q fails its checksum", errDamaged, r.Table)
+			return fmt.Errorf("%w: a row of %.60q fails its checksum", ErrDamaged, r.Table)
 		}
 		return visit(r)
-	}, "SELECT owner, key, written, time, cells, checksum FROM rows")
+	}, "SELECT owner, key, written, time, checksum, cells FROM rows")
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,97 +12,129 @@ import (
 // repair leaves a whole database, or none, at the main file's path.
 func (s *Store) repair() error {
 	main, good := s.path(mainFile), s.path(goodFile)
-	version, damage := verify(main)
-	if damage == nil && version == 0 && size(good) > 0 {
-		damage = fmt.Errorf("%w: it is missing or empty", errDamaged)
-	}
-	if !errors.Is(damage, errDamaged) {
-		return damage
-	}
-	kept, err := setAside(main)
-	if err != nil {
-		return err
-	}
-	found := fmt.Sprintf("%s is %v", main, damage)
-	if kept != "" {
-		found += "; it is kept as " + kept
-	}
-
-	version, err = verify(good)
-	switch {
-	case err == nil && version > 0:
-		s.warn("%s. Starting from the last good copy: changes to tables, automata and named streams after %s are lost",
-			found, modified(good).UTC().Format(time.RFC3339))
-		return copyFile(good, main)
-	case err == nil || errors.Is(err, errDamaged):
-		s.warn("%s. There is no good copy, so every table, automaton and named stream is lost; restore a backup if you have one", found)
-		_, err = setAside(good)
-	}
-	return err
-}
-
-// verify reads a whole database without changing it, and returns its format: 0 if it is missing or empty.
-func verify(path string) (version int, err error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return 0, nil
-	}
-	db, err := connect(path, "mode=ro")
-	if err != nil {
-		return 0, err
-	}
-	defer db.Close()
-	if version, err = checkFormat(db); err != nil || version == 0 {
-		return 0, err
-	}
-	var verdict string
-	if err := db.QueryRow("PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
-		return 0, classify(err)
-	}
-	if verdict != "ok" {
-		return 0, fmt.Errorf("%w: %q", errDamaged, verdict)
-	}
-	if _, err := readDefinitions(db); err != nil {
-		return 0, err
-	}
-	return version, readRows(db, func(Row) error { return nil })
-}
-
-// setAside renames a damaged database and its log, and returns the new name, or "" if there was no such file.
-func setAside(path string) (string, error) { return renameDatabase(path, "damaged") }
-
-func renameDatabase(path, why string) (string, error) {
-	base := path + "." + why + "-" + time.Now().UTC().Format("20060102T150405Z")
-	kept := base
-	for n := 2; exists(kept); n++ {
-		kept = fmt.Sprintf("%s-%d", base, n)
-	}
-	// The log goes first: left behind, it would be replayed into the database's successor.
-	for _, suffix := range []string{"-wal", "-shm", ""} {
-		if err := os.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-	}
-	if !exists(kept) {
-		return "", nil
-	}
-	return kept, nil
-}
-
-// CopyGood renews the copy that Open falls back on, if anything has changed.
-func (s *Store) CopyGood() error {
-	if !s.uncopied {
+	if !exists(main) && !exists(good) && !exists(main+logSuffix) {
+		syncParents(s.dir) // it is a new folder
 		return nil
 	}
-	err := replaceFile(s.path(goodFile), s.copyTo)
-	s.uncopied = err != nil
+	var damage error
+	if s.opened, damage = verify(main, inspecting); !errors.Is(damage, ErrDamaged) {
+		return damage
+	}
+	var err error
+	if s.opened, err = verify(good, inspecting); err != nil && !errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("it is %w; and %s: %w", damage, good, err)
+	}
+	copyIsGood := err == nil
+
+	found := fmt.Sprintf("%s is %v", main, damage)
+	if kept, err := setAside(main, "damaged"); err != nil {
+		return err
+	} else if kept != "" {
+		found += "; it is kept as " + kept
+	}
+	if !copyIsGood {
+		s.warn("%s. There is no good copy, so every table, automaton and named stream is lost; restore a backup if you have one", found)
+		_, err = setAside(good, "damaged")
+		return err
+	}
+	info, err := os.Stat(good)
+	if err != nil {
+		return err
+	}
+	s.warn("%s. Starting from the last good copy: changes to tables, automata and named streams after %s are lost",
+		found, info.ModTime().UTC().Format(time.RFC3339))
+	return replaceFile(main, func(partial string) error { return buildMain(partial, good) })
+}
+
+// repairArchive leaves an archive that opens, or none. It reads the index but not
+// the rows, which may be gigabytes. Those are checked when they are read.
+func (s *Store) repairArchive() error {
+	path := s.path(archiveFile)
+	if !exists(path) && !exists(path+logSuffix) {
+		return nil
+	}
+	damage := examine(path, inspecting, func(db *sql.DB) error {
+		return classify(db.QueryRow("SELECT total(count) FROM chunks").Scan(new(float64)))
+	})
+	if !errors.Is(damage, ErrDamaged) {
+		return damage
+	}
+	kept, err := setAside(path, "damaged")
+	if kept != "" {
+		kept = "; it is kept as " + kept
+	}
+	s.warn("%s is %v%s. The archived rows are lost", path, damage, kept)
 	return err
 }
 
-// copyTo writes the database to an empty file, and checks the result.
-func (s *Store) copyTo(path string) error {
-	if _, err := s.db.Exec("VACUUM INTO ?", path); err != nil {
+// A digest tells apart databases that hold different records.
+type digest struct{ records, checksums int64 }
+
+func (d *digest) add(checksum int64) { d.records, d.checksums = d.records+1, d.checksums+checksum }
+
+// verify reads all of a main database, or of a copy of one.
+func verify(path string, how access) (found digest, err error) {
+	err = examine(path, how, func(db *sql.DB) error {
+		var verdict string
+		if err := db.QueryRow("PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
+			return classify(err)
+		}
+		if verdict != "ok" {
+			return fmt.Errorf("%w: %q", ErrDamaged, verdict)
+		}
+		definitions, err := readDefinitions(db)
+		if err != nil {
+			return err
+		}
+		for _, d := range definitions {
+			found.add(d.checksum())
+		}
+		return readRows(db, func(r Row) error {
+			found.add(r.checksum())
+			return nil
+		})
+	})
+	return found, err
+}
+
+// examine runs check on a database that this release can read.
+func examine(path string, how access, check func(*sql.DB) error) error {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return fmt.Errorf("%w: it is missing or empty", ErrDamaged)
+	}
+	return how.use(path, func(db *sql.DB) error {
+		if err := checkFormat(db); err != nil {
+			return err
+		}
+		return check(db)
+	})
+}
+
+// CopyGood renews the copy that Open falls back on, unless that is up to date.
+func (s *Store) CopyGood() error {
+	var changes int64
+	if err := s.db.QueryRow("SELECT total_changes()").Scan(&changes); err != nil || changes == s.copied {
 		return err
 	}
-	_, err := verify(path)
+	// The files' times would not tell, on a router that boots in 1970.
+	if changes == 0 {
+		if copied, err := verify(s.path(goodFile), inspecting); err == nil && copied == s.opened {
+			s.copied = changes
+			return nil
+		}
+	}
+	err := replaceFile(s.path(goodFile), s.copyTo)
+	if err == nil {
+		s.copied = changes
+	}
+	return err
+}
+
+// copyTo writes the main database to an empty draft, and checks the result.
+func (s *Store) copyTo(partial string) error {
+	if _, err := s.db.Exec("VACUUM INTO ?", drafting.uri(partial)); err != nil {
+		return err
+	}
+	_, err := verify(partial, reading)
 	return err
 }

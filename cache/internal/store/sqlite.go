@@ -1,91 +1,117 @@
 package store
 
 import (
+	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
+	"path/filepath"
 
-	_ "github.com/mattn/go-sqlite3" // the driver
+	"github.com/mattn/go-sqlite3"
 )
 
-const (
-	// formatVersion counts the layouts of the files. A release reads every earlier one.
-	formatVersion = 1
-	// applicationID marks a database as ours: "hwch".
-	applicationID = 0x68776368
-)
-
-// errDamaged is wrapped by errors about a file's content, as opposed to access to it.
-var errDamaged = errors.New("damaged")
-
-// connect opens one connection. An empty path gives a temporary database.
-func connect(path, parameters string) (*sql.DB, error) {
-	name := ""
-	if path != "" {
-		name = "file:" + (&url.URL{Path: path}).EscapedPath() + "?_busy_timeout=5000&" + parameters
-	}
-	db, err := sql.Open("sqlite3", name)
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	return db, nil
+// An access is a way to open a database.
+type access struct {
+	parameters string // of its URI
+	pragmas    string // run after the driver's own
 }
 
-// openDatabase opens a database for writing, and gives a new one its schema.
-func openDatabase(path, schema string) (*sql.DB, error) {
-	if path != "" {
-		// SQLite would let others read it, and gives its log the same mode.
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+// Exclusive locking, if it is set before the first read, keeps the log's index on the heap. Otherwise
+// that is a file mapped for writing, which JFFS2 refuses and a full disk has no room for.
+// The driver would set _journal_mode before _locking_mode, so the journal is left to the pragmas.
+var (
+	// The driver's default, NORMAL, would not sync the log at a commit; nor would macOS flush
+	// the drive without fullfsync. SQLite syncs the folder with a new log's first commit.
+	// secure_delete zeroes what is deleted, since it may be about people.
+	live = access{
+		"mode=rw&_locking_mode=EXCLUSIVE&_synchronous=FULL&_txlock=immediate",
+		`PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 256;
+		PRAGMA journal_size_limit = 1048576; PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON`,
+	}
+	// inspecting reads a file of the locked folder with its log, and changes neither. A file that is
+	// open for reading cannot be locked exclusively, hence the VFS that takes no locks.
+	inspecting = access{parameters: "mode=ro&vfs=unix-none&_locking_mode=EXCLUSIVE"}
+	// reading is for a file from elsewhere, which another process may have open.
+	reading = access{parameters: "mode=ro"}
+	// drafting fills a draft, which is synced once and thrown away on any failure.
+	drafting = access{"mode=rw&_locking_mode=EXCLUSIVE&_synchronous=OFF", "PRAGMA journal_mode = OFF"}
+)
+
+// A connector gives every connection its settings, also one with which database/sql replaces another.
+type connector struct{ uri, pragmas string }
+
+func (connector) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(c.uri)
+	if err != nil || c.pragmas == "" {
+		return conn, err
+	}
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, c.pragmas, nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+// open returns a database with one connection, which is made at its first use.
+func (c connector) open() *sql.DB {
+	db := sql.OpenDB(c)
+	db.SetMaxOpenConns(1)
+	return db
+}
+
+func (a access) uri(path string) string {
+	return "file:" + (&url.URL{Path: filepath.Clean(path)}).EscapedPath() + "?" + a.parameters
+}
+
+func (a access) open(path string) *sql.DB { return connector{a.uri(path), a.pragmas}.open() }
+
+// use opens a database for the length of work.
+func (a access) use(path string, work func(*sql.DB) error) error {
+	db := a.open(path)
+	return errors.Join(work(db), db.Close())
+}
+
+// openLive opens a database for writing. If there is none it makes one, whole or not at all.
+func openLive(path, schema string) (*sql.DB, error) {
+	if !exists(path) {
+		err := replaceFile(path, func(partial string) error { return build(partial, schema, startLog) })
 		if err != nil {
 			return nil, err
 		}
-		if err := file.Close(); err != nil {
-			return nil, err
-		}
 	}
-	// In WAL mode, only FULL syncs the log at every commit.
-	db, err := connect(path, "_journal_mode=WAL&_synchronous=FULL&_cache_size=-512&_txlock=immediate")
-	if err != nil {
-		return nil, err
-	}
-	version, err := checkFormat(db)
-	if err == nil && version == 0 {
-		err = transact(db, func(tx *sql.Tx) error {
-			_, err := tx.Exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d;", schema, applicationID, formatVersion))
-			return err
-		})
-	}
-	if err == nil {
-		_, err = db.Exec("PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 1048576")
-	}
-	if err != nil {
-		return nil, errors.Join(classify(err), db.Close())
+	db := live.open(path)
+	if err := checkFormat(db); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-// checkFormat returns the format of a database, which is 0 if it is empty.
-func checkFormat(db *sql.DB) (version int, err error) {
-	var id, objects int
-	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &objects)
-	switch {
-	case err != nil:
-		return 0, classify(err)
-	case id == 0 && version == 0 && objects == 0:
-		return 0, nil
-	case id != applicationID || version < 1:
-		return 0, fmt.Errorf("%w: it is not one of hwcache's databases", errDamaged)
-	case version > formatVersion:
-		return 0, fmt.Errorf("it has format %d, and this hwcache reads up to %d: use a later release", version, formatVersion)
-	default:
-		return version, nil
-	}
+// build gives an empty draft a schema, and then takes the steps.
+func build(partial, schema string, steps ...func(*sql.DB) error) error {
+	return drafting.use(partial, func(db *sql.DB) error {
+		if err := format(db, schema); err != nil {
+			return err
+		}
+		for _, step := range steps {
+			if err := step(db); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
+// startLog is the last step for a draft that will go live. Later it would need a rollback
+// journal, and one that a crash left behind would stop the file from being inspected.
+func startLog(db *sql.DB) error {
+	_, err := db.Exec("PRAGMA journal_mode = WAL")
+	return err
+}
+
+// transact does work all or none, and returns once it is on disk.
 func transact(db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.Begin()
 	if err != nil {
@@ -95,7 +121,12 @@ func transact(db *sql.DB, work func(*sql.Tx) error) error {
 		_ = tx.Rollback() // SQLite has often done so already
 		return err
 	}
-	return tx.Commit()
+	if err = tx.Commit(); isSyncFailure(err) {
+		// The refused transaction lies whole in the log, where a restart would find it.
+		// Any other one overwrites it, even if that cannot be synced either.
+		_, _ = db.Exec(fmt.Sprintf("PRAGMA user_version = %d", formatVersion))
+	}
+	return err
 }
 
 // each calls visit with a function that scans the current row of a query.
@@ -107,7 +138,7 @@ func each(db *sql.DB, visit func(scan func(...any) error) error, query string, a
 	defer rows.Close()
 	scan := func(into ...any) error {
 		if err := rows.Scan(into...); err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
 		return nil
 	}

@@ -13,9 +13,14 @@ import (
 // statements are fixed, so a plain error means that the schema is not ours.
 func classify(err error) error {
 	var failure sqlite3.Error
-	if errors.As(err, &failure) && !errors.Is(err, errDamaged) &&
+	if errors.As(err, &failure) && !errors.Is(err, ErrDamaged) &&
 		(failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB || failure.Code == sqlite3.ErrError) {
-		return fmt.Errorf("%w: %w", errDamaged, err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return err
+}
+
+func isSyncFailure(err error) bool {
+	var failure sqlite3.Error
+	return errors.As(err, &failure) && failure.ExtendedCode == sqlite3.ErrIoErrFsync
 }

@@ -2,7 +2,6 @@ package cache_test
 
 import (
 	"bytes"
-	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
@@ -105,32 +104,16 @@ func TestAFailedOpenLeavesTheGoodCopy(t *testing.T) {
 
 	s, err := store.Open(dir)
 	b.must(err)
-	b.must(s.Apply(store.Edit{Define: []store.Definition{{Kind: "table", Name: "Future", Body: `{"standard":true}`}}}))
+	b.must(s.Apply(store.Edit{Define: []store.Definition{{Kind: "table", Name: "future", Body: `{"name":"Future","standard":true}`}}}))
 	b.must(s.Close())
 	b.must(os.WriteFile(path, good, 0o600))
 	b.must(os.Chtimes(path, time.Time{}, morning))
 
 	_, err = cache.Open(cache.Options{Dir: dir})
-	wantError(t, err, "Future", "later release")
+	wantError(t, err, "future", "later release")
 	if after, _ := os.ReadFile(path); !bytes.Equal(after, good) {
 		t.Error("the good copy was replaced by one that does not open")
 	}
-}
-
-func TestAnArchiveThatCannotOpenChangesNothing(t *testing.T) {
-	options := cache.Options{Dir: t.TempDir()}
-	b := open(t, options, "create table S (n integer) archived; alter table S not archived")
-	b = b.restart(options)
-	db, err := sql.Open("sqlite3", filepath.Join(options.Dir, "archive.db"))
-	b.must(err)
-	_, err = db.Exec("PRAGMA user_version = 99")
-	b.must(err)
-	b.must(db.Close())
-	for range 2 {
-		_, err = b.Exec(b.ctx, "alter table S archived")
-		wantError(t, err, "format 99")
-	}
-	b.restart(options).expect("select count(*) from S", "0")
 }
 
 func TestCreatingAFailedStreamAgainRestartsIt(t *testing.T) {
