@@ -1,4 +1,4 @@
-package gapl
+package gapl_test
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/gapl/internal/codegen"
-	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
@@ -96,17 +96,16 @@ func TestChunks(t *testing.T) {
 
 func (c chunk) run(t *testing.T, style codegen.Style) (output, problems []string) {
 	note := func(kind string, err error) {
-		if located, ok := errors.AsType[*SourceError](err); ok {
+		if located, ok := errors.AsType[*gapl.SourceError](err); ok {
 			problems = append(problems, fmt.Sprintf("%s %d:%d: %s", kind, located.Line, located.Column, located.Message))
 		} else if err != nil {
 			t.Fatalf("an error with no place: %v", err)
 		}
 	}
-	code, err := compile(diag.Source{Name: c.name, Text: c.source}, vmtest.Tables(), style)
+	program, err := gapl.CompileAs(diag.Source{Name: c.name, Text: c.source}, vmtest.Tables(), style)
 	if note("refused", err); err != nil {
 		return nil, problems
 	}
-	program := bytecode.Seal(code)
 	host := vmtest.NewHost(program)
 	m := vm.New(program, host, vm.Options{})
 	note("fault", m.Init())
@@ -123,7 +122,7 @@ func (c chunk) run(t *testing.T, style codegen.Style) (output, problems []string
 	return host.Lines, problems
 }
 
-func parseEvent(t *testing.T, program *Program, text string) (topic int, rows *tuple.Batch) {
+func parseEvent(t *testing.T, program *gapl.Program, text string) (topic int, rows *tuple.Batch) {
 	name, cells, _ := strings.Cut(text, " ")
 	topic = slices.IndexFunc(program.Topics(), func(table tuple.Table) bool { return table.Name == name })
 	rows = tuple.NewBatch(program.Topics()[topic].Schema)

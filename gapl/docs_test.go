@@ -1,4 +1,4 @@
-package gapl
+package gapl_test
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package gapl
+package gapl_test
 
 import (
 	"errors"
@@ -8,19 +8,20 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
 )
 
-func mustCompile(t *testing.T, source string) *bytecode.Program {
+func mustCompile(t *testing.T, source string) *gapl.Program {
 	t.Helper()
-	program, err := Compile("x.gapl", source, vmtest.Tables())
+	program, err := gapl.Compile("x.gapl", source, vmtest.Tables())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return bytecode.Unseal(program)
+	return program
 }
 
 func TestErrorText(t *testing.T) {
@@ -31,14 +32,14 @@ func TestErrorText(t *testing.T) {
 		"# one\rsubscribe e to Nums; // two\rbehavior { f(); }\r": "x.gapl:3:12: there is no function f\n  behavior { f(); }\n             ^",
 		"": `x.gapl:1:1: expected "subscribe", found end of text`,
 	} {
-		if _, err := Compile("x.gapl", source, vmtest.Tables()); err == nil || err.Error() != want {
+		if _, err := gapl.Compile("x.gapl", source, vmtest.Tables()); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
 	}
 }
 
 func TestStringsKeepAnyBytes(t *testing.T) {
-	program := bytecode.Seal(mustCompile(t, "subscribe e to Nums; initialization { send('\xff\x00', lower('A\xfe')); } behavior {}"))
+	program := mustCompile(t, "subscribe e to Nums; initialization { send('\xff\x00', lower('A\xfe')); } behavior {}")
 	host := vmtest.NewHost(program)
 	if err := vm.New(program, host, vm.Options{}).Init(); err != nil || host.Lines[0] != `"\xff\x00" "a\xfe"` {
 		t.Errorf("got %s, %v", host.Lines, err)
@@ -63,7 +64,7 @@ func TestLimits(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			mustCompile(t, test.program(test.most))
-			if _, err := Compile("x.gapl", test.program(test.most+1), vmtest.Tables()); err == nil || !strings.Contains(err.Error(), test.want) {
+			if _, err := gapl.Compile("x.gapl", test.program(test.most+1), vmtest.Tables()); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("over the limit: %v, want %q", err, test.want)
 			}
 		})
@@ -90,7 +91,7 @@ func TestGuard(t *testing.T) {
 		"if (f.daddr == 'a') f = NULL;":                    nil,
 		"if (!(f.daddr == 'a' && f.dport == 53)) send(f);": nil,
 	} {
-		got := mustCompile(t, "subscribe f to Flows; int n; string me = 'a'; behavior {"+body+"}").Guard
+		got := bytecode.Unseal(mustCompile(t, "subscribe f to Flows; int n; string me = 'a'; behavior {"+body+"}")).Guard
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", body, got, want)
 		}
@@ -99,20 +100,20 @@ func TestGuard(t *testing.T) {
 		"subscribe e to Sparse; behavior { if (e.i == 0) send(e); }",
 		"subscribe e to Nums; subscribe t to Timer; behavior { if (e.n == 0) send(e); }",
 	} {
-		if got := mustCompile(t, source).Guard; got != nil {
+		if got := bytecode.Unseal(mustCompile(t, source)).Guard; got != nil {
 			t.Errorf("%s: got %v", source, got)
 		}
 	}
 }
 
 func TestProgramTellsItsHostWhatItTouches(t *testing.T) {
-	p := mustCompile(t, `subscribe t to timer; associate a with allowances; associate b with BWUsage;
-		behavior { remove(b, 'k'); publish('Nums', 1); publish('nums', 2); publish('Later', 1); }`)
+	p := bytecode.Unseal(mustCompile(t, `subscribe t to timer; associate a with allowances; associate b with BWUsage;
+		behavior { remove(b, 'k'); publish('Nums', 1); publish('nums', 2); publish('Later', 1); }`))
 	got := fmt.Sprint(p.Topics[0].Name, p.Topics[0].Schema, p.Tables[0].Name, p.Tables[0].Written, p.Tables[1].Written, p.Publishes, p.PublishesAnywhere)
 	if want := "Timer()Allowancesfalse true [Nums Later] false"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if !mustCompile(t, "subscribe e to Nums; behavior { publish(currentTopic(), 1); }").PublishesAnywhere {
+	if !bytecode.Unseal(mustCompile(t, "subscribe e to Nums; behavior { publish(currentTopic(), 1); }")).PublishesAnywhere {
 		t.Error("a computed target was missed")
 	}
 }
@@ -124,7 +125,7 @@ func TestConcurrentCompiles(t *testing.T) {
 	for i := range results {
 		group.Go(func() {
 			for _, c := range chunks {
-				if program, err := Compile(c.name, c.source, vmtest.Tables()); err != nil {
+				if program, err := gapl.Compile(c.name, c.source, vmtest.Tables()); err != nil {
 					results[i] += err.Error()
 				} else {
 					results[i] += program.Listing()
@@ -146,10 +147,10 @@ func FuzzCompile(f *testing.F) {
 		f.Add(c.source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		program, err := Compile("x.gapl", source, vmtest.Tables())
+		program, err := gapl.Compile("x.gapl", source, vmtest.Tables())
 		if err == nil {
 			program.Listing()
-		} else if e, ok := errors.AsType[*SourceError](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
+		} else if e, ok := errors.AsType[*gapl.SourceError](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
 			t.Fatalf("an error with no place: %v", err)
 		}
 	})
@@ -161,7 +162,7 @@ func FuzzRun(f *testing.F) {
 		f.Add(c.source, int64(1), "a")
 	}
 	f.Fuzz(func(t *testing.T, source string, number int64, text string) {
-		program, err := Compile("x.gapl", source, vmtest.Tables())
+		program, err := gapl.Compile("x.gapl", source, vmtest.Tables())
 		if err != nil {
 			return
 		}

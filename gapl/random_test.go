@@ -1,4 +1,4 @@
-package gapl
+package gapl_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/gapl/internal/codegen"
 	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -90,15 +91,15 @@ func TestFusedCodeEqualsPlainCode(t *testing.T) {
 
 		var transcripts [2][]string
 		for i, style := range []codegen.Style{codegen.Plain, codegen.Fused} {
-			program, err := compile(source, vmtest.Tables(), style)
+			program, err := gapl.CompileAs(source, vmtest.Tables(), style)
 			if err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
-			for _, in := range program.Code {
+			for _, in := range bytecode.Unseal(program).Code {
 				used[in.Op] = true
 			}
-			host := vmtest.NewHost(bytecode.Seal(program))
-			m := vm.New(bytecode.Seal(program), host, vm.Options{})
+			host := vmtest.NewHost(program)
+			m := vm.New(program, host, vm.Options{})
 			if err := m.Init(); err != nil {
 				t.Fatal(err)
 			}

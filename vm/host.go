@@ -10,6 +10,7 @@ import (
 // goroutine that runs the machine, and turns any error into a fault.
 //
 // The slices passed to a host are valid only during the call. Strings never change.
+// No release will add a method to Host or to [Table].
 type Host interface {
 	// Now returns the time for tstampNow, and for a send that has none of its own.
 	Now() tuple.Time
@@ -21,9 +22,9 @@ type Host interface {
 	SendElement(values []tuple.Value, last bool) error
 	// Publish inserts a row in a table.
 	Publish(table string, values []tuple.Value) error
-	// PublishRow is Publish with the columns of an event.
+	// PublishRow is Publish with the columns of an event, which saves a host that keeps batches from unpacking them.
 	PublishRow(table string, rows *tuple.Batch, row int) error
-	// Print writes a line to the server's output.
+	// Print writes a line for GAPL's print.
 	Print(text string)
 }
 

@@ -1,4 +1,4 @@
-// Package bytecode defines the programs that package vm runs, and an [Assembler]
+// Package bytecode defines the programs that package machine runs, and an [Assembler]
 // for the two compilers that make them.
 //
 // # The machine
@@ -16,7 +16,7 @@
 // # Routines
 //
 // A routine is the code from an entry to an [End]. An automaton has two. CQL
-// assembles one for each thing that it evaluates, and runs them with vm.Evaluator:
+// assembles one for each thing that it evaluates, and runs them with machine.Evaluator:
 //
 //	a := bytecode.NewAssembler(source)
 //	row, keep := a.Variable("row", bytecode.Event), a.Variable("keep", bytecode.Bool)
@@ -28,7 +28,7 @@
 //	a.Emit(pos, bytecode.Select)
 //	a.Place(skip)
 //	a.Emit(pos, bytecode.End)
-//	e := vm.NewEvaluator(a.Finish(), vm.Options{})
+//	e := machine.NewEvaluator(a.Finish())
 //	selected, err := e.Scan(entry, row, batch, 0, batch.Len())
 //
 // A join binds one Event slot for each batch. SQL's NULL is an Any slot that holds

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/internal/valuetext"
@@ -68,7 +69,7 @@ type Host struct {
 }
 
 // NewHost returns a host whose tables are empty.
-func NewHost(program *bytecode.Sealed) *Host {
+func NewHost(program *gapl.Program) *Host {
 	h := &Host{}
 	for _, a := range bytecode.Unseal(program).Tables {
 		h.tables = append(h.tables, &table{Association: a, host: h})

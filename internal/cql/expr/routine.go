@@ -6,8 +6,8 @@ import (
 	bc "github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/machine"
 	"github.com/hwcache/hwcache/tuple"
-	"github.com/hwcache/hwcache/vm"
 )
 
 // A label is a place in the code.
@@ -48,12 +48,12 @@ func (r *routine) compute(e *Expr) Eval {
 	if e.Nullable {
 		r.set(isNull, true)
 	}
-	machine := r.finish()
+	evaluator := r.finish()
 	return func() (tuple.Value, error) {
-		if err := machine.Eval(r.entry); err != nil || machine.Value(isNull).Bool() {
+		if err := evaluator.Eval(r.entry); err != nil || evaluator.Value(isNull).Bool() {
 			return tuple.Value{}, r.explain(err)
 		}
-		return machine.Value(result), nil
+		return evaluator.Value(result), nil
 	}
 }
 
@@ -65,19 +65,19 @@ func (r *routine) selectRows(conditions []*Expr, timeSlot int) Selection {
 	}
 	r.Emit(diag.Pos{}, bc.Select)
 	r.Place(skip)
-	machine := r.finish()
+	evaluator := r.finish()
 	return func(selected []int32, rows *tuple.Batch, from, to int) ([]int32, error) {
-		passed, err := machine.Scan(r.entry, r.row, rows, from, to)
+		passed, err := evaluator.Scan(r.entry, r.row, rows, from, to)
 		return append(selected, passed...), r.explain(err)
 	}
 }
 
-func (r *routine) finish() *vm.Evaluator {
+func (r *routine) finish() *machine.Evaluator {
 	r.Emit(diag.Pos{}, bc.End)
-	machine := vm.NewEvaluator(r.Finish(), vm.Options{Location: r.compiler.Zone})
-	machine.Share(r.compiler.Frame)
+	evaluator := machine.NewEvaluator(r.Finish())
+	evaluator.Share(r.compiler.Frame)
 	r.Assembler = nil
-	return machine
+	return evaluator
 }
 
 // explain turns the machine's fault into the error that walking the tree would give.

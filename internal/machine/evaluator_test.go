@@ -1,4 +1,4 @@
-package vm_test
+package machine_test
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 
 	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/machine"
 	"github.com/hwcache/hwcache/tuple"
-	"github.com/hwcache/hwcache/vm"
 )
 
 func TestEvaluatorSelectsAndCalls(t *testing.T) {
@@ -30,7 +30,7 @@ func TestEvaluatorSelectsAndCalls(t *testing.T) {
 	a.Place(skip)
 	a.Emit(pos, bytecode.End)
 
-	e, input := vm.NewEvaluator(a.Finish(), vm.Options{}), nums(4, 1, 10, 7)
+	e, input := machine.NewEvaluator(a.Finish()), nums(4, 1, 10, 7)
 	e.Set(least, tuple.IntValue(2))
 	selected, err := e.Scan(entry, row, input, 0, 3)
 	if err != nil || !slices.Equal(selected, []int32{0, 2}) || e.Value(n).Int() != 5 {

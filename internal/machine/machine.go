@@ -1,15 +1,14 @@
-// Package vm runs compiled GAPL automata and CQL expressions.
+// Package machine executes bytecode: automata, for package vm, and CQL's expressions,
+// through an [Evaluator].
 //
-// Compile a program with package gapl, give it and a [Host] to [New], call
-// [Machine.Init] once, and then [Machine.Run] for each run of events. Most Go
-// programs want package cache instead, which is such a host.
-//
-// Whatever a program does wrong, an endless loop and runaway memory included, comes
-// back as a [Fault]. A machine belongs to one goroutine at a time.
+// Start at execute.go, the dispatch loop. link.go points each instruction at its slots,
+// slot.go says how a slot holds a value, and memory.go enforces the cap on live values.
+// Most other files hold one family of builtins.
 //
 // Handling an event copies nothing: variables borrow strings and rows from the batch
-// until [Machine.Release], and containers copy what they keep.
-package vm
+// until [Machine.Release], and containers copy what they keep. A machine belongs to
+// one goroutine at a time.
+package machine
 
 import (
 	"cmp"
@@ -20,12 +19,6 @@ import (
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// Options are a machine's settings. The zero value is valid.
-type Options struct {
-	Location *time.Location // the zone of the calendar builtins; nil for UTC
-	MaxBytes int64          // the cap on live memory; 0 for 64 MiB
-}
 
 // A Machine is one running program: its variables and its place.
 type Machine struct {
@@ -56,19 +49,16 @@ type Machine struct {
 	selected []int32       // by Select
 }
 
-// New returns a machine for a gapl.Program, whose variables have their starting values.
-func New(program *bytecode.Sealed, host Host, options Options) *Machine {
-	return newMachine(bytecode.Unseal(program), host, options)
-}
-
-func newMachine(program *bytecode.Program, host Host, options Options) *Machine {
+// New returns a machine whose variables have their starting values. It takes a table for each of
+// the program's. A nil location is UTC, and a maxBytes of 0 is the default cap on live memory.
+func New(program *bytecode.Program, host Host, tables []Table, location *time.Location, maxBytes int64) *Machine {
 	m := &Machine{
 		program:  program,
 		slots:    make([]slot, len(program.Slots)),
 		host:     host,
-		location: cmp.Or(options.Location, time.UTC),
+		location: cmp.Or(location, time.UTC),
 		tables:   make([]association, len(program.Tables)),
-		memory:   newMemory(program, cmp.Or(options.MaxBytes, defaultMaxBytes)),
+		memory:   newMemory(program, cmp.Or(maxBytes, defaultMaxBytes)),
 	}
 	for i, described := range program.Slots {
 		if m.slots[i].set(described.Value); described.Kind != bytecode.Any {
@@ -76,24 +66,19 @@ func newMachine(program *bytecode.Program, host Host, options Options) *Machine 
 		}
 	}
 	for i := range m.tables {
-		m.tables[i] = association{Table: host.Table(i), name: program.Tables[i].Name, schema: program.Tables[i].Schema}
+		m.tables[i] = association{Table: tables[i], name: program.Tables[i].Name, schema: program.Tables[i].Schema}
 	}
 	m.link()
 	return m
 }
 
-// Init runs the initialization. Its error is a [*Fault].
+// Init runs the initialization. Its error is an [*Error].
 func (m *Machine) Init() error {
 	m.input = nil
 	return m.start(m.program.Init, 0, 0)
 }
 
-// Run runs the behavior once for each row from up to to, which are events of the
-// program's topic with the given index. It returns the first row not yet handled.
-//
-// That is before to if the host called [Machine.Pause], if the loops have made
-// 100,000 turns, or on a [*Fault]. After a fault it is the row that follows the
-// faulting one, and the machine can go on. The batch must never change.
+// Run runs the behavior for rows of a topic, as vm.Machine.Run describes. Its error is an [*Error].
 func (m *Machine) Run(topic int, rows *tuple.Batch, from, to int) (next int, err error) {
 	if from >= to {
 		return from, nil
@@ -110,7 +95,7 @@ func (m *Machine) start(entry bytecode.Entry, from, to int) error {
 	m.row, m.stop, m.turns, m.turnLimit = from, to, 0, maxTurns
 	m.version++
 	if err := m.execute(&m.code[entry]); err != nil {
-		return &Fault{m.program.Source.Errorf(m.program.Sites[m.pc].Pos, "%v", err), err}
+		return &Error{m.program.Source.Errorf(m.program.Sites[m.pc].Pos, "%v", err), err}
 	}
 	return nil
 }
@@ -121,17 +106,17 @@ func (m *Machine) Row() int { return m.row }
 // Pause makes Run return when this event ends. It is for the host's callbacks.
 func (m *Machine) Pause() { m.stop = 0 }
 
-// A Fault is a program's mistake, or its host's refusal, at a place in the source.
-type Fault struct {
+// An Error is a program's mistake, or its host's refusal, at a place in the source.
+type Error struct {
 	located *diag.Error
 	cause   error
 }
 
 // Error returns "file:line:column: message", then the source line and a caret.
-func (f *Fault) Error() string { return f.located.Error() }
+func (e *Error) Error() string { return e.located.Error() }
 
 // Unwrap returns the error that holds the place.
-func (f *Fault) Unwrap() error { return f.located }
+func (e *Error) Unwrap() error { return e.located }
 
-// Is reports whether the fault came from a host's error that matches target.
-func (f *Fault) Is(target error) bool { return errors.Is(f.cause, target) }
+// Is reports whether the cause, such as a host's error, matches target.
+func (e *Error) Is(target error) bool { return errors.Is(e.cause, target) }

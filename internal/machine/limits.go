@@ -1,4 +1,4 @@
-package vm
+package machine
 
 const (
 	// maxTurns is how often loops may go round in one event. One more is a fault.
@@ -10,6 +10,6 @@ const (
 	bulkBytes    = 8 << 10
 	bytesPerTurn = 1 << 10
 
-	// defaultMaxBytes is the memory cap when Options gives none.
+	// defaultMaxBytes is the memory cap when none is given.
 	defaultMaxBytes = 64 << 20
 )

@@ -1,4 +1,4 @@
-package vm
+package machine
 
 import (
 	"github.com/hwcache/hwcache/internal/bytecode"
@@ -6,13 +6,13 @@ import (
 )
 
 // An Evaluator runs the routines of a CQL query, which have no host. It belongs to
-// one goroutine at a time, its errors are of the type [*Fault], and it borrows
+// one goroutine at a time, its errors are of the type [*Error], and it borrows
 // from the batches that it is given for as long as it lives.
 type Evaluator struct{ machine *Machine }
 
 // NewEvaluator returns an evaluator whose slots have their starting values.
-func NewEvaluator(program *bytecode.Program, options Options) *Evaluator {
-	return &Evaluator{newMachine(program, nil, options)}
+func NewEvaluator(program *bytecode.Program) *Evaluator {
+	return &Evaluator{New(program, nil, nil, nil, 0)}
 }
 
 // Share gives the evaluator the values that [bytecode.Load] reads. The caller may change them between routines.

@@ -1,4 +1,4 @@
-package vm
+package machine
 
 import (
 	"fmt"
@@ -120,7 +120,7 @@ func (m *Machine) executeRare(in *instruction) error {
 	case bc.Print:
 		return m.print(in.a)
 	default:
-		panic("vm: no code for " + in.op.String())
+		panic("machine: no code for " + in.op.String())
 	}
 	return nil
 }

@@ -1,0 +1,4 @@
+package gapl
+
+// CompileAs is Compile with a choice of style.
+var CompileAs = compile
