@@ -4,25 +4,25 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/locate"
 )
 
 func newBackupCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "backup [flags] FILE",
+		Use:   "backup FILE",
 		Short: "Copy what a running server stores to a file",
-		Long: `Backup copies the persistent tables, the archives, the schemas, the saved automata and
-the named streams, as they are at one moment. It does not copy the tokens, or the
-rows in the streams' rings.
+		Long: `Backup copies the persistent tables, the schemas, the saved automata and the named
+streams, as they are at one moment, and then the archives. It does not copy the
+tokens, or the rows in the streams' rings.
 
 The server writes FILE itself, on its own machine and as its own user.`,
-		Example: "  hwcache backup /mnt/usb/hwcache.backup",
+		Example: "  hwcache backup monday.backup",
 		Args:    cobra.ExactArgs(1),
 	}
 	return asClient(command, func(ctx context.Context, client *clients.Client, args []string) error {
@@ -39,16 +39,20 @@ The server writes FILE itself, on its own machine and as its own user.`,
 }
 
 func newRestoreCommand() *cobra.Command {
-	var folder string
+	var folder, config string
 	command := &cobra.Command{
-		Use:   "restore [flags] FILE",
+		Use:   "restore FILE",
 		Short: "Make a data folder hold what a backup does",
 		Long: `Restore checks the backup, and puts it in the data folder. The folder's server must be
 stopped. The files that it replaces are kept there under other names.`,
-		Example: "  hwcache restore --data /srv/hwcache /mnt/usb/hwcache.backup",
+		Example: "  hwcache restore --data restored monday.backup",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			folder = cmp.Or(folder, os.Getenv("HWCACHE_DATA"), defaultDataFolder())
+			setup, err := locate.ThisMachine().Setup(config)
+			if err != nil {
+				return err
+			}
+			folder = cmp.Or(folder, setup.Folder)
 			if err := cache.Restore(args[0], folder); err != nil {
 				return err
 			}
@@ -56,6 +60,8 @@ stopped. The files that it replaces are kept there under other names.`,
 			return nil
 		},
 	}
-	command.Flags().StringVar(&folder, "data", "", "the data `FOLDER` (default $HWCACHE_DATA, or that of serve)")
+	command.Flags().StringVar(&folder, "data", "", "the data `FOLDER` (default that of serve)")
+	command.Flags().StringVar(&config, "config", "", "take the data folder from this config `FILE` (default that of serve)")
+	completesAs(command.Flags(), "config", "FILE.toml")
 	return command
 }

@@ -106,7 +106,7 @@ func TestQueryCommand(t *testing.T) {
 	p.client(0, "", "query", "--format", "jsonl", "select * from T [last]").prints(`{"timestamp":"T","n":20,"s":"b;"}` + "\n")
 	p.client(1, "# a comment\ninsert into T values (3, 'c')\nselect 1 +;\n\n  select nope from T; select\nsum(n) from T", "query", "--format", "csv").
 		prints("sum(n)\n24\n").says("stdin:3:11: ", "stdin:5:10: ", "    select nope from T; select\n           ^")
-	p.client(2, "", "query", "--format", "xml", "show tables").says("the formats are")
+	p.client(2, "", "query", "--format", "xml", "show tables").says("expected table, csv or jsonl")
 
 	piped := p.startClient("query", "--format", "jsonl")
 	fmt.Fprintln(piped.stdin, "select count(*) as n from T;")
@@ -156,17 +156,17 @@ func TestRegisterAndWatchCommands(t *testing.T) {
 	first.expect(`{"automaton":"half","time":"T","values":[50]}`).interrupt().exits(0)
 	p.client(0, "", "query", "insert into T values (0)")
 	second.expect("half-2  T  50", file+":2:21: ").exits(1)
-	p.client(1, "behavior {", "register", "-").says("-:1:")
+	p.client(1, "behavior {", "register", "-").says("stdin:1:")
 
 	p.client(0, "", "register", "--save", "--from-oldest", file).prints("").says("saved half")
-	watch := p.startClient("watch", "--snapshot", "--format", "csv", "half").expect("watching half", "half,T,50")
+	watch := p.startClient("watch", "--from-oldest", "--format", "csv", "half").expect("watching half", "half,T,50")
 	p.client(0, "subscribe t to T; behavior { send(t.n); }", "register", "--save", "--name", "half", "-")
 	p.client(0, "", "query", "insert into T values (4)")
 	watch.expect("half,T,4")
 	p.client(1, "", "unregister", "nothing", "half").says(`no automaton "nothing"`)
 	watch.expect("hwcache: the automaton half has stopped").exits(1)
 
-	p.client(0, "", "watch", "--snapshot", "-n", "2", "--format", "jsonl", "T").prints(`{"timestamp":"T","n":2}` + "\n" + `{"timestamp":"T","n":0}` + "\n")
+	p.client(0, "", "watch", "--from-oldest", "-n", "2", "--format", "jsonl", "T").prints(`{"timestamp":"T","n":2}` + "\n" + `{"timestamp":"T","n":0}` + "\n")
 	p.client(1, "", "watch", "Flowz").says("did you mean Flows")
 }
 

@@ -1,24 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/dataflow"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/replay"
-	"github.com/hwcache/hwcache/internal/status"
+	"github.com/hwcache/hwcache/internal/settings"
+	"github.com/hwcache/hwcache/internal/usage"
 )
 
 func newGraphCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "graph [flags] [STEP...]",
+		Use:   "graph [STEP]...",
 		Short: "Show what feeds what, and how soon each output answers",
 		Long: `Graph prints the flow of events through topics, automata and continuous queries.
 For each automaton and query it predicts, from windows and measured processing times:
@@ -29,16 +26,17 @@ For each automaton and query it predicts, from windows and measured processing t
 
 With no steps it asks a server. With steps, which are those of hwcache run, it needs none.`,
 		Example: `  hwcache graph
-  hwcache graph --format dot queries.cql alerts.gapl home.pcapng | dot -Tsvg > graph.svg`,
+  hwcache graph --format dot tables.cql scans.gapl home.pcapng | dot -Tsvg > graph.svg`,
 	}
-	format := command.Flags().String("format", "text", "the `FORMAT`: text or dot")
-	netFlow := command.Flags().Bool("netflow", false, "read UDP in captures as NetFlow or IPFIX exports")
-	show := func(status clients.Status) error {
-		render := (*dataflow.Graph).Text
-		if *format == "dot" {
-			render = (*dataflow.Graph).DOT
+	format, netFlow := "text", false
+	command.Flags().Var(settings.OneOf(&format, "text", "dot"), "format", "how to print the graph")
+	addNetFlowFlag(command, &netFlow)
+	show := func(graph *dataflow.Graph) error {
+		render := graph.Text
+		if format == "dot" {
+			render = graph.DOT
 		}
-		_, err := io.WriteString(command.OutOrStdout(), render(dataflow.New(status)))
+		_, err := io.WriteString(command.OutOrStdout(), render())
 		return err
 	}
 	fromServer := asClient(command, func(ctx context.Context, client *clients.Client, _ []string) error {
@@ -46,34 +44,20 @@ With no steps it asks a server. With steps, which are those of hwcache run, it n
 		if err != nil {
 			return err
 		}
-		return show(status)
+		return show(dataflow.New(status))
 	}).RunE
 	command.RunE = func(command *cobra.Command, steps []string) error {
-		switch {
-		case !slices.Contains([]string{"text", "dot"}, *format):
-			return usagef("the formats are text and dot")
-		case len(steps) == 0:
+		if len(steps) == 0 {
 			return fromServer(command, nil)
-		case command.Flags().Changed("server"):
-			return usagef("give either steps or --server")
-		default:
-			return explainReplay(command, graphSteps(command, steps, *netFlow, show))
 		}
+		if command.Flags().Changed("server") {
+			return usage.Errorf("give either steps or --server")
+		}
+		graph, err := dataflow.OfSteps(command.Context(), steps, netFlow, command.ErrOrStderr())
+		if graph == nil {
+			return err
+		}
+		return cmp.Or(show(graph), err)
 	}
 	return command
-}
-
-// graphSteps takes the steps without printing their results, and shows the status that they leave.
-func graphSteps(command *cobra.Command, steps []string, netFlow bool, show func(clients.Status) error) error {
-	r, err := replay.Open(command.Context(), steps)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	var showErr error
-	err = r.Run(command.Context(), replay.Options{
-		NetFlow: netFlow, Results: output.NewWriter(io.Discard, output.JSONL), Messages: command.ErrOrStderr(),
-		Inspect: func(final cache.Status) { showErr = show(status.Of(final)) },
-	})
-	return errors.Join(err, showErr)
 }

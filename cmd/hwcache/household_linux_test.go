@@ -250,7 +250,7 @@ func TestTheRouterFindsItsSubnetsAndDevices(t *testing.T) {
 				t.Errorf("history:\n%s", history)
 			}
 			awaitOutput(t, r.process, "would restrict")
-			if shown := r.hwcache("firewall", "show"); !strings.Contains(shown, r.mac) || r.blocked() {
+			if shown := r.hwcache("firewall", "list"); !strings.Contains(shown, r.mac) || r.blocked() {
 				t.Errorf("blocked: %v, and shown:\n%s", r.blocked(), shown)
 			}
 		})

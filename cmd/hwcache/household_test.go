@@ -17,7 +17,7 @@ func startHousehold(t *testing.T) *serveProcess {
 	t.Parallel()
 	p := startServe(t, nil, "--household")
 	p.do("query", "insert into Leases values ('"+tabletMAC+"', '192.168.1.20', 'tablet', 'add'), ('"+phoneMAC+"', '192.168.1.21', '=1+1', 'add')")
-	p.do("household", "settings", "--zone", "Europe/London")
+	p.do("household", "settings", "--time-zone", "Europe/London")
 	return p
 }
 
@@ -53,9 +53,9 @@ func TestAllowanceCommands(t *testing.T) {
 	p.do("allowance", "list").prints("").says("There are no allowances")
 	p.do("allowance", "set", "Tablet", "2GiB", "--per", "week", "--rate", "2Mbit").shows("2 GiB a week", "throttle to 2 Mbit/s").says("--enforce")
 	p.download("192.168.1.20", "3e9")
-	p.do("firewall", "show").shows("tablet", tabletMAC, "throttle")
+	p.do("firewall", "list").shows("tablet", tabletMAC, "throttle")
 	p.do("allowance", "top-up", "02-00-00-00-00-01", "2", "GB").shows("2 GiB a week + 2 GB", "3 GB (72%)")
-	p.do("firewall", "show").prints("").says("Nobody")
+	p.do("firewall", "list").prints("").says("Nobody")
 	p.do("allowance", "set", "tablet", "1GB").shows("used up")
 	p.answers(all, tabletMAC+",1000000000,week,throttle,250000,2000000000")
 	p.do("allowance", "pause", "tablet", "--for", "2d").shows("paused until")
@@ -70,7 +70,7 @@ func TestAllowanceCommands(t *testing.T) {
 	p.client(2, "", "allowance", "set", "tablet", "2GB", "--action", "warn", "--rate", "1Mbit").says("--action throttle")
 	p.client(2, "", "allowance", "top-up", "default", "1GB").says("name the device")
 	p.client(2, "", "allowance", "lst").says("did you mean list?")
-	p.client(2, "", "household", "settings", "--zone", "London").says("Europe/London")
+	p.client(2, "", "household", "settings", "--time-zone", "London").says("Europe/London")
 	p.client(2, "", "household", "settings", "--reset-day", "32").says("from 1 to 31")
 
 	p.do("allowance", "remove", "tablet")
@@ -81,7 +81,7 @@ func TestDeviceCommands(t *testing.T) {
 	p := startHousehold(t)
 	p.download("192.168.1.20", "2000")
 	p.download("192.168.1.21", "1000")
-	p.do("history", "--format", "csv").shows("start,date,device,person,macaddr,down,up\n", ",tablet,", `"'=1+1"`, phoneMAC+",1000,0\n")
+	p.do("history", "--format", "csv").shows("start,date,name,person,macaddr,down,up\n", ",tablet,", `"'=1+1"`, phoneMAC+",1000,0\n")
 
 	p.do("device", "name", "192.168.1.21", "Alice's phone")
 	p.do("device", "group", "Alice", "tablet")

@@ -1,4 +1,7 @@
 // Command hwcache is the cache's server, its clients and its tools.
+//
+// This package is only flags, help and wiring. root.go lists the commands, and each
+// names the internal package that does its work.
 package main
 
 import (
@@ -10,17 +13,16 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hwcache/hwcache/internal/localzone"
+	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/usage"
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
-
-// errReported ends a command that has already said what failed.
-var errReported = errors.New("failed")
-
-// A usageError is a mistake on the command line that a command finds for itself.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func main() {
+	localzone.Adopt()
+	os.Exit(execute(os.Args[1:]))
+}
 
 // execute runs a command line and returns its exit status: 0, 1 if anything failed, 2 for wrong usage.
 func execute(args []string) int {
@@ -31,18 +33,21 @@ func execute(args []string) int {
 	root := newRootCommand()
 	root.SetArgs(args)
 	started := false
-	noteStart(root, &started)
+	for command := range commands(root) {
+		noteStart(command, &started)
+	}
 	command, err := root.ExecuteContextC(ctx)
+	if err != nil && errors.Is(err, context.Cause(ctx)) {
+		err = context.Canceled // whichever signal it was
+	}
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errReported):
-		return 1
-	case !started || errors.As(err, new(usageError)):
+	case !started || usage.Is(err):
 		fmt.Fprintf(os.Stderr, "hwcache: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
 		return 2
 	default:
-		fmt.Fprintln(os.Stderr, "hwcache:", err)
+		output.Report(os.Stderr, err)
 		return 1
 	}
 }
@@ -54,8 +59,5 @@ func noteStart(command *cobra.Command, started *bool) {
 			*started = true
 			return run(command, args)
 		}
-	}
-	for _, child := range command.Commands() {
-		noteStart(child, started)
 	}
 }

@@ -1,21 +1,19 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/progress"
 	"github.com/hwcache/hwcache/internal/replay"
+	"github.com/hwcache/hwcache/internal/usage"
 )
 
 func newRunCommand() *cobra.Command {
-	format := output.Table
+	var format output.Format
 	var options replay.Options
 	command := &cobra.Command{
-		Use:   "run [flags] STEP...",
+		Use:   "run [STEP]...",
 		Short: "Run scripts and automata over data files, with no server",
 		Long: `Run takes its steps in order on an empty cache, whose clock the data drives.
 
@@ -26,18 +24,17 @@ func newRunCommand() *cobra.Command {
 
 A data file may be gzipped, and - is standard input. Adjacent data files are merged by time.`,
 		Example: `  hwcache run home.pcapng -e 'select saddr, sum(nbytes) from Flows group by saddr'
-  hwcache run --format jsonl tables.cql alerts.gapl Trades=trades.csv`,
+  hwcache run --format jsonl tables.cql scans.gapl Trades=trades.csv`,
 		RunE: func(command *cobra.Command, steps []string) error {
 			if len(steps)+len(options.Queries) == 0 {
-				return usagef("there is nothing to run: give a step or -e")
+				return usage.Errorf("there is nothing to run: give a step or -e")
 			}
-			return explainReplay(command, runReplay(command, steps, format, options))
+			return runReplay(command, steps, format, options)
 		},
 	}
-	flags := command.Flags()
-	flags.Var(&format, "format", "how to print results")
-	flags.StringArrayVarP(&options.Queries, "execute", "e", nil, "`CQL` to run after the last step; repeatable")
-	flags.BoolVar(&options.NetFlow, "netflow", false, "read UDP in captures as NetFlow or IPFIX exports")
+	addFormatFlag(command, &format)
+	command.Flags().StringArrayVarP(&options.Queries, "execute", "e", nil, "`CQL` to run after the last step; may be repeated")
+	addNetFlowFlag(command, &options.NetFlow)
 	return command
 }
 
@@ -49,26 +46,12 @@ func runReplay(command *cobra.Command, steps []string, format output.Format, opt
 	defer r.Close()
 
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
-	bar := &progress{terminal: stderr, measure: r.Progress}
-	options.Results, options.Messages = output.NewWriter(bar.around(stdout), format), bar.around(stderr)
-	defer bar.start(func() {
-		if isTerminal(stdout) {
+	bar := &progress.Bar{Terminal: stderr, Measure: r.Progress}
+	options.Results, options.Messages = output.NewWriter(bar.Around(stdout), format), bar.Around(stderr)
+	defer bar.Start(func() {
+		if progress.IsTerminal(stdout) {
 			_ = options.Results.Flush() // the next result meets the same error
 		}
 	})()
 	return r.Run(command.Context(), options)
-}
-
-func explainReplay(command *cobra.Command, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, new(replay.UsageError)):
-		return usageError{err}
-	case errors.Is(err, context.Canceled), command.Context().Err() != nil:
-		return errors.New("interrupted")
-	case !errors.Is(err, replay.ErrFailed):
-		fmt.Fprintln(command.ErrOrStderr(), replay.Describe(err))
-	}
-	return errReported
 }

@@ -30,6 +30,7 @@ func TestScripts(t *testing.T) {
 // isolate keeps a script away from the user's files and time zone.
 func isolate(env *testscript.Env) error {
 	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("XDG_CONFIG_HOME", env.WorkDir)
 	env.Setenv("TZ", "UTC")
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	return nil

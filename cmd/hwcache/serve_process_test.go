@@ -14,6 +14,13 @@ import (
 	"github.com/hwcache/hwcache/clients"
 )
 
+// The names of the files in a data folder, which users' own programs rely on.
+const (
+	socketName     = "hwcache.sock"
+	readTokenName  = "read.token"
+	adminTokenName = "admin.token"
+)
+
 // A serveProcess is a running hwcache serve.
 type serveProcess struct {
 	t       *testing.T
@@ -37,7 +44,8 @@ func shortTempDir(t *testing.T) string {
 func serveCommand(t *testing.T, env []string, args ...string) *exec.Cmd {
 	command := exec.Command("hwcache", append([]string{"serve"}, args...)...)
 	command.Env = append([]string{
-		"XDG_STATE_HOME=" + shortTempDir(t), "HWCACHE_LISTEN=off", "HWCACHE_HTTP=off", "GORACE=atexit_sleep_ms=0",
+		"XDG_STATE_HOME=" + shortTempDir(t), "XDG_CONFIG_HOME=" + t.TempDir(),
+"HWCACHE_LISTEN=off", "HWCACHE_HTTP=off", "GORACE=atexit_sleep_ms=0",
 	}, env...)
 	return command
 }

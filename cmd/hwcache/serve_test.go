@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/locate"
 	"github.com/hwcache/hwcache/internal/testenv"
 )
 
@@ -43,20 +44,22 @@ func TestServeNeedsNoSetUp(t *testing.T) {
 		t.Setenv(variable, "")
 	}
 	t.Setenv("XDG_STATE_HOME", state)
+	t.Setenv("XDG_CONFIG_HOME", state)
 	address := p.printed["rpc"]
-	for flags, want := range map[serverFlags]string{
+	for target, want := range map[locate.Target]string{
 		{}:                "<nil>",
-		{server: folder}:  "<nil>",
-		{server: address}: "needs a token",
-		{server: address, tokenFile: filepath.Join(folder, adminTokenName)}: "<nil>",
-		{server: address, tokenFile: filepath.Join(folder, readTokenName)}:  "a reading token cannot",
+		{Server: folder}:  "<nil>",
+		{Server: address}: "needs a token",
+		{Server: address, TokenFile: filepath.Join(folder, adminTokenName)}: "<nil>",
+		{Server: address, TokenFile: filepath.Join(folder, readTokenName)}:  "a reading token cannot",
 	} {
-		client, err := flags.dial(p.ctx)
+		target.Machine = locate.ThisMachine()
+		client, err := target.Dial(p.ctx)
 		if err == nil {
 			err = errors.Join(client.Drain(p.ctx), client.Close())
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%+v gave %v, want %s", flags, err, want)
+			t.Errorf("%+v gave %v, want %s", target, err, want)
 		}
 	}
 
@@ -99,7 +102,7 @@ func requireServeFails(t *testing.T, status int, want string, env []string, args
 
 func TestServeRefusesBadSettings(t *testing.T) {
 	config := func(text string) string { return writeServeFile(t, "c.toml", text) }
-	requireServeFails(t, 2, "--listen takes host:port", nil, "--listen", "localhost")
+	requireServeFails(t, 2, `--listen cannot be "localhost": expected host:port`, nil, "--listen", "localhost")
 	requireServeFails(t, 2, "HWCACHE_STREAM_BYTES", []string{"HWCACHE_STREAM_BYTES=lots"})
 	requireServeFails(t, 2, "go together", nil, "--tls-key", "k")
 	requireServeFails(t, 2, "did you mean listen", nil, "--config", config(`listn = "off"`))
@@ -151,8 +154,8 @@ func TestServeOverTLS(t *testing.T) {
 	authority := writeServeFile(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 	p := startServe(t, nil, "--listen", "0", "--tls-cert", authority,
 		"--tls-key", writeServeFile(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
-	flags := serverFlags{server: p.printed["rpc"], tokenFile: filepath.Join(p.printed["data"], adminTokenName), authority: authority}
-	client, err := flags.dial(p.ctx)
+	target := locate.Target{Server: p.printed["rpc"], TokenFile: filepath.Join(p.printed["data"], adminTokenName), Authority: authority}
+	client, err := target.Dial(p.ctx)
 	p.check(err)
 	defer client.Close()
 	events, err := client.Subscribe(p.ctx, "UserEvents", clients.SubscribeOptions{})
@@ -162,8 +165,8 @@ func TestServeOverTLS(t *testing.T) {
 	if got, err := events.Next(p.ctx); err != nil || got.Rows.Text(0, 2) != "secret" {
 		t.Errorf("%+v, %v", got, err)
 	}
-	flags.server = strings.TrimPrefix(flags.server, "tls://")
-	if _, err := flags.dial(p.ctx); err == nil {
+	target.Server = strings.TrimPrefix(target.Server, "tls://")
+	if _, err := target.Dial(p.ctx); err == nil {
 		t.Error("a client without TLS got in")
 	}
 }

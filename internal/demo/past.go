@@ -18,15 +18,15 @@ const (
 	hourlyReach = 14 * 24 * time.Hour // how far back the past is kept hour by hour
 )
 
-// A usage is what one device did in one hour.
-type usage struct {
+// A volume is what one device did in one hour.
+type volume struct {
 	hour        time.Time
 	mac, person string
 	down, up    int64
 }
 
-// A past is usages in order of time, up to the present hour.
-type past []usage
+// A past is volumes in order of time, up to the present hour.
+type past []volume
 
 func startOf(period string, t time.Time) time.Time {
 	switch year, month, day := t.Date(); period {
@@ -52,7 +52,7 @@ func inventPast(now time.Time) (p past) {
 				mood[d.Name] = 0.5 + random.Float64()
 			}
 			down := r.daily * r.share(hour) * mood[d.Name] * (0.4 + 1.2*random.Float64()) * min(now.Sub(hour).Hours(), 1)
-			p = append(p, usage{hour, macOf(d), r.person, 1 + int64(down), int64(down * r.upShare)})
+			p = append(p, volume{hour, macOf(d), r.person, 1 + int64(down), int64(down * r.upShare)})
 		}
 	}
 	for _, a := range allowances() {
@@ -81,9 +81,9 @@ func (r resident) share(hour time.Time) float64 {
 	}
 }
 
-// charged yields the usages that count against an allowance in its present period.
-func (p past) charged(a allowance) iter.Seq[*usage] {
-	return func(yield func(*usage) bool) {
+// charged yields the volumes that count against an allowance in its present period.
+func (p past) charged(a allowance) iter.Seq[*volume] {
+	return func(yield func(*volume) bool) {
 		start := startOf(a.period, p[len(p)-1].hour)
 		for i := range p {
 			if u := &p[i]; !u.hour.Before(start) && (a.person == "" || a.person == u.person) && !yield(u) {

@@ -1,17 +1,17 @@
 // Package output writes query rows and automata's sends as an aligned table, as
 // CSV or as JSON Lines. Every command that prints results uses a [Writer], and
-// the HTTP door uses the same JSON through [AppendJSON].
+// the HTTP door uses the same JSON through [AppendJSON]. [Report] and [Warn] word
+// what goes to standard error.
 package output
 
 import (
-	"errors"
 	"io"
 	"sync"
 
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A Format is a way to write results. A pointer to one serves as the value of a flag.
+// A Format is a way to write results.
 type Format string
 
 // The formats.
@@ -20,22 +20,6 @@ const (
 	CSV   Format = "csv"
 	JSONL Format = "jsonl"
 )
-
-// Set makes f the format with the given name.
-func (f *Format) Set(name string) error {
-	switch format := Format(name); format {
-	case Table, CSV, JSONL:
-		*f = format
-		return nil
-	default:
-		return errors.New("the formats are table, csv and jsonl")
-	}
-}
-
-func (f *Format) String() string { return string(*f) }
-
-// Type is what a command's help shows for the flag's value.
-func (*Format) Type() string { return "table|csv|jsonl" }
 
 // An encoder appends one format to a buffer.
 type encoder interface {

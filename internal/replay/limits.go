@@ -13,7 +13,4 @@ const (
 
 	// maxPipeWait is how long rows from a slow pipe wait for a full batch.
 	maxPipeWait = 500 * time.Millisecond
-
-	// maxSourceBytes is the size of the largest script or automaton that is read.
-	maxSourceBytes = 1 << 30
 )

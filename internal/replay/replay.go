@@ -21,9 +21,6 @@ import (
 	"github.com/hwcache/hwcache/vm"
 )
 
-// ErrFailed says that a replay went on to its end after failures, which it has reported.
-var ErrFailed = errors.New("a step failed")
-
 // Options says how to run a replay.
 type Options struct {
 	Queries  []string // CQL to run once the input is closed
@@ -48,7 +45,8 @@ type run struct {
 
 // Run takes the steps, closes the input and runs the queries. It goes on after
 // a fault or a failed statement, but stops at an automaton that does not compile
-// or at a bad row, as all results would then be wrong. Call it once.
+// or at a bad row, as all results would then be wrong. If it has gone on after
+// failures, it returns [output.ErrReported]. Call it once.
 func (r *Replay) Run(ctx context.Context, options Options) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -69,7 +67,7 @@ func (r *Replay) Run(ctx context.Context, options Options) error {
 		}
 	}
 	if err == nil && state.failed.Load() {
-		return ErrFailed
+		return output.ErrReported
 	}
 	return err
 }

@@ -31,27 +31,16 @@ func (r *run) printed(err error) {
 	}
 }
 
+// fail and warnf put their message after the results that came before it.
 func (r *run) fail(err error) {
 	r.failed.Store(true)
-	r.say(Describe(err))
+	r.printed(r.Results.Flush())
+	output.Report(r.Messages, err)
 }
 
 func (r *run) warnf(format string, args ...any) {
-	r.say("warning: " + string(output.AppendPrintable(nil, fmt.Sprintf(format, args...))))
-}
-
-// say puts a message after the results that came before it.
-func (r *run) say(message string) {
 	r.printed(r.Results.Flush())
-	fmt.Fprintln(r.Messages, message)
-}
-
-// Describe words an error for standard error. One that has a place in a file starts with it, for editors to follow.
-func Describe(err error) string {
-	if _, placed := errors.AsType[*diag.Error](err); placed {
-		return err.Error()
-	}
-	return "hwcache: " + err.Error()
+	output.Warn(r.Messages, fmt.Sprintf(format, args...))
 }
 
 // A logHandler reports the cache's own events. One that carries an error is the

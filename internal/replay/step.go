@@ -14,14 +14,11 @@ import (
 
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/rowfile"
+	"github.com/hwcache/hwcache/internal/script"
+	"github.com/hwcache/hwcache/internal/usage"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// A UsageError is a list of steps that makes no sense, whatever the files hold.
-type UsageError string
-
-func (e UsageError) Error() string { return string(e) }
 
 type stepKind int
 
@@ -61,9 +58,9 @@ func Open(ctx context.Context, args []string) (*Replay, error) {
 		s := parseStep(arg)
 		switch {
 		case s.path == "" || s.kind == rowsStep && s.name == "":
-			return nil, UsageError(fmt.Sprintf("%q is not a step; rows are given as TABLE=FILE", arg))
+			return nil, usage.Errorf("%q is not a step; rows are given as TABLE=FILE", arg)
 		case s.path == standardInput && slices.ContainsFunc(r.steps, func(s *step) bool { return s.path == standardInput }):
-			return nil, UsageError("only one step can read standard input")
+			return nil, usage.Errorf("only one step can read standard input")
 		}
 		r.steps = append(r.steps, s)
 	}
@@ -88,11 +85,11 @@ func parseStep(arg string) *step {
 			return &step{kind: rowsStep, path: path, name: table}
 		}
 	}
-	switch extension := filepath.Ext(arg); strings.ToLower(extension) {
-	case ".cql", ".sql", ".rc":
+	switch script.KindOf(arg) {
+	case script.CQL, script.Original:
 		return &step{kind: scriptStep, path: arg}
-	case ".gapl":
-		return &step{kind: automatonStep, path: arg, name: strings.TrimSuffix(filepath.Base(arg), extension)}
+	case script.GAPL:
+		return &step{kind: automatonStep, path: arg, name: script.AutomatonName(arg)}
 	default:
 		return &step{kind: captureStep, path: arg}
 	}
@@ -175,11 +172,7 @@ func (s *step) readStart() (err error) {
 		s.capture.Name, s.first = s.label(), s.capture.FirstTime()
 		return nil
 	default:
-		if s.size > maxSourceBytes {
-			return fmt.Errorf("%s has %d bytes, and the limit is %d", s.path, s.size, maxSourceBytes)
-		}
-		text, err := io.ReadAll(s.file)
-		s.source = string(text)
+		s.source, err = script.ReadFrom(s.path, s.file)
 		return err
 	}
 }

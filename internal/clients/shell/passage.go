@@ -15,10 +15,10 @@ type Passage struct {
 	Line int // of its start in the input, counted from 1
 }
 
-// Passages cuts CQL into passages as it arrives, so that input of any length runs
+// passages cuts CQL into passages as it arrives, so that input of any length runs
 // in bounded memory. One ends at a semicolon that ends a line, before a line that
 // can only begin a statement, and with the input.
-func Passages(input io.Reader) iter.Seq2[Passage, error] {
+func passages(input io.Reader) iter.Seq2[Passage, error] {
 	return func(yield func(Passage, error) bool) {
 		lines := bufio.NewScanner(input)
 		lines.Buffer(nil, maxPassage)

@@ -1,8 +1,6 @@
-// Package shell reads CQL from a person or from a pipe.
-//
-// [Interact] prompts at a terminal, with line editing, a history, completion and
-// statements of several lines. [Passages] reads anything else. Neither parses
-// CQL or knows how to run it: that is left to the caller.
+// Package shell is hwcache query. A [Session] runs CQL in a server, from arguments or from
+// a pipe. [Interact] prompts for it at a terminal, with line editing, a history,
+// completion and statements of several lines.
 package shell
 
 import (
@@ -12,7 +10,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
+	"syscall"
+
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/output"
 )
 
 const help = `End a statement with ; or with an empty line.
@@ -25,23 +28,16 @@ const help = `End a statement with ; or with an empty line.
   Ctrl-D, exit, quit   leave
 `
 
-// A Session is what a shell works on.
-type Session interface {
-	// Run runs statements, and shows their results and errors. Ctrl-C cancels the context.
-	Run(ctx context.Context, text string)
-	// Tables lists the tables, as far as it can.
-	Tables(ctx context.Context) []string
-	// Columns lists the columns of a table, as far as it can.
-	Columns(ctx context.Context, table string) []string
-}
-
-// Interact runs a shell on a terminal until the user leaves or ctx ends. It keeps
-// its history in historyFile, unless that is empty. It catches [os.Interrupt]
-// meanwhile, so ctx must not end on that signal.
-func Interact(ctx context.Context, session Session, terminal *os.File, out io.Writer, historyFile string) error {
-	history, err := loadHistory(historyFile)
+// Interact runs a shell on a terminal until the user leaves or the process is told to end.
+// An interrupt meanwhile stops a statement and not the shell, so the end of ctx is ignored.
+func Interact(ctx context.Context, session *Session, terminal *os.File) error {
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	session.interactive = true
+	out := session.stderr
+	history, err := loadHistory(historyFile())
 	if err != nil {
-		fmt.Fprintln(out, "warning: history:", err)
+		output.Warn(out, "the history is not read: "+err.Error())
 	}
 	s := &shell{session: session, out: out, history: history, editor: newEditor(terminal, out, history)}
 	s.editor.AutoCompleteCallback = func(line string, cursor int, key rune) (string, int, bool) {
@@ -76,7 +72,7 @@ func Interact(ctx context.Context, session Session, terminal *os.File, out io.Wr
 }
 
 type shell struct {
-	session Session
+	session *Session
 	out     io.Writer
 	history *history
 	editor  *editor
@@ -111,11 +107,12 @@ func isCommand(text string) bool {
 
 func (s *shell) run(ctx context.Context) {
 	if err := s.history.record(s.draft.oneLine()); err != nil {
-		fmt.Fprintln(s.out, "warning: the history is not saved:", err)
+		output.Warn(s.out, "the history is not saved: "+err.Error())
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	s.session.Run(ctx, s.draft.text.String())
+	s.session.out = output.NewWriter(s.session.stdout, s.session.events.Format)
+	s.session.runScript(ctx, diag.Source{Name: "query", Text: s.draft.text.String()})
 	if ctx.Err() != nil {
 		fmt.Fprintln(s.out) // after the terminal's ^C
 	}
@@ -127,8 +124,8 @@ func (s *shell) complete(ctx context.Context, before, after string) string {
 	ctx, cancel := context.WithTimeout(ctx, namesTimeout)
 	defer cancel()
 	names := catalog{
-		tables:  s.session.Tables(ctx),
-		columns: func(table string) []string { return s.session.Columns(ctx, table) },
+		tables:  Tables(ctx, s.session.client),
+		columns: func(table string) []string { return s.session.columns(ctx, table) },
 	}
 	choices := names.complete(s.draft.oneLine()+" "+before, after)
 	start := wordStart(before)
@@ -143,4 +140,15 @@ func (s *shell) complete(ctx context.Context, before, after string) string {
 	}
 	s.editor.list(choices)
 	return before
+}
+
+// historyFile returns "" if the shell is to keep none.
+func historyFile() string {
+	if path, set := os.LookupEnv("HWCACHE_HISTORY"); set {
+		return path
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".hwcache_history")
+	}
+	return ""
 }

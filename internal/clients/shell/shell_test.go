@@ -12,7 +12,7 @@ import (
 
 func collect(t *testing.T, input string) (all []Passage) {
 	t.Helper()
-	for passage, err := range Passages(strings.NewReader(input)) {
+	for passage, err := range passages(strings.NewReader(input)) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,7 +45,7 @@ func TestPassageComesBeforeInputEnds(t *testing.T) {
 	r, w := io.Pipe()
 	defer w.Close()
 	go fmt.Fprintln(w, "select 1;")
-	for passage, err := range Passages(r) {
+	for passage, err := range passages(r) {
 		if passage.Text != "select 1;\n" || err != nil {
 			t.Errorf("got %q, %v", passage.Text, err)
 		}
@@ -56,7 +56,7 @@ func TestPassageComesBeforeInputEnds(t *testing.T) {
 func TestEndlessPassageIsRefused(t *testing.T) {
 	for _, line := range []string{"x", "x #" + strings.Repeat("x", 1<<16) + "\n"} {
 		var last error
-		for _, last = range Passages(strings.NewReader("\n" + strings.Repeat(line, maxPassage/len(line)+1))) {
+		for _, last = range passages(strings.NewReader("\n" + strings.Repeat(line, maxPassage/len(line)+1))) {
 		}
 		if last == nil || !strings.Contains(last.Error(), "line 2: more than 16777216 bytes") {
 			t.Errorf("got %v", last)

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hwcache/hwcache/internal/clients/follow"
+	"github.com/hwcache/hwcache/internal/live"
+	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/service"
+	"github.com/hwcache/hwcache/internal/settings"
+)
+
+// addFormatFlag offers table, jsonl and, where all rows have the same columns, csv.
+func addFormatFlag(command *cobra.Command, format *output.Format, formats ...output.Format) {
+	if len(formats) == 0 {
+		formats = []output.Format{output.Table, output.CSV, output.JSONL}
+	}
+	*format = output.Table
+	command.Flags().Var(settings.OneOf(format, formats...), "format", "how to print results")
+}
+
+func addFollowFlags(command *cobra.Command, options *follow.Options) {
+	addFormatFlag(command, &options.Format)
+	command.Flags().Uint64VarP(&options.Count, "count", "n", 0, "stop following after `N` rows or sends")
+}
+
+func addNetFlowFlag(command *cobra.Command, on *bool) {
+	command.Flags().BoolVar(on, "netflow", false, "read UDP in captures as NetFlow or IPFIX exports")
+}
+
+func addSourceFlags(command *cobra.Command, sources *live.Sources) {
+	flagSection(command, "Live sources", func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&sources.Interfaces, "interface", nil, "capture on this network `INTERFACE`; may be repeated")
+		flags.BoolVar(&sources.Conntrack, "conntrack", false, "take Flows from the kernel's connection tracker, and not from capture")
+		flags.Var(&sources.NetFlow, "netflow", "collect NetFlow v5, v9 and IPFIX on this UDP `ADDRESS`")
+		flags.StringVar(&sources.Leases, "leases", "", "take Leases from this dnsmasq lease `FILE`, and not from capture")
+		flags.BoolVar(&sources.NoBrowsing, "no-browsing", false, "keep no record of the sites that people visit: Urls and Dns stay empty")
+	})
+}
+
+// addLogFlags returns what makes the command's service, once its flags have their values.
+func addLogFlags(command *cobra.Command) (newService func() *service.Service) {
+	format, level := "text", slog.LevelInfo
+	flagSection(command, "The log, on standard error", func(flags *pflag.FlagSet) {
+		flags.Var(settings.OneOf(&format, "text", "json"), "log-format", "how to write it")
+		flags.TextVar(&level, "log-level", level, "the least `LEVEL` to log: debug, info, warn or error")
+	})
+	return func() *service.Service {
+		signal.Ignore(syscall.SIGPIPE) // a service outlives whatever reads its log
+		options := &slog.HandlerOptions{Level: level}
+		var handler slog.Handler = slog.NewTextHandler(command.ErrOrStderr(), options)
+		if format == "json" {
+			handler = slog.NewJSONHandler(command.ErrOrStderr(), options)
+		}
+		return &service.Service{Version: version(), Log: slog.New(handler), Stdout: command.OutOrStdout()}
+	}
+}
+
+// openInput opens a file, or standard input for "-", and says what messages are to call it.
+func openInput(path string) (name string, file *os.File, err error) {
+	if path == "-" {
+		return "stdin", os.Stdin, nil
+	}
+	file, err = os.Open(path)
+	return path, file, err
+}

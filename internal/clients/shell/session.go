@@ -1,0 +1,176 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/clients/follow"
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// A Session runs statements in a server, and prints their results and errors. It is for one goroutine.
+type Session struct {
+	client         *clients.Client
+	events         follow.Options
+	out            *output.Writer
+	stdout, stderr io.Writer
+	interactive    bool
+	failed         bool
+}
+
+// NewSession returns a session that prints in the format of events.
+func NewSession(client *clients.Client, events follow.Options, stdout, stderr io.Writer) *Session {
+	return &Session{client: client, events: events, out: output.NewWriter(stdout, events.Format), stdout: stdout, stderr: stderr}
+}
+
+// RunTexts runs the statements in each text. Like [Session.RunInput], it goes on after
+// one that fails, and then returns [output.ErrReported].
+func (s *Session) RunTexts(ctx context.Context, texts []string) error {
+	for _, text := range texts {
+		if !s.runScript(ctx, diag.Source{Name: "query", Text: text}) {
+			break
+		}
+	}
+	return s.outcome()
+}
+
+func (s *Session) outcome() error {
+	if s.failed {
+		return output.ErrReported
+	}
+	return nil
+}
+
+// RunInput runs statements from a file or a pipe, as they arrive.
+func (s *Session) RunInput(ctx context.Context, input io.Reader) error {
+	// A read from a pipe cannot be cancelled, so it is left behind on another.
+	passed, passing := io.Pipe()
+	go func() {
+		_, err := io.Copy(passing, input)
+		passing.CloseWithError(err)
+	}()
+	defer context.AfterFunc(ctx, func() { passing.CloseWithError(context.Canceled) })()
+	for passage, err := range passages(passed) {
+		if err != nil {
+			s.fail(err)
+		} else if !s.runScript(ctx, diag.Source{Name: "stdin", Text: passage.Text, Start: diag.Pos{Line: int32(passage.Line)}}) {
+			break
+		}
+	}
+	return s.outcome()
+}
+
+// runScript reports whether it makes sense to go on: a bad statement spoils no other, but a lost server does.
+func (s *Session) runScript(ctx context.Context, script diag.Source) bool {
+	for statement, err := range syntax.Parse(script, syntax.Options{Lift: true, Catalog: serverCatalog{ctx, s.client}}) {
+		if err == nil {
+			err = s.runStatement(ctx, statement)
+		}
+		if err != nil {
+			s.fail(err)
+		}
+		if ctx.Err() != nil || err != nil && !errors.As(err, new(*clients.SourceError)) && !errors.As(err, new(*clients.Error)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Session) fail(err error) {
+	s.failed = true
+	output.Report(s.stderr, err)
+}
+
+func (s *Session) runStatement(ctx context.Context, statement syntax.Statement) (err error) {
+	if _, isSelect := statement.Tree.(*ast.Select); isSelect && statement.Continuous {
+		err = s.follow(ctx, statement.Text)
+	} else {
+		err = s.print(ctx, statement.Text)
+	}
+	if placed, ok := errors.AsType[*clients.SourceError](err); ok { // the server saw the statement alone
+		pos := diag.Pos{Line: statement.Pos.Line + int32(placed.Line) - 1, Column: int32(placed.Column)}
+		if placed.Line == 1 {
+			pos.Column += statement.Pos.Column - 1
+		}
+		return statement.Source.Errorf(pos, "%s", placed.Message)
+	}
+	return err
+}
+
+func (s *Session) follow(ctx context.Context, cql string) error {
+	subscription, err := s.client.Subscribe(ctx, cql, clients.SubscribeOptions{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.events.Print(ctx, subscription, s.out, s.stderr), s.out.End())
+}
+
+func (s *Session) print(ctx context.Context, cql string) error {
+	var last clients.Result
+	var count int64
+	for chunk, err := range s.client.Query(ctx, cql) {
+		if last = chunk; err == nil && chunk.Rows != nil {
+			count += int64(chunk.Rows.Len())
+			err = s.out.Rows(chunk.Rows)
+		}
+		if err != nil {
+			_ = s.out.End() // shows the rows that did come
+			return err
+		}
+	}
+	if err := s.out.End(); err != nil {
+		return err
+	}
+	output.Warn(s.stderr, last.Warnings...)
+	switch word := strings.ToLower(cql[:min(len(cql), len("delete"))]); {
+	case !s.interactive:
+	case last.Rows != nil:
+		fmt.Fprintf(s.stderr, "(%s)\n", diag.Count(count, "row"))
+	case word == "insert" || word == "update" || word == "delete":
+		fmt.Fprintf(s.stderr, "(%s changed)\n", diag.Count(last.Changed, "row"))
+	default:
+		fmt.Fprintln(s.stderr, "(done)")
+	}
+	return nil
+}
+
+func (s *Session) columns(ctx context.Context, name string) []string {
+	names := []string{"timestamp"}
+	if table, ok := (serverCatalog{ctx, s.client}).Table(name); ok {
+		for _, column := range table.Schema.Columns() {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// A serverCatalog asks a server about its tables. To one that cannot be reached, there are none.
+type serverCatalog struct {
+	ctx    context.Context
+	client *clients.Client
+}
+
+func (c serverCatalog) Table(name string) (tuple.Table, bool) {
+	table, err := c.client.Table(c.ctx, name)
+	return table, err == nil
+}
+
+func (c serverCatalog) TableNames() []string { return Tables(c.ctx, c.client) }
+
+// Tables lists the tables of a server, as far as it can.
+func Tables(ctx context.Context, client *clients.Client) (names []string) {
+	if result, err := client.Exec(ctx, "show tables"); err == nil {
+		for row := range result.Rows.Len() {
+			names = append(names, result.Rows.Text(row, 0))
+		}
+	}
+	return names
+}

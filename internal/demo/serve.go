@@ -1,0 +1,83 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/netip"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/live"
+	"github.com/hwcache/hwcache/internal/server"
+	"github.com/hwcache/hwcache/internal/service"
+	"github.com/hwcache/hwcache/internal/settings"
+	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/populators"
+)
+
+// Serve runs a server on the simulated household until ctx ends, and invites the user in.
+// It has no door but its socket and the dashboard's, and its folder is removed afterwards.
+func Serve(ctx context.Context, dashboard settings.Address, stdout, stderr io.Writer) (err error) {
+	if at, _ := netip.ParseAddrPort(dashboard.HostPort); !at.Addr().IsLoopback() && !strings.HasPrefix(dashboard.HostPort, "localhost:") {
+		return usage.Errorf("the demo listens only on loopback: --http takes a port or 127.0.0.1:PORT, not %q", &dashboard)
+	}
+	folder, err := os.MkdirTemp("", "hwcache-demo-")
+	if err != nil {
+		return fmt.Errorf("cannot make a folder for the demo (TMPDIR names another place): %w", err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	s, err := server.New(&service.Service{Version: "demo", Log: log, Stdout: io.Discard},
+		server.Config{Cache: cache.Options{Dir: folder, Print: stderr}, HTTP: dashboard, Household: true, Simulated: true})
+	if err != nil {
+		return err
+	}
+	simulation := live.Source{Name: "simulation", Streams: live.PacketStreams(), Run: func(ctx context.Context, sink populators.Sink) error {
+		player := NewPlayer(s.Cache, sink)
+		defer player.Close()
+		return player.Run(ctx)
+	}}
+	return s.Serve(ctx,
+		func(ctx context.Context) error { return Furnish(ctx, s.Cache, time.Local) },
+		func(ctx context.Context) error { return simulation.Fill(ctx, s.Service, s.Cache) },
+		func(context.Context) error {
+			_, err := fmt.Fprintf(stdout, invitation, s.URL, s.Tokens.AdminToken, shellWord(s.Folder), shellWord(os.Args[0]))
+			return err
+		})
+}
+
+const invitation = `A simulated household is running. Its traffic, its people and its past are made up.
+Within a minute the child's allowance runs out, and the teenager gets a warning.
+
+Open the dashboard:
+
+  %[1]s/#token=%[2]s
+
+Or, in another terminal:
+
+  export HWCACHE_SERVER=%[3]s
+  %[4]s device list
+  %[4]s allowance list
+  %[4]s allowance top-up Child 500MB
+  %[4]s query 'select host, sum(cnt) as visits from Urls group by host order by visits desc'
+  %[4]s watch LineRate
+
+Press Ctrl-C to stop. Nothing is kept.
+`
+
+var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
+
+// shellWord quotes text for a shell, if it needs that.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
