@@ -2,23 +2,20 @@ package fleet
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// previousHeader holds the place of the message before it on its subject, by which a reader notices a gap.
-const previousHeader = "Hwcache-Previous"
-
 // errOvertaken means that the subject's last message was not the one expected. Look again, and try again.
 var errOvertaken = errors.New("another writer came first")
 
 // An appender writes to one subject, and stores no message twice.
 //
-// JetStream's own de-duplication forgets after two minutes, and an outage can be longer. So
-// each write is conditional on the subject's last message, and after any doubt the
+// JetStream's own de-duplication, by Nats-Msg-Id, forgets after two minutes, and an outage can be
+// longer. So each write is conditional on the subject's last message, and after any doubt the
 // appender reads that message to see how far it, or a rival, has come.
 type appender struct {
 	subject string
@@ -51,8 +48,8 @@ func (a *appender) look(s *session) error {
 func (a *appender) append(s *session, m *message) error {
 	data := m.encode()
 	if most, _ := s.room(); len(data) > most && len(m.parts) > 0 {
-		s.link.lose(m.rows(), fmt.Errorf("a row of %s takes %d bytes, and the broker's max_payload allows %d", m.parts[0].name, len(data), most))
-		m.lost, m.parts = m.lost+m.rows(), nil
+		s.link.lose(m.rows(), tooLarge("a row of "+m.parts[0].name, len(data), most))
+		m.missing.Lost, m.parts = m.missing.Lost+m.rows(), nil
 		data = m.encode()
 	}
 	header := nats.Header{previousHeader: {strconv.FormatUint(a.seq, 10)}}
@@ -60,7 +57,9 @@ func (a *appender) append(s *session, m *message) error {
 	if a.known = err == nil; a.known {
 		a.seq, a.last = ack.Sequence, m.mark
 	}
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+	// A replicated stream gives the second code while another write to the subject is under way.
+	conflicts := []jetstream.ErrorCode{jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant}
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && slices.Contains(conflicts, refusal.ErrorCode) {
 		return errOvertaken
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/tuple"
@@ -26,7 +25,6 @@ type collector struct {
 
 	mu        sync.Mutex
 	done      collected
-	saved     collected
 	taken     []cursor     // behind done.Read while what was held is read again
 	clocks    []tuple.Time // by partition
 	combiners []*combiner
@@ -40,8 +38,10 @@ func (m *Member) addCollector() error {
 	n := m.options.Partitions
 	c := &collector{job: m.job, cache: m.cache, clocks: make([]tuple.Time, n), progress: make(chan struct{})}
 	c.link = m.addLink("combine "+m.job.name, nil)
-	if err := loadPosition(m.cache, c.name, &c.done); err != nil {
+	if interrupted, err := loadPosition(m.cache, c.name, &c.done); err != nil {
 		return err
+	} else if interrupted {
+		c.warnOfRepeats()
 	}
 	if len(c.done.Read) != n || len(c.done.Held) != n {
 		c.done = collected{Read: make([]cursor, n), Held: make([]cursor, n)}
@@ -52,24 +52,17 @@ func (m *Member) addCollector() error {
 			return c.insert(m.alive, c.cache, q.stream.Name, rows, m.job.name)
 		}))
 	}
-	var readers sync.WaitGroup
 	for partition := range n {
-		readers.Add(1)
-		m.addLink(fmt.Sprint("collect ", partition), func(s *session) error { return c.read(s, partition) }).finish = readers.Done
+		m.addLink(fmt.Sprint("collect ", partition), func(s *session) error { return c.read(s, partition) })
 	}
 	c.alone = func() error { return c.watch(m.running) }
-	c.finish = func() {
-		readers.Wait()
-		c.save()
-	}
+	c.position = func() string { return encodePosition(c.resumable()) }
 	return nil
 }
 
 func (c *collector) read(s *session, partition int) error {
-	for _, layout := range c.job.inputs {
-		if err := s.agree(layout); err != nil {
-			return err
-		}
+	if err := s.agree(c.job.inputs...); err != nil {
+		return err
 	}
 	after, err := c.place(s, partition)
 	if err != nil {
@@ -171,14 +164,10 @@ func rank(p part) int {
 	return 1
 }
 
-// watch saves the position now and then, and says what keeps windows from being combined.
+// watch says what keeps windows from being combined.
 func (c *collector) watch(ctx context.Context) error {
-	for saved := time.Now(); pause(ctx, statusInterval); {
+	for pause(ctx, statusInterval) {
 		c.setProblem(c.trouble())
-		if time.Since(saved) >= positionInterval {
-			c.save()
-			saved = time.Now()
-		}
 	}
 	return nil
 }
@@ -194,26 +183,21 @@ func (c *collector) trouble() error {
 		waiting += combiner.waiting
 	}
 	c.lag.Store(waiting)
-	slowest := slices.Min(c.clocks)
-	if len(c.combiners) > 0 && slices.Max(c.clocks) > slowest.Add(maxSkew) {
+	// An idle partition tells its clock only at the end of each window, so it may well be a whole slide behind.
+	slowest, overdue := slices.Min(c.clocks), slices.Max(c.clocks).Add(-maxSkew)
+	if slices.ContainsFunc(c.combiners, func(q *combiner) bool { return overdue.Truncate(q.Slide) > slowest }) {
 		return fmt.Errorf("windows wait for partition %d; is a worker running it?", slices.Index(c.clocks, slowest))
 	}
 	return nil
 }
 
-func (c *collector) save() {
+// resumable returns the position from which a restart would go on.
+func (c *collector) resumable() collected {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	now := collected{slices.Clone(c.done.Read), slices.Clone(c.taken), c.done.Through}
 	for _, combiner := range c.combiners {
 		combiner.holdBack(now.Held)
 	}
-	c.mu.Unlock()
-	if slices.Equal(now.Read, c.saved.Read) {
-		return
-	}
-	if err := drainAndSave(c.cache, c.name, now); err != nil {
-		c.log.Warn("cannot save the position", "error", err)
-		return
-	}
-	c.saved = now
+	return now
 }

@@ -22,6 +22,11 @@ type checkpoint struct {
 	Rows   int64      `json:"rows"`   // since then
 }
 
+// replayable reports whether the history is short enough to go through again, and the stream, which begins at first, has it all.
+func (c checkpoint) replayable(first uint64) bool {
+	return c.Rows <= maxReplayRows && first <= c.Origin
+}
+
 const checkpointName = "checkpoint"
 
 // An engine runs a job on the messages of one partition, in a cache whose clock they drive.
@@ -75,7 +80,8 @@ func (e *engine) clear() (err error) {
 	if e.feed, err = e.cache.Feed(e.ctx, cache.FeedOptions{Live: true}); err != nil {
 		return err
 	}
-	return loadPosition(e.cache, checkpointName, &e.checkpoint)
+	_, err = loadPosition(e.cache, checkpointName, &e.checkpoint)
+	return err
 }
 
 func (e *engine) close() {

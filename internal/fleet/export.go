@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-var errOverwritten = errors.New("the ring overwrote them before they could be sent")
+var (
+	errOverwritten = errors.New("the ring overwrote them before they could be sent")
+	errStopped     = errors.New("the server stopped before they were known to be sent")
+)
 
 // An exporter sends one topic to the broker. It holds one lot of rows; the rest wait in the ring.
 type exporter struct {
@@ -26,10 +28,11 @@ type exporter struct {
 	key    []int // as layout.columns gives them
 	origin int   // the column that marks imported rows, which must not go back; or -1
 
-	lanes  []lane // by partition
-	mark   mark
-	held   atomic.Int64 // rows in the lanes
-	unsaid int64        // lost rows that no message has told of
+	lanes   []lane // by partition
+	mark    mark
+	held    atomic.Int64            // rows in the lanes
+	unsaid  missing                 // what no message has told of
+	bequest atomic.Pointer[missing] // what the next run must tell of
 }
 
 // A lane is the rows on their way to one partition.
@@ -75,13 +78,27 @@ func (m *Member) addExport(topic string) (err error) {
 	}
 	e.link = m.addLink("export "+e.table.Name, e.run)
 	e.behind = func() int64 { return int64(e.source.Lag()) + e.held.Load() }
-	e.finish = func() {
-		if left := e.behind(); left > 0 {
-			e.lose(left, errors.New("the server stopped before they were known to be sent"))
-		}
-		e.source.Close()
+	e.finish, e.position = e.close, func() string { return encodePosition(*e.bequest.Load()) }
+	e.bequest.Store(new(missing))
+	interrupted, err := loadPosition(m.cache, e.name, &e.unsaid)
+	if interrupted {
+		e.unsaid.Gaps++
+		e.noteGap("the last run was cut short, so any rows that it had not sent are lost")
 	}
-	return nil
+	return err
+}
+
+func (e *exporter) close() {
+	left := missing{Lost: e.behind()}
+	e.miss(left, errStopped)
+	left.add(e.unsaid)
+	for _, l := range e.lanes {
+		if l.doubt != nil {
+			left.add(l.doubt.missing)
+		}
+	}
+	e.bequest.Store(&left)
+	e.source.Close()
 }
 
 func (e *exporter) run(s *session) error {
@@ -123,7 +140,7 @@ func (e *exporter) take(ctx context.Context) error {
 		return err
 	}
 	if events.Lost > 0 {
-		e.unsaid += int64(events.Lost)
+		e.unsaid.Lost += int64(events.Lost)
 		e.lose(int64(events.Lost), errOverwritten)
 	}
 	rows, key := events.Rows, make([]tuple.Value, len(e.key))
@@ -153,21 +170,17 @@ func (e *exporter) partitionOf(rows *tuple.Batch, row int, key []tuple.Value) in
 			key[i] = rows.Value(row, column)
 		}
 	}
-	return int(function.Fingerprint(key) % uint64(len(e.lanes)))
+	return e.layout.partitionOf(key)
 }
 
-// send empties the lanes.
+// send empties the lanes. News of a loss does not wait for rows to go with.
 func (e *exporter) send(s *session) error {
 	_, aim := s.room()
 	for i := range e.lanes {
 		l := &e.lanes[i]
-		for l.doubt != nil || l.next < l.rows.Len() {
+		for l.doubt != nil || l.next < l.rows.Len() || e.unsaid != (missing{}) && e.held.Load() == 0 {
 			if l.doubt == nil {
-				to, _ := fit(l.rows, l.next, aim)
-				to = max(to, l.next+1)
-				e.mark.step++
-				l.doubt = &message{mark: e.mark, lost: e.unsaid, parts: []part{{e.table.Name, e.table.Persistent, l.rows.Slice(l.next, to)}}}
-				l.next, e.unsaid = to, 0
+				l.doubt = e.pack(l, aim)
 			}
 			if err := e.settle(s, l); err != nil && !errors.Is(err, errOvertaken) {
 				return err
@@ -178,6 +191,18 @@ func (e *exporter) send(s *session) error {
 		}
 	}
 	return nil
+}
+
+// pack makes a message of as many of a lane's next rows as fit, or of the very next alone.
+func (e *exporter) pack(l *lane, room int) *message {
+	e.mark.step++
+	m := &message{mark: e.mark, missing: e.unsaid}
+	if e.unsaid = (missing{}); l.next < l.rows.Len() {
+		to, _ := fit(l.rows, l.next, room)
+		to = max(to, l.next+1)
+		m.parts, l.next = []part{{e.table.Name, e.table.Persistent, l.rows.Slice(l.next, to)}}, to
+	}
+	return m
 }
 
 // settle stores the message in doubt, unless an earlier try has.

@@ -13,8 +13,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
-	"github.com/hwcache/hwcache/tuple"
 )
 
 var flows = []string{"Flows"}
@@ -159,6 +157,30 @@ func TestAStopSendsWhatIsLeft(t *testing.T) {
 	w.join(Options{Import: flows}).await(countFlows, "5000 5000")
 }
 
+func TestRowsLeftAtAStopAreCountedByTheNextRunsReaders(t *testing.T) {
+	w, dir := newWorld(t, ""), t.TempDir()
+	w.broker.Kill()
+	for range 2 {
+		site := w.joinAt(dir, Options{Site: "a", Export: flows})
+		site.addFlows(0, 7)
+		site.leave()
+	}
+	w.broker.Restart()
+	hub := w.join(Options{Import: flows})
+	w.joinAt(dir, Options{Site: "a", Export: flows})
+	hub.awaitLink("import Flows", "lost, gaps", "14 0")
+}
+
+func TestAnOutsizeRowHoldsUpNoOtherOfAPushedTable(t *testing.T) {
+	w, tables := newWorld(t, "max_payload: 16KB"), []string{"Allowances"}
+	office := w.join(Options{Push: tables}, fmt.Sprintf("insert into Allowances values ('%s', 1), ('%s', 2), ('c', 3)",
+		strings.Repeat("a", 20_000), strings.Repeat("b", 10_000)))
+	w.join(Options{Pull: tables}).await("select bytes from Allowances order by 1", "2\n3")
+	office.awaitLink("push Allowances", "problem contains 'max_payload leaves room for 16128'", "true")
+	office.ask("delete from Allowances where bytes = 1")
+	office.awaitLink("push Allowances", "up", "true")
+}
+
 func TestALayoutThatDiffersIsRefused(t *testing.T) {
 	w := newWorld(t, "")
 	w.join(Options{Site: "a", Export: flows, Partitions: 4}).awaitLink("export Flows", "up", "true")
@@ -195,36 +217,17 @@ func TestPushedTablesFollow(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]Options{
-		"needs a name":            {Export: flows},
-		`which "a.>" is not`:      {Site: "a.>"},
-		"flows is exported twice": {Site: "a", Export: []string{"Flows", "flows"}},
-		"not 1025":                {Partitions: 1025},
-		"TOPIC=COLUMN":            {PartitionKeys: flows},
-		"a job is needed":         {Collect: true},
-		"no partition 2":          {Partitions: 2, Job: flows, Work: []int{2}, Dir: "x"},
-		"go together":             {Key: "x"},
+		"needs a name":                    {Export: flows},
+		`which "a.>", of 3 bytes, is not`: {Site: "a.>"},
+		"flows is exported twice":         {Site: "a", Export: []string{"Flows", "flows"}},
+		"TOPIC=COLUMN":                    {PartitionKeys: flows},
+		"a job is needed":                 {Collect: true},
+		"no partition 2":                  {Partitions: 2, Job: flows, Work: []int{2}, Dir: "x"},
+		"go together":                     {Key: "x"},
 	} {
 		options.URL = "unused"
 		if _, err := Join(t.Context(), (*cache.Cache)(nil), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-}
-
-func FuzzMessage(f *testing.F) {
-	rows := tuple.NewBatch(standard.Allowances.Schema)
-	_ = rows.Append(5, tuple.StringValue("a"), tuple.IntValue(1))
-	f.Add((&message{mark: mark{1, 2, 3}, clock: 4, lost: 5, parts: []part{{"T", true, rows}}}).encode())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := decodeMessage(data)
-		if err != nil {
-			return
-		}
-		for _, p := range m.parts {
-			_, _ = land(p.rows, "a", withOrigin(standard.Allowances), 1)
-		}
-		if again, err := decodeMessage(m.encode()); err != nil || !bytes.Equal(again.encode(), m.encode()) {
-			t.Errorf("the message changed on its way: %v", err)
-		}
-	})
 }

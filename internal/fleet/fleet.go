@@ -2,7 +2,7 @@
 //
 // A member can export topics, import them, push and pull persistent tables, work on
 // partitions of a job, and collect that job's results. docs/fleet.md states the guarantees.
-// Start with [Join].
+// Start with [Join]. A member does its work in goroutines of its own; its methods are for one goroutine.
 package fleet
 
 // How it works. All rows go into one JetStream stream, under these subjects:
@@ -14,16 +14,19 @@ package fleet
 // The broker gives each message a place and a time. A partition is a cache of its own
 // that replays its messages at those times, so its results depend on the stream alone,
 // and any worker can compute them again. Every write names the message that it
-// expects to follow, so that none is stored twice (appender.go).
+// expects to follow, so that none is stored twice. Readers keep their own
+// places, so the broker holds no durable consumer, and waits for no acknowledgement.
 //
 // Each of these activities is a link: one goroutine, which keeps its state while the
 // broker is away, and gets a new session when it is back.
+//
+// To follow a row, read export.go, appender.go and reader.go; then import.go, or
+// partition.go, engine.go, outbox.go, collect.go and combine.go.
 
 import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -39,6 +42,7 @@ type Member struct {
 	job     *job // nil unless it works or collects
 	pullers []*puller
 	links   []*link
+	started bool
 
 	running, alive context.Context // the first ends at Close, and the second a little later
 	stop, abandon  context.CancelFunc
@@ -94,9 +98,15 @@ func (m *Member) Start() error {
 			return err
 		}
 	}
+	first := m.positions()
+	if err := first.save(m.cache, true); err != nil { // a full disk must not keep the member out
+		m.log.Warn("cannot record that the fleet's links are running, so a kill would leave no trace", "error", err)
+	}
+	m.started = true
 	for _, l := range m.links {
 		m.goroutines.Go(func() { m.keep(l) })
 	}
+	m.goroutines.Go(func() { m.notePositions(first) })
 	m.goroutines.Go(m.report)
 	return nil
 }
@@ -108,6 +118,13 @@ func (m *Member) Close() {
 	m.goroutines.Wait()
 	m.abandon()
 	m.broker.close()
+	if !m.started {
+		return
+	}
+	m.started = false
+	if err := m.closePositions(); err != nil {
+		m.log.Warn("cannot record where the fleet's links stopped, so the next start will be as after a kill", "error", err)
+	}
 }
 
 // keep runs a link again and again, until the member stops.
@@ -151,5 +168,3 @@ func pause(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
-
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

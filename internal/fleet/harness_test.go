@@ -155,14 +155,20 @@ func (n *node) awaitLink(link, columns, want string) {
 	n.await(fmt.Sprintf("select %s from Fleet [partition by link rows 1] where link = '%s'", columns, link), want)
 }
 
-// addFlows inserts rows whose sport counts from first.
-func (n *node) addFlows(first, count int) {
+// flowRows returns rows whose sport counts from first.
+func flowRows(first, count int) *tuple.Batch {
 	rows := tuple.NewBatch(standard.Flows.Schema)
 	for i := int64(first); i < int64(first+count); i++ {
-		n.Check(rows.Append(0, tuple.IntValue(6), tuple.StringValue(fmt.Sprint("10.1.0.", i%7)), tuple.IntValue(i),
-			tuple.StringValue(fmt.Sprint("10.0.0.", i%13)), tuple.IntValue(i%3), tuple.IntValue(1), tuple.IntValue(i%1000)))
+		if err := rows.Append(0, tuple.IntValue(6), tuple.StringValue(fmt.Sprint("10.1.0.", i%7)), tuple.IntValue(i),
+			tuple.StringValue(fmt.Sprint("10.0.0.", i%13)), tuple.IntValue(i%3), tuple.IntValue(1), tuple.IntValue(i%1000)); err != nil {
+			panic(err)
+		}
 	}
-	_, err := n.cache.Insert(n.t.Context(), "Flows", rows)
+	return rows
+}
+
+func (n *node) addFlows(first, count int) {
+	_, err := n.cache.Insert(n.t.Context(), "Flows", flowRows(first, count))
 	n.Check(err)
 }
 
@@ -174,4 +180,11 @@ func (w *world) session() *session {
 	s, err := b.newSession(w.t.Context(), w.t.Context(), &link{log: slog.New(slog.DiscardHandler)})
 	w.Check(err)
 	return s
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

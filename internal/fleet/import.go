@@ -3,11 +3,10 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"time"
+	"sync/atomic"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/standard"
-	"github.com/hwcache/hwcache/tuple"
 )
 
 // An importer puts the rows that other sites export into a table.
@@ -15,8 +14,8 @@ type importer struct {
 	*link
 	cache        *cache.Cache
 	topic, table string
-	site         string // its own
-	at, saved    cursor
+	site         string                 // its own
+	at           atomic.Pointer[cursor] // the last message handled
 }
 
 // declareImport creates the table for a standard topic. Another gets its columns from a script, or from its first rows.
@@ -26,7 +25,7 @@ func declareImport(ctx context.Context, c *cache.Cache, spec string) error {
 	if existing, ok := c.Table(name); !known || ok && hasOrigin(existing) {
 		return nil
 	}
-	if topic != name {
+	if topic != name { // or else it keeps its own spelling
 		table.Name = name
 	}
 	if err := c.Create(ctx, withOrigin(table)); err != nil {
@@ -48,29 +47,33 @@ func (m *Member) addImports() error {
 			return fmt.Errorf("import %s: %s", spec, originAdvice(i.topic))
 		}
 		i.link = m.addLink("import "+spec, i.run)
-		if err := loadPosition(m.cache, i.name, &i.at); err != nil {
+		var at cursor
+		if interrupted, err := loadPosition(m.cache, i.name, &at); err != nil {
 			return err
+		} else if interrupted {
+			i.warnOfRepeats()
 		}
-		i.saved, i.finish = i.at, i.save
+		i.at.Store(&at)
+		i.position = func() string { return encodePosition(*i.at.Load()) }
 	}
 	return nil
 }
 
 func (i *importer) run(s *session) error {
-	if _, err := s.relocate(&i.at); err != nil {
+	from := *i.at.Load()
+	if _, err := s.relocate(&from); err != nil {
 		return err
 	}
-	deliveries, err := s.read(rowsSubject("*", i.topic, "*"), i.at.Seq)
+	i.at.Store(&from)
+	deliveries, err := s.read(rowsSubject("*", i.topic, "*"), from.Seq)
 	if err != nil {
 		return err
 	}
 	i.setProblem(nil)
-	for saving := time.Tick(positionInterval); ; {
+	for {
 		select {
 		case <-s.running.Done():
 			return s.stopped()
-		case <-saving:
-			i.save()
 		case d := <-deliveries:
 			if d.err != nil {
 				return d.err
@@ -78,7 +81,7 @@ func (i *importer) run(s *session) error {
 			if err := i.handle(s.ctx, &d); err != nil {
 				return err
 			}
-			i.at = d.at
+			i.at.Store(new(d.at))
 		}
 	}
 }
@@ -101,33 +104,4 @@ func (i *importer) handle(ctx context.Context, d *delivery) error {
 	}
 	i.account(d)
 	return nil
-}
-
-// insert returns an error that may pass. Rows that will never fit the table count as lost, so that one site cannot stop the rest.
-func (l *link) insert(ctx context.Context, c *cache.Cache, name string, rows *tuple.Batch, site string) error {
-	table, ok := c.Table(name)
-	if !ok {
-		l.lose(int64(rows.Len()), fmt.Errorf("there is no table %.255q", name))
-		return nil
-	}
-	landed, err := land(rows, site, table, 0)
-	if err != nil {
-		l.lose(int64(rows.Len()), fmt.Errorf("from %s: %w", site, err))
-		return nil
-	}
-	if _, err = c.Upsert(ctx, name, landed); err == nil {
-		l.moved.Add(int64(rows.Len()))
-	}
-	return err
-}
-
-func (i *importer) save() {
-	if i.at == i.saved {
-		return
-	}
-	if err := drainAndSave(i.cache, i.name, i.at); err != nil {
-		i.log.Warn("cannot save the position", "error", err)
-		return
-	}
-	i.saved = i.at
 }

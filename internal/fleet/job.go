@@ -2,23 +2,11 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/cql"
-	"github.com/hwcache/hwcache/internal/cql/ast"
-	"github.com/hwcache/hwcache/internal/cql/split"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
-	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -55,49 +43,6 @@ type splitQuery struct {
 	label  string // names its partial results, and changes with its text
 }
 
-// A survey finds what a job reads and writes, by setting it up in an empty cache.
-type survey struct {
-	*job
-	options Options
-	trial   *cache.Cache
-	read    []string
-	written []string                   // by automata
-	placed  map[string]split.Placement // the named streams, by name in lower case
-}
-
-func loadJob(ctx context.Context, options Options) (*job, error) {
-	s := &survey{job: &job{name: stem(options.Job[0])}, options: options, placed: map[string]split.Placement{}}
-	if err := checkName("job, which is that of its first file", s.name); err != nil {
-		return nil, err
-	}
-	var err error
-	if s.trial, err = cache.Open(cache.Options{Replay: true}); err != nil {
-		return nil, err
-	}
-	defer s.trial.Close()
-	if err := declareStreams(ctx, s.trial); err != nil {
-		return nil, err
-	}
-	for _, file := range options.Job {
-		if err := s.load(ctx, file); err != nil {
-			return nil, err
-		}
-	}
-	for _, spec := range s.automata {
-		if err := s.examineAutomaton(ctx, spec); err != nil {
-			return nil, err
-		}
-	}
-	for i := range s.statements {
-		if err := s.examineStatement(&s.statements[i]); err != nil {
-			return nil, err
-		}
-	}
-	return s.job, s.findEnds()
-}
-
-func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
-
 // declareStreams gives the standard streams the columns that imported ones have.
 func declareStreams(ctx context.Context, c *cache.Cache) error {
 	for _, table := range standard.All() {
@@ -106,172 +51,6 @@ func declareStreams(ctx context.Context, c *cache.Cache) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-func (s *survey) load(ctx context.Context, file string) error {
-	if info, err := os.Stat(file); err == nil && info.Size() > maxJobBytes {
-		return fmt.Errorf("%s has %d bytes, and the limit for a job's file is %d", file, info.Size(), maxJobBytes)
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	if strings.EqualFold(filepath.Ext(file), ".gapl") {
-		if slices.ContainsFunc(s.automata, func(a cache.AutomatonSpec) bool { return a.Name == stem(file) }) {
-			return fmt.Errorf("%s: the job has another automaton of this name", file)
-		}
-		s.automata = append(s.automata, cache.AutomatonSpec{Name: stem(file), File: file, Source: string(text), Save: true})
-		return nil
-	}
-	for parsed, err := range syntax.Parse(diag.Source{Name: file, Text: string(text)}, syntax.Options{Location: time.Local, Catalog: s.trial}) {
-		if err != nil {
-			return err
-		}
-		s.statements = append(s.statements, statement{Statement: parsed})
-	}
-	for statement, err := range s.trial.Script(file, string(text)) {
-		if err == nil {
-			_, err = statement.Run(ctx, nil, nil)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *survey) examineAutomaton(ctx context.Context, spec cache.AutomatonSpec) error {
-	sealed, err := gapl.Compile(spec.File, spec.Source, s.trial)
-	if err != nil {
-		return err
-	}
-	program := bytecode.Unseal(sealed)
-	if program.PublishesAnywhere {
-		return fmt.Errorf("%s: it computes the name of a topic to publish to, and a job's results must be known beforehand", spec.File)
-	}
-	for _, topic := range program.Topics {
-		s.read = append(s.read, topic.Name)
-	}
-	s.written = append(s.written, program.Publishes...)
-	for _, table := range program.Tables {
-		if table.Written {
-			s.written = append(s.written, table.Name)
-		}
-	}
-	for _, slot := range program.Slots {
-		if slot.Role == bytecode.Variable {
-			s.memory = append(s.memory, fmt.Sprintf("the variable %s of %s", slot.Name, spec.Name))
-		}
-	}
-	before := s.rowsWritten()
-	if _, err := s.trial.Register(ctx, spec); err != nil {
-		return err
-	}
-	if s.rowsWritten() != before {
-		s.memory = append(s.memory, "what the initialization of "+spec.Name+" writes")
-	}
-	return nil
-}
-
-func (s *survey) rowsWritten() (n int64) {
-	for _, table := range s.trial.Status().Tables {
-		if table.Name != standard.Sys.Name {
-			n += table.Inserted
-		}
-	}
-	return n
-}
-
-func (s *survey) place(table tuple.Table) split.Placement {
-	if placement, named := s.placed[strings.ToLower(table.Name)]; named {
-		return placement
-	}
-	if written := hasName(s.written, table.Name); written || table.Persistent {
-		return split.Placement{Divided: written}
-	}
-	key, _ := s.options.layoutOf(table.Name).columns(table.Schema) // findEnds reports any error
-	if slices.Contains(key, -1) {
-		key = nil
-	}
-	return split.Placement{Divided: true, Key: key}
-}
-
-func (s *survey) examineStatement(st *statement) error {
-	create, ok := st.Tree.(*ast.CreateStream)
-	if !ok {
-		switch st.Tree.(type) {
-		case *ast.CreateTable, *ast.Insert:
-			return nil
-		default:
-			return st.Source.Errorf(st.Pos, "a job has only CREATE TABLE, CREATE STREAM and INSERT")
-		}
-	}
-	division, err := cql.Divide(st.Source, create.Select, s.trial, s.place, cql.Options{})
-	if err != nil {
-		return err
-	}
-	stream, _ := s.trial.Table(create.Name.Text)
-	if division.Reach != split.Forever {
-		s.reach = split.Sum(s.reach, division.Reach)
-	}
-	for _, table := range division.Whole.Tables() {
-		if s.read = append(s.read, table.Name); division.Reach > 0 && hasName(s.written, table.Name) {
-			division.Reach = split.Forever
-		}
-	}
-	if division.Reach == split.Forever {
-		s.memory = append(s.memory, "the windows of "+stream.Name)
-	}
-	var kept []int // a named stream leaves out the time that a star brings
-	for i, column := range division.Whole.Schema().Columns() {
-		if column.Name != "timestamp" || division.Whole.Schema().Len() == stream.Schema.Len() {
-			kept = append(kept, i)
-		}
-	}
-	for i, column := range division.Result.Key {
-		division.Result.Key[i] = slices.Index(kept, column)
-	}
-	s.placed[strings.ToLower(stream.Name)] = division.Result
-	if division.Partial != nil {
-		st.split = &splitQuery{division, stream, kept, fmt.Sprintf("%s/%08x", stream.Name, crc32.ChecksumIEEE([]byte(st.Text)))}
-		s.splits = append(s.splits, st.split)
-	}
-	return nil
-}
-
-// findEnds decides which tables the job takes from the sites, and which are its results.
-func (s *survey) findEnds() error {
-	for _, name := range s.trial.TableNames() {
-		table, _ := s.trial.Table(name)
-		_, named := s.placed[strings.ToLower(name)]
-		read, written := hasName(s.read, name), hasName(s.written, name)
-		switch combined := slices.ContainsFunc(s.splits, func(q *splitQuery) bool { return q.stream.Name == name }); {
-		case combined && read:
-			return fmt.Errorf("%s is combined from all partitions, so none of them has its rows; run what reads it in the collector", name)
-		case combined:
-			s.results = append(s.results, withOrigin(table))
-		case table.Persistent && written && hasName(s.options.Pull, name):
-			return fmt.Errorf("%s is pulled, so the job cannot write it", name)
-		case table.Persistent && written:
-			s.outputs, s.results = append(s.outputs, table), append(s.results, table)
-		case (named || written) && !read:
-			s.outputs, s.results = append(s.outputs, table), append(s.results, withOrigin(table))
-		case read && !named && !written && !table.Persistent:
-			layout := s.options.layoutOf(name)
-			_, err := layout.columns(table.Schema)
-			if err = errors.Join(err, checkName("table", name)); err != nil {
-				return err
-			}
-			s.inputs = append(s.inputs, layout)
-		}
-	}
-	if len(s.automata) > 0 {
-		s.results = append(s.results, withOrigin(sendsTable))
-	}
-	if len(s.inputs) == 0 {
-		return fmt.Errorf("the job %s reads no stream that a site could export", s.name)
 	}
 	return nil
 }

@@ -11,22 +11,26 @@ const (
 
 // Messages.
 const (
-	messageBytes = 256 << 10 // rows are cut into messages of at most this, or of half what the broker takes
-	headerBytes  = 256       // kept free for a message's headers
-	lotRows      = 32 << 10  // an exporter takes about this many rows from its ring at a time
-	exportLinger = 200 * time.Millisecond
-	readerBytes  = 4 << 20 // asked of the broker ahead of a reader
-	readerAhead  = 16      // messages decoded ahead of their use
-	retention    = 7 * 24 * time.Hour
+	messageBytes   = 256 << 10 // rows are cut into messages of at most this, or of half what the broker takes
+	maxMessageRows = 32 << 10  // more than fit in messageBytes; a reader skips a message with more, as a row may take no bytes at all
+	headerBytes    = 256       // kept free for a message's headers
+	lotRows        = 32 << 10  // an exporter takes about this many rows from its ring at a time
+	exportLinger   = 200 * time.Millisecond
+	readerBytes    = 4 << 20 // asked of the broker ahead of a reader
+	readerAhead    = 16      // messages decoded ahead of their use
+	// A reader of more subjects than this forgets them all, and may then miss a gap.
+	maxTrackedSubjects = 1 << 18
+	retention          = 7 * 24 * time.Hour
 )
 
 // The connection.
 const (
-	firstRetry   = 200 * time.Millisecond
-	lastRetry    = 5 * time.Second
-	pingInterval = 20 * time.Second
-	heartbeat    = 5 * time.Second // of an idle reader
-	stopGrace    = 5 * time.Second // to send what is left
+	firstRetry    = 200 * time.Millisecond
+	lastRetry     = 5 * time.Second
+	pingInterval  = 20 * time.Second
+	heartbeat     = 5 * time.Second // of an idle reader
+	readerTimeout = time.Minute     // the broker forgets a reader that asks for nothing for this long
+	stopGrace     = 5 * time.Second // to send what is left
 )
 
 // Workers and collectors.
@@ -36,13 +40,15 @@ const (
 	checkpointInterval = time.Second
 	idleCheckpoint     = time.Minute
 	backupInterval     = 5 * time.Minute
-	outboxBytes        = 1 << 20 // more results than this do not wait for the next flush
-	partitionRingBytes = 1 << 20 // nothing reads a partition's rings
+	backupChunkBytes   = 128 << 10
+	slowestBackup      = 64 << 10 // bytes a second; fetching a copy may take this long, and readerTimeout more
+	outboxBytes        = 1 << 20  // more results than this do not wait for the next flush
+	partitionRingBytes = 1 << 20  // nothing reads a partition's rings
 	// maxReplayRows is the longest history that a restart goes through again to rebuild what no checkpoint holds.
 	maxReplayRows = 100_000_000
 	// With maxHeldBytes of partial results waiting for a slow partition, a collector stops reading the others.
 	maxHeldBytes = 256 << 20
-	// A partition that is this far behind another is reported as holding up windows.
+	// A partition is reported as holding up a window that another passed this long ago.
 	maxSkew = 10 * time.Second
 	// After a longer gap, slides run only until their windows are empty, as in a partition.
 	maxGap = 24 * time.Hour
@@ -50,7 +56,7 @@ const (
 
 // Housekeeping.
 const (
-	positionInterval = 5 * time.Second
+	positionInterval = 100 * time.Millisecond
 	pushInterval     = 500 * time.Millisecond
 	statusInterval   = time.Second
 	warnInterval     = 10 * time.Second

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -15,20 +16,27 @@ const createStatus = `create table Fleet (link varchar, up boolean, moved intege
 
 // A link is one thing that a member does, and its state as the stream Fleet shows it.
 type link struct {
-	name   string
-	log    *slog.Logger
-	run    func(*session) error // returns nil once the member is stopping
-	alone  func() error         // in place of run, for a link that needs no broker
-	finish func()               // may be nil
-	behind func() int64         // in place of lag; may be nil
+	name     string
+	log      *slog.Logger
+	run      func(*session) error // returns nil once the member is stopping
+	alone    func() error         // in place of run, for a link that needs no broker
+	finish   func()               // may be nil
+	behind   func() int64         // in place of lag; may be nil
+	position func() string        // for positionsTable, from any goroutine; may be nil
 
 	moved, lag, lost, gaps atomic.Int64
 
-	mu       sync.Mutex
-	problem  error
-	warned   time.Time
-	reported int64 // of the lost rows
-	lastLoss error
+	skipped *uint64 // the place from which its reader last had to skip
+
+	mu      sync.Mutex
+	problem error
+	losses  losses // that the log has yet to hear of
+	warned  time.Time
+}
+
+type losses struct {
+	missing
+	whyLost, whyGaps error // of the latest
 }
 
 var errStarting = errors.New("starting")
@@ -52,32 +60,53 @@ func (l *link) setProblem(err error) {
 	l.problem = err
 }
 
-func (l *link) lose(rows int64, why error) {
-	l.lost.Add(rows)
+// miss counts rows that are gone. They may go often, so the log is told by warnOfLosses.
+func (l *link) miss(gone missing, why error) {
+	l.lost.Add(gone.Lost)
+	l.gaps.Add(gone.Gaps)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lastLoss = why
+	if l.losses.add(gone); gone.Lost > 0 {
+		l.losses.whyLost = why
+	}
+	if gone.Gaps > 0 {
+		l.losses.whyGaps = why
+	}
 }
 
+func (l *link) lose(rows int64, why error) { l.miss(missing{Lost: rows}, why) }
+
+// noteGap counts one that is rare enough to be logged at once.
 func (l *link) noteGap(what string, attributes ...any) {
 	l.gaps.Add(1)
 	l.log.Warn(what, attributes...)
 }
 
-var errLostUpstream = errors.New("their writer could not send them")
+// skip counts a gap between a reader's place and the broker's first message, once however often it connects.
+func (l *link) skip(after, first uint64) {
+	if l.skipped == nil || *l.skipped != after {
+		l.skipped = &after
+		l.noteGap("the broker has dropped messages that may have had rows to read", "after", after, "before", first)
+	}
+}
 
 // account counts what a delivery says is missing.
 func (l *link) account(d *delivery) {
 	l.lag.Store(int64(d.pending))
 	if d.gap {
-		l.noteGap("the broker dropped messages before they were read", "before", d.at.Seq)
+		l.miss(missing{Gaps: 1}, fmt.Errorf("the broker dropped messages of %s before they were read", d.site))
 	}
 	if d.garbled != nil {
-		l.noteGap("skipped a message", "number", d.at.Seq, "error", d.garbled)
+		l.miss(missing{Gaps: 1}, fmt.Errorf("number %d, from %s: %w", d.at.Seq, d.site, d.garbled))
 	}
-	if d.lost > 0 {
-		l.lose(d.lost, errLostUpstream)
+	if d.missing != (missing{}) {
+		l.miss(d.missing, fmt.Errorf("%s could not send them", d.site))
 	}
+}
+
+// warnOfRepeats is for a reader whose last run was cut short.
+func (l *link) warnOfRepeats() {
+	l.log.Warn("the last run was cut short, so automata may count again the rows of its last moments")
 }
 
 func (l *link) backlog() int64 {
@@ -91,10 +120,16 @@ func (l *link) backlog() int64 {
 func (l *link) warnOfLosses(canWait bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if lost := l.lost.Load(); lost > l.reported && (!canWait || time.Since(l.warned) >= warnInterval) {
-		l.log.Warn("rows were lost", "rows", lost-l.reported, "total", lost, "reason", l.lastLoss)
-		l.reported, l.warned = lost, time.Now()
+	if l.losses.missing == (missing{}) || canWait && time.Since(l.warned) < warnInterval {
+		return
 	}
+	if l.losses.Lost > 0 {
+		l.log.Warn("rows were lost", "rows", l.losses.Lost, "total", l.lost.Load(), "reason", l.losses.whyLost)
+	}
+	if l.losses.Gaps > 0 {
+		l.log.Warn("an unknown number of rows was lost", "gaps", l.losses.Gaps, "total", l.gaps.Load(), "reason", l.losses.whyGaps)
+	}
+	l.losses, l.warned = losses{}, time.Now()
 }
 
 func (l *link) status() []tuple.Value {

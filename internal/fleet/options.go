@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/hwcache/hwcache/tuple"
 )
 
 // Options says how to reach the broker, and what to do there. Its fields are the flags of hwcache serve.
@@ -95,7 +93,7 @@ func checkList(what string, names []string) error {
 func checkName(kind, name string) error {
 	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 	if name == "" || len(name) > maxNameBytes || strings.Trim(name, allowed) != "" {
-		return fmt.Errorf("in a fleet, the name of a %s is 1 to %d letters, digits, - and _, which %.80q is not", kind, maxNameBytes, name)
+		return fmt.Errorf("in a fleet, the name of a %s is 1 to %d letters, digits, - and _, which %.80q, of %d bytes, is not", kind, maxNameBytes, name, len(name))
 	}
 	return nil
 }
@@ -107,39 +105,4 @@ func hasName(names []string, name string) bool {
 func parseImport(spec string) (topic, table string) {
 	topic, table, _ = strings.Cut(spec, "=")
 	return topic, cmp.Or(table, topic)
-}
-
-// A layout is how a topic is split. Those who write it and those who work on it must agree.
-type layout struct {
-	topic      string
-	partitions int
-	key        []string
-}
-
-func (o *Options) layoutOf(topic string) layout {
-	l := layout{topic, o.Partitions, []string{siteColumn}}
-	for _, spec := range o.PartitionKeys {
-		if name, columns, _ := strings.Cut(spec, "="); strings.EqualFold(name, topic) {
-			l.key = strings.Split(strings.ToLower(columns), "+")
-		}
-	}
-	return l
-}
-
-func (l layout) String() string {
-	return fmt.Sprintf("%d by %s", l.partitions, strings.Join(l.key, "+"))
-}
-
-// columns finds the key in a schema. The site, if that has no column for it, is -1.
-func (l layout) columns(schema *tuple.Schema) (columns []int, err error) {
-	for _, name := range l.key {
-		column, ok := schema.Index(name)
-		if !ok && name != siteColumn {
-			return nil, fmt.Errorf("%s has no column %s to partition by; it has %s", l.topic, name, schema)
-		} else if !ok {
-			column = -1
-		}
-		columns = append(columns, column)
-	}
-	return columns, nil
 }

@@ -1,15 +1,12 @@
 package fleet
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/tuple"
@@ -97,7 +94,7 @@ func (p *partition) doChores(s *session) error {
 	}
 	if time.Since(p.heardAt) >= tickInterval {
 		// The tick goes through the stream, so that every replay sees time pass at the same place.
-		if _, err := s.js.Publish(s.ctx, rowsSubject(strconv.Itoa(p.number), "~", "~"), new(message).encode()); err != nil {
+		if _, err := s.js.Publish(s.ctx, tickSubject(p.number), new(message).encode()); err != nil {
 			return err
 		}
 		p.heardAt = time.Now()
@@ -117,7 +114,7 @@ func (p *partition) save(s *session, backUp bool) error {
 	if err := e.flush(s); err != nil {
 		return err
 	}
-	if err := savePosition(e.cache, checkpointName, e.checkpoint); err != nil {
+	if err := (positions{checkpointName: encodePosition(e.checkpoint)}).save(e.cache, false); err != nil {
 		return err
 	}
 	p.saved, p.savedAt = e.checkpoint, time.Now()
@@ -166,10 +163,8 @@ func (p *partition) copyPulled() error {
 
 // resume makes sure that there is an engine whose place in the stream means what it did.
 func (p *partition) resume(s *session) error {
-	for _, layout := range p.member.job.inputs {
-		if err := s.agree(layout); err != nil {
-			return err
-		}
+	if err := s.agree(p.member.job.inputs...); err != nil {
+		return err
 	}
 	for _, puller := range p.member.pullers {
 		select {
@@ -209,8 +204,8 @@ func (p *partition) recover(s *session) error {
 	if moved {
 		e.Rows = max(e.Rows, maxReplayRows+1) // the stream no longer holds its history
 	}
-	switch replayable := e.Rows <= maxReplayRows && kept.FirstSeq <= e.Origin; {
-	case e.Clock == 0 || len(job.memory) > 0 && replayable:
+	switch {
+	case e.Clock == 0 || len(job.memory) > 0 && e.replayable(kept.FirstSeq):
 		p.log.Info("starting from the first message")
 		return p.startAfresh()
 	case len(job.memory) > 0:
@@ -244,61 +239,6 @@ func (p *partition) open() (err error) {
 func (p *partition) startAfresh() error {
 	p.discard()
 	if err := os.RemoveAll(p.dir); err != nil {
-		return err
-	}
-	return p.open()
-}
-
-func (p *partition) backupName() string { return fmt.Sprintf("%s/%d", p.member.job.name, p.number) }
-func (p *partition) backupFile() string { return p.dir + ".copy" }
-
-// backUp lets another worker take over when the stream no longer goes back to the beginning.
-func (p *partition) backUp(s *session) error {
-	store, err := s.objects()
-	if err != nil {
-		return err
-	}
-	_ = os.Remove(p.backupFile()) // a kill may have left one
-	defer os.Remove(p.backupFile())
-	if err := p.engine.cache.Backup(s.ctx, p.backupFile()); err != nil {
-		return err
-	}
-	file, err := os.Open(p.backupFile())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	meta := jetstream.ObjectMeta{Name: p.backupName(), Description: strconv.FormatUint(uint64(p.saved.Clock), 10)}
-	if _, err = store.Put(s.ctx, meta, file); err == nil {
-		p.backedUp = p.saved
-	}
-	return err
-}
-
-// fetchBackup replaces the engine with the broker's copy, if that has come further.
-func (p *partition) fetchBackup(s *session) error {
-	store, err := s.objects()
-	if err != nil {
-		return err
-	}
-	info, err := store.GetInfo(s.ctx, p.backupName())
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if clock, _ := strconv.ParseUint(info.Description, 10, 64); tuple.Time(clock) <= p.engine.Clock {
-		return nil
-	}
-	defer os.Remove(p.backupFile())
-	if err := store.GetFile(s.ctx, p.backupName(), p.backupFile()); err != nil {
-		return err
-	}
-	p.discard()
-	if err := os.RemoveAll(p.dir); err != nil {
-		return err
-	}
-	if err := cache.Restore(p.backupFile(), p.dir); err != nil {
 		return err
 	}
 	return p.open()

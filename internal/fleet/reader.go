@@ -2,16 +2,12 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -32,25 +28,39 @@ type delivery struct {
 	err     error
 }
 
+// A reader follows an ephemeral consumer. It is not the library's ordered consumer, which replaces
+// itself unseen, at a number that may mean another message by then. Any doubt ends the session instead.
+type reader struct {
+	messages jetstream.MessagesContext
+	count    uint64            // of the messages delivered
+	last     uint64            // the place of the latest
+	floor    uint64            // nothing up to here is wanted any more
+	latest   map[string]uint64 // the place of the latest since then, by subject
+}
+
 // read delivers the messages on some subjects after a place, in order, until the session ends.
 func (s *session) read(subjects string, after uint64) (<-chan delivery, error) {
-	consumer, err := s.stream.OrderedConsumer(s.ctx, jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{subjects}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
-		InactiveThreshold: time.Minute, MaxResetAttempts: 1,
+	consumer, err := s.stream.CreateConsumer(s.ctx, jetstream.ConsumerConfig{
+		FilterSubject: subjects, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+		AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: readerTimeout, MemoryStorage: true, Replicas: 1,
 	})
 	if err != nil {
 		return nil, err
 	}
 	most, _ := s.room()
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(max(readerBytes, 4*most)), jetstream.PullHeartbeat(heartbeat))
-	if err != nil {
+	r := &reader{last: after, floor: after, latest: map[string]uint64{}}
+	if r.messages, err = consumer.Messages(jetstream.PullMaxBytes(max(readerBytes, 4*most)), jetstream.PullHeartbeat(heartbeat)); err != nil {
 		return nil, err
 	}
-	context.AfterFunc(s.ctx, messages.Stop)
+	context.AfterFunc(s.ctx, r.messages.Stop)
+	if first := s.stream.CachedInfo().State.FirstSeq; first > after+1 {
+		r.floor = first - 1
+		s.link.skip(after, first)
+	}
 	deliveries := make(chan delivery, readerAhead)
 	go func() {
-		for d := (delivery{at: cursor{Seq: after}}); d.err == nil; {
-			d = nextDelivery(messages, d.at.Seq)
+		for d := (delivery{}); d.err == nil; {
+			d = r.next()
 			select {
 			case deliveries <- d:
 			case <-s.ctx.Done():
@@ -61,20 +71,35 @@ func (s *session) read(subjects string, after uint64) (<-chan delivery, error) {
 	return deliveries, nil
 }
 
-func nextDelivery(messages jetstream.MessagesContext, after uint64) (d delivery) {
-	msg, err := messages.Next()
+func (r *reader) next() (d delivery) {
+	msg, err := r.messages.Next()
 	if err != nil {
 		return delivery{err: err}
 	}
 	meta, err := msg.Metadata()
-	if err != nil {
+	switch r.count++; {
+	case err != nil:
 		return delivery{err: err}
+	case meta.Sequence.Consumer != r.count:
+		return delivery{err: errors.New("a message went astray between the broker and this member")}
+	case meta.Sequence.Stream <= r.last: // a 2.9 server that lacks the place asked for starts at its own newest
+		return delivery{err: errors.New("the broker went back to messages that were read before")}
 	}
+	d.at, d.pending, d.site = cursor{meta.Sequence.Stream, tuple.TimeOf(meta.Timestamp)}, meta.NumPending, writerOf(msg.Subject())
 	previous, _ := strconv.ParseUint(msg.Headers().Get(previousHeader), 10, 64)
-	d.at, d.pending, d.gap = cursor{meta.Sequence.Stream, tuple.TimeOf(meta.Timestamp)}, meta.NumPending, previous > after
-	d.site = msg.Subject()[strings.LastIndexByte(msg.Subject(), '.')+1:]
+	d.gap = r.pass(msg.Subject(), previous, d.at.Seq)
 	d.message, d.garbled = decodeMessage(msg.Data())
 	return d
+}
+
+// pass notes a message, and reports whether the one before it on its subject never came.
+func (r *reader) pass(subject string, previous, seq uint64) (gap bool) {
+	gap = previous > max(r.floor, r.latest[subject])
+	if r.last, r.latest[subject] = seq, seq; len(r.latest) > maxTrackedSubjects {
+		r.floor = seq
+		clear(r.latest)
+	}
+	return gap
 }
 
 // relocate reports whether a cursor had to be moved. A broker that has lost its
@@ -106,52 +131,10 @@ func (s *session) seqBefore(t tuple.Time) (uint64, error) {
 	start := t.UTC()
 	consumer, err := s.stream.CreateConsumer(s.ctx, jetstream.ConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: &start, AckPolicy: jetstream.AckNonePolicy,
-		InactiveThreshold: time.Second, MemoryStorage: true,
+		InactiveThreshold: time.Second, MemoryStorage: true, Replicas: 1,
 	})
 	if err != nil {
 		return 0, err
 	}
 	return consumer.CachedInfo().Delivered.Stream, nil
-}
-
-// positionsTable keeps, as JSON, how far each reader has come.
-var positionsTable = tuple.Table{Name: "FleetPositions", Persistent: true, Schema: tuple.NewSchema(
-	tuple.Column{Name: "link", Type: tuple.String}, tuple.Column{Name: "position", Type: tuple.String})}
-
-type position interface {
-	cursor | checkpoint | collected
-}
-
-// loadPosition changes nothing if none was saved.
-func loadPosition[P position](c *cache.Cache, link string, into *P) error {
-	ctx := context.Background()
-	if err := c.Create(ctx, positionsTable); err != nil {
-		return err
-	}
-	saved, err := c.Exec(ctx, "select position from FleetPositions where link = ?", tuple.StringValue(link))
-	if err != nil || saved.Rows.Len() == 0 {
-		return err
-	}
-	if err := json.Unmarshal([]byte(saved.Rows.Text(0, 0)), into); err != nil {
-		return fmt.Errorf("the row of FleetPositions for %q: %w", link, err)
-	}
-	return nil
-}
-
-// savePosition puts a position on disk, in one transaction with what automata have written so far.
-func savePosition[P position](c *cache.Cache, link string, at P) error {
-	encoded, err := json.Marshal(at)
-	if err == nil {
-		_, err = c.Exec(context.Background(), "insert into FleetPositions values (?, ?) on duplicate key update",
-			tuple.StringValue(link), tuple.StringValue(string(encoded)))
-	}
-	return err
-}
-
-// drainAndSave first lets automata finish with the rows before the position, unless they lag badly.
-func drainAndSave[P position](c *cache.Cache, link string, at P) error {
-	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
-	defer cancel()
-	_ = c.Drain(ctx)
-	return savePosition(c, link, at)
 }

@@ -15,13 +15,6 @@ import (
 	"github.com/nats-io/nkeys"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // selfSigned returns the files of a certificate for loopback, which is also its own authority.
 func selfSigned(w *world) (certificate, key string) {
 	public, private, err := ed25519.GenerateKey(nil)
@@ -70,6 +63,7 @@ func TestNKeysAndPermissions(t *testing.T) {
 	office, router := must(nkeys.CreateUser()), must(nkeys.CreateUser())
 	w.startBroker(fmt.Sprintf(`authorization {timeout: 30, users: [{nkey: %s}, {nkey: %s, permissions: {publish: [
 		"hwcache.rows.*.*.flat7", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.hwcache", "$JS.API.DIRECT.GET.KV_hwcache.>",
+		"$JS.API.DIRECT.GET.hwcache.hwcache.rows.*.*.flat7",
 		"$JS.API.CONSUMER.*.KV_hwcache.>", "$JS.FC.>"], subscribe: "_INBOX.>"}}]}`, must(office.PublicKey()), must(router.PublicKey())))
 	seed := func(user nkeys.KeyPair) string { return w.file("user.nk", string(must(user.Seed()))) }
 	hub := w.join(Options{Credentials: seed(office), Site: "office", Export: flows, Import: flows, Push: []string{"Allowances"}},

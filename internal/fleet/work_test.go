@@ -64,12 +64,16 @@ func (w *world) startTraffic(job Options) *traffic {
 	return t
 }
 
+func (t *traffic) add(rows int) {
+	for _, site := range t.sites {
+		site.addFlows(t.rows, rows)
+		t.rows += rows
+	}
+}
+
 // burst returns when the broker has more rows from each site.
 func (t *traffic) burst() {
-	for _, site := range t.sites {
-		site.addFlows(t.rows, 500)
-		t.rows += 500
-	}
+	t.add(500)
 	for _, site := range t.sites {
 		site.Await("0", func() string { return fmt.Sprint(site.member.links[0].backlog()) })
 	}
@@ -161,7 +165,7 @@ func TestKillsChangeNoResult(t *testing.T) {
 }
 
 func TestATakeoverNeedsOnlyTheStreamSinceTheLastCopy(t *testing.T) {
-	w := newWorld(t, "")
+	w := newWorld(t, "max_payload: 16KB") // less than a copy, which must go in pieces
 	job := w.job(inTables)
 	job.Job = append(job.Job, w.file("forgetful.gapl", "subscribe f to Flows; int n; behavior { n = n + 1; }"))
 	traffic, collector, worker := w.startTraffic(job), w.startCollector("", job), w.startWorker(job, 0, 1)

@@ -5,6 +5,7 @@ package fleetlab
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -125,6 +126,7 @@ func (p *Process) Stop() time.Duration {
 type Broker struct {
 	*Process
 	Address, URL, Store string
+	Name                string // in a cluster
 }
 
 // StartBroker runs the given nats-server with some more lines of configuration.
@@ -136,6 +138,26 @@ func (l *Lab) StartBroker(program, config string) *Broker {
 	port := regexp.MustCompile(`client connections on 127\.0\.0\.1:(\d+)`).FindStringSubmatch(b.Log())[1]
 	b.command[len(b.command)-1], b.Address, b.URL = port, "127.0.0.1:"+port, "nats://127.0.0.1:"+port
 	return b
+}
+
+// StartCluster runs brokers that know each other. They take some seconds more to elect a leader.
+func (l *Lab) StartCluster(program string, size int) (brokers []*Broker) {
+	l.Helper()
+	// Each must know the others' ports before it starts, so free ones are borrowed until then.
+	var borrowed []net.Listener
+	var routes []string
+	for range size {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		l.Check(err)
+		borrowed, routes = append(borrowed, listener), append(routes, "nats://"+listener.Addr().String())
+	}
+	for i, listener := range borrowed {
+		l.Check(listener.Close())
+		name := fmt.Sprint("broker", i)
+		b := l.StartBroker(program, fmt.Sprintf("server_name: %s\ncluster {name: lab, listen: %q, routes: [%s]}", name, listener.Addr(), strings.Join(routes, ", ")))
+		b.Name, brokers = name, append(brokers, b)
+	}
+	return brokers
 }
 
 // A Server is hwcache serve, and a client of it.

@@ -1,0 +1,110 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// A session is one link's use of the broker, until the connection breaks.
+type session struct {
+	broker *broker
+	link   *link
+	js     jetstream.JetStream
+	stream jetstream.Stream
+
+	ctx     context.Context // for calls to the broker
+	running context.Context // for waiting: it also ends when the member begins to stop
+	close   func()
+}
+
+func (b *broker) newSession(alive, running context.Context, l *link) (*session, error) {
+	conn, spell, err := b.current()
+	if err != nil {
+		return nil, err
+	}
+	s := &session{broker: b, link: l}
+	ctx, end := context.WithCancelCause(alive)
+	waiting, stop := context.WithCancel(ctx)
+	unwatchSpell := context.AfterFunc(spell, func() { end(context.Cause(spell)) })
+	unwatchStop := context.AfterFunc(running, stop)
+	s.ctx, s.running, s.close = ctx, waiting, func() { unwatchSpell(); unwatchStop(); end(nil) }
+	if s.js, err = jetstream.New(conn); err == nil {
+		err = s.findStream()
+	}
+	if err = s.explain(err); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// explain finds the cause behind a call that merely got no answer.
+func (s *session) explain(err error) error {
+	if err != nil && s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	if errors.Is(err, nats.ErrNoResponders) {
+		return fmt.Errorf("%w; was the broker started with -js?", err)
+	}
+	s.broker.mu.Lock()
+	defer s.broker.mu.Unlock()
+	if errors.Is(err, context.DeadlineExceeded) && s.broker.denial != nil {
+		return fmt.Errorf("the broker did not answer, and last refused this: %w", s.broker.denial)
+	}
+	return err
+}
+
+// findStream, like the two below, leaves alone what an operator has made with other settings.
+func (s *session) findStream() (err error) {
+	if s.stream, err = s.js.Stream(s.ctx, fleetName); errors.Is(err, jetstream.ErrStreamNotFound) {
+		s.stream, err = s.js.CreateStream(s.ctx, jetstream.StreamConfig{Name: fleetName, Subjects: []string{fleetName + ".>"}, MaxAge: retention})
+	}
+	if err != nil {
+		return err
+	}
+	// Under the other policies the broker acknowledges a message, and drops it if nobody is reading.
+	if policy := s.settings().Retention; policy != jetstream.LimitsPolicy {
+		return fmt.Errorf("the stream %s has the retention policy %s, and needs %s", fleetName, policy, jetstream.LimitsPolicy)
+	}
+	return nil
+}
+
+// settings are those of the stream when the session began.
+func (s *session) settings() *jetstream.StreamConfig { return &s.stream.CachedInfo().Config }
+
+// bucket, like objects, is made to outlive as many servers as the stream does.
+func (s *session) bucket() (jetstream.KeyValue, error) {
+	bucket, err := s.js.KeyValue(s.ctx, fleetName)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return s.js.CreateKeyValue(s.ctx, jetstream.KeyValueConfig{Bucket: fleetName, Replicas: s.settings().Replicas})
+	}
+	return bucket, err
+}
+
+func (s *session) objects() (jetstream.ObjectStore, error) {
+	store, err := s.js.ObjectStore(s.ctx, fleetName)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return s.js.CreateObjectStore(s.ctx, jetstream.ObjectStoreConfig{Bucket: fleetName, Replicas: s.settings().Replicas})
+	}
+	return store, err
+}
+
+// room returns the size of the largest message that the broker takes, and the size to aim for.
+func (s *session) room() (most, aim int) {
+	most = int(s.js.Conn().MaxPayload())
+	if limit := int(s.settings().MaxMsgSize); limit > 0 {
+		most = min(most, limit)
+	}
+	return most - headerBytes, min(messageBytes, most/2)
+}
+
+func tooLarge(what string, size, most int) error {
+	return fmt.Errorf("%s takes %d bytes, and the broker's max_payload leaves room for %d", what, size, most)
+}
+
+// stopped returns nil if s.running ended because the member is stopping.
+func (s *session) stopped() error { return context.Cause(s.ctx) }
