@@ -26,7 +26,7 @@ func (n *Notifier) followAlerts(ctx context.Context) {
 
 // catchUp dispatches the alerts after the last that the ledger has passed.
 func (n *Notifier) catchUp(ctx context.Context) error {
-	const query = "select id, kind, message, tstamp as `time`, who, name, used, allowed from Alerts where id > ? order by id"
+	const query = "select id as alert, tstamp as `time`, kind, message, who, name, used, allowed from Alerts where id > ? order by id"
 	last := n.ledger.current().lastAlert
 	result, err := n.client.Exec(ctx, query, tuple.IntValue(last))
 	if err != nil || result.Rows.Len() == 0 {

@@ -38,6 +38,7 @@ type home struct {
 	cache        *cache.Cache
 	client       *clients.Client
 	stopServer   func()
+	notifier     *Notifier
 	stopNotifier func()
 }
 
@@ -78,6 +79,7 @@ func (h *home) notify(to Destination, automata ...string) {
 	options := Options{Automata: automata, Logger: slog.New(slog.NewTextHandler(&h.log, nil)), after: h.pauses.after}
 	n, err := Start(h.ctx, h.client, to, options)
 	h.check(err)
+	h.notifier = n
 	ctx, cancel := context.WithCancel(h.ctx)
 	done := make(chan error, 1)
 	go func() { done <- n.Run(ctx) }()

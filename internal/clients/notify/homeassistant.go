@@ -1,11 +1,5 @@
 package notify
 
-import (
-	"context"
-	"encoding/json"
-	"path"
-)
-
 // A discovery is Home Assistant's device discovery payload: one message for all of a device's entities.
 type discovery struct {
 	Device            discoveredDevice  `json:"device"`
@@ -67,12 +61,6 @@ func entities(uniqueID string) map[string]entity {
 	return all
 }
 
-func (b *broker) stateTopic(id string) string { return b.options.Topic + "/devices/" + id }
-
-func (b *broker) configTopic(id string) string {
-	return b.options.Discovery + "/device/" + b.node + "/" + id + "/config"
-}
-
 func (b *broker) discoveryOf(d *device) discovery {
 	uniqueID := b.node + "_" + d.id()
 	about := discoveredDevice{Name: d.Name, Identifiers: []string{uniqueID}}
@@ -83,43 +71,4 @@ func (b *broker) discoveryOf(d *device) discovery {
 		Device: about, Origin: origin{"hwcache", b.options.Version},
 		StateTopic: b.stateTopic(d.id()), AvailabilityTopic: b.statusTopic(), Components: entities(uniqueID),
 	}
-}
-
-// publishDevices publishes what has changed, and clears the topics of devices that are gone.
-// All of it is retained, so that Home Assistant finds it whenever it starts.
-func (b *broker) publishDevices(ctx context.Context, s *session, devices []*device) error {
-	stale := map[string]bool{}
-	for topic := range s.retained {
-		stale[topic] = true
-	}
-	for topic := range s.takeDiscovered() {
-		id := path.Base(path.Dir(topic))
-		stale[b.configTopic(id)], stale[b.stateTopic(id)] = true, true
-	}
-	delete(stale, b.statusTopic())
-
-	keep := func(topic string, payload any) error {
-		delete(stale, topic)
-		encoded, err := json.Marshal(payload)
-		if err != nil {
-			return err
-		}
-		return s.retain(ctx, topic, string(encoded))
-	}
-	for _, d := range devices {
-		if b.options.Discovery != "" {
-			if err := keep(b.configTopic(d.id()), b.discoveryOf(d)); err != nil {
-				return err
-			}
-		}
-		if err := keep(b.stateTopic(d.id()), d); err != nil {
-			return err
-		}
-	}
-	for topic := range stale {
-		if err := s.retain(ctx, topic, ""); err != nil {
-			return err
-		}
-	}
-	return nil
 }

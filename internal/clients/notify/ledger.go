@@ -14,6 +14,7 @@ type lane int
 const (
 	alertsLane lane = iota
 	sendsLane
+	storeLane // writing to Unsent
 	stateLane // an MQTT connection, and the devices' states
 	lanes
 )
@@ -22,7 +23,9 @@ const (
 type entry struct {
 	lastAlert int64 // the id of the last alert that was delivered or lost
 	lost      int64
+	gaps      int64  // runs that were cut short while sends may have been in memory
 	problem   string // why deliveries are being retried
+	sending   bool   // sends may be in memory now
 }
 
 // A ledger keeps a notifier's entry, and tells the log of its trouble.
@@ -41,19 +44,24 @@ type ledger struct {
 	toldProblem string
 }
 
-func openLedger(ctx context.Context, n *Notifier) (*ledger, error) {
-	l := &ledger{n: n, changed: make(chan struct{}, 1)}
-	const create = "create persistenttable Notifiers (name varchar primary key, last_alert integer, lost integer, problem varchar)"
+func openLedger(ctx context.Context, n *Notifier, sending bool) (*ledger, error) {
+	l := &ledger{n: n, changed: make(chan struct{}, 1), entry: entry{sending: sending}}
+	const create = `create persistenttable Notifiers
+		(name varchar primary key, last_alert integer, lost integer, gaps integer, problem varchar, sending boolean)`
 	if _, err := n.client.Exec(ctx, create); err != nil {
 		return nil, err
 	}
-	found, err := n.client.Exec(ctx, "select last_alert, lost, problem from Notifiers where name = ?", tuple.StringValue(n.to.kind()))
+	found, err := n.client.Exec(ctx, "select last_alert, lost, gaps, problem, sending from Notifiers where name = ?", tuple.StringValue(n.to.kind()))
 	if err != nil {
 		return nil, err
 	}
 	if rows := found.Rows; rows.Len() > 0 {
-		l.saved = entry{rows.Int(0, 0), rows.Int(0, 1), rows.Text(0, 2)}
-		l.entry = entry{lastAlert: l.saved.lastAlert, lost: l.saved.lost}
+		l.saved = entry{rows.Int(0, 0), rows.Int(0, 1), rows.Int(0, 2), rows.Text(0, 3), rows.Value(0, 4).Bool()}
+		l.entry = entry{lastAlert: l.saved.lastAlert, lost: l.saved.lost, gaps: l.saved.gaps, sending: sending}
+		if l.saved.sending {
+			l.entry.gaps++
+			n.log.Warn("the last run was cut short, so any undelivered sends that were not yet in Unsent are lost")
+		}
 		if l.report(ctx) != nil { // which clears the last run's problem; a full disk must not stop this one
 			l.wake()
 		}
@@ -83,8 +91,8 @@ func (l *ledger) save(ctx context.Context) error {
 	l.saving.Lock()
 	defer l.saving.Unlock()
 	e := l.current()
-	_, err := l.n.client.Exec(ctx, "insert into Notifiers values (?, ?, ?, ?) on duplicate key update",
-		tuple.StringValue(l.n.to.kind()), tuple.IntValue(e.lastAlert), tuple.IntValue(e.lost), tuple.StringValue(e.problem))
+	_, err := l.n.client.Exec(ctx, "insert into Notifiers values (?, ?, ?, ?, ?, ?) on duplicate key update", tuple.StringValue(l.n.to.kind()),
+		tuple.IntValue(e.lastAlert), tuple.IntValue(e.lost), tuple.IntValue(e.gaps), tuple.StringValue(e.problem), tuple.BoolValue(e.sending))
 	if err == nil {
 		l.saved = e
 	}
@@ -99,6 +107,13 @@ func (l *ledger) pass(ctx context.Context, id int64) {
 	if l.save(ctx) != nil {
 		l.wake() // the report tries again, and tells of a failure
 	}
+}
+
+// stopSending records that each send is now delivered, stored or counted.
+func (l *ledger) stopSending() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entry.sending = false
 }
 
 func (l *ledger) lose(count int64, why string) {
@@ -123,12 +138,7 @@ func (l *ledger) setProblem(lane lane, err error) {
 	}
 }
 
-func (l *ledger) wake() {
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
-}
+func (l *ledger) wake() { signal(l.changed) }
 
 // keepReporting reports a change at once, and those that follow it after a pause.
 func (l *ledger) keepReporting(ctx context.Context) {
@@ -157,7 +167,7 @@ func (l *ledger) report(ctx context.Context) error {
 	l.saving.Unlock()
 
 	if untold > 0 {
-		l.n.log.Warn("alerts were lost", "count", untold, "total", e.lost, "why", lastLoss)
+		l.n.log.Warn("alerts were lost", "count", untold, "total", e.lost, "reason", lastLoss)
 	}
 	if e.problem != told && e.problem != "" {
 		l.n.log.Warn("cannot deliver; will try again", "to", l.n.to.String(), "error", e.problem)

@@ -2,8 +2,10 @@ package notify
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
-	"strconv"
+	"strings"
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/output"
@@ -17,11 +19,18 @@ type message struct {
 	body      []byte // JSON
 }
 
-// alertMessage makes an object of a row whose first column is its id.
+// idLength is in characters of base 32, which makes 130 bits.
+const idLength = 26
+
+// alertMessage makes an object of a row whose first columns are its number and its time.
+//
+// Numbers start again in each data folder, so the id is a hash of both. Otherwise
+// a receiver would take another server's alert for a repeat, and drop it.
 func alertMessage(rows *tuple.Batch, row int) message {
-	id := strconv.FormatInt(rows.Int(row, 0), 10)
+	hash := sha256.Sum256(fmt.Appendf(nil, "%d %d", rows.Int(row, 0), rows.Bits(row, 1)))
+	id := base32.StdEncoding.EncodeToString(hash[:])[:idLength]
 	body := fmt.Appendf(nil, `{"id":"%s"`, id)
-	for column := 1; column < rows.Schema().Len(); column++ {
+	for column := range rows.Schema().Len() {
 		body = output.AppendJSONString(append(body, ','), rows.Schema().Column(column).Name)
 		body = output.AppendJSON(append(body, ':'), rows.Value(row, column))
 	}
@@ -30,11 +39,11 @@ func alertMessage(rows *tuple.Batch, row int) message {
 
 // sendMessage adds to a send's usual JSON the keys that every alert has.
 func sendMessage(send clients.Send) message {
-	id, sentence := rand.Text(), send.Automaton+":"
+	id, words := rand.Text()[:idLength], []string{send.Automaton + ":"}
 	for _, value := range send.Values {
-		sentence += " " + value.String()
+		words = append(words, value.String())
 	}
-	body := output.AppendJSONString(fmt.Appendf(nil, `{"id":"%s","kind":"send","message":`, id), sentence)
+	body := output.AppendJSONString(fmt.Appendf(nil, `{"id":"%s","kind":"send","message":`, id), strings.Join(words, " "))
 	usual := output.AppendJSONSend(nil, send.Automaton, send.Time, send.Values)
 	return message{id: id, automaton: send.Automaton, body: append(append(body, ','), usual[1:]...)}
 }

@@ -3,16 +3,19 @@ package notify
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
 )
 
@@ -49,6 +52,9 @@ func MQTT(options MQTTOptions) (Destination, error) {
 		return nil, errors.New("expected a URL such as mqtt://host or mqtts://user@host:8883") // Parse's error would quote the password
 	}
 	for _, topic := range []string{options.Topic, cmp.Or(options.Discovery, options.Topic)} {
+		if len(topic) > maxTopicBytes {
+			return nil, fmt.Errorf("the topic %.40q... has %d bytes, and the limit is %d", topic, len(topic), maxTopicBytes)
+		}
 		if !plainTopic.MatchString(topic) {
 			return nil, fmt.Errorf("the topic %q may have only letters, digits, _ and -, with / between its levels", topic)
 		}
@@ -58,6 +64,9 @@ func MQTT(options MQTTOptions) (Destination, error) {
 	if options.Password != "" && address.User.Username() == "" {
 		return nil, errors.New("a password needs a user, as in mqtt://user@host")
 	}
+	if size := max(len(options.Password), len(address.User.Username())); size > maxStringBytes {
+		return nil, fmt.Errorf("the user or the password has %d bytes, and MQTT's limit is %d", size, maxStringBytes)
+	}
 	return &broker{
 		options: options, scheme: address.Scheme, user: address.User.Username(),
 		address: net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), ports[address.Scheme])),
@@ -65,24 +74,38 @@ func MQTT(options MQTTOptions) (Destination, error) {
 	}, nil
 }
 
-func (b *broker) String() string      { return b.scheme + "://" + b.address }
-func (*broker) kind() string          { return "mqtt" }
-func (b *broker) statusTopic() string { return b.options.Topic + "/status" }
+func (b *broker) String() string { return b.scheme + "://" + b.address }
+func (*broker) kind() string     { return "mqtt" }
+
+func (b *broker) statusTopic() string         { return b.options.Topic + "/status" }
+func (b *broker) stateTopic(id string) string { return b.options.Topic + "/devices/" + id }
+
+func (b *broker) configTopic(id string) string {
+	return b.options.Discovery + "/device/" + b.node + "/" + id + "/config"
+}
+
+func (b *broker) topicOf(m message) string {
+	if m.automaton == "" {
+		return b.options.Topic + "/alerts"
+	}
+	// Escaped, a name is one level of a topic and holds no wildcard.
+	return b.options.Topic + "/sends/" + strings.ReplaceAll(url.QueryEscape(m.automaton), "+", "%20")
+}
+
+// clientID has 23 letters and digits, which is all that MQTT obliges a broker to take. With
+// the same one each time, a new connection ends the old one, whose will then cannot come late.
+func (b *broker) clientID() string {
+	hash := sha256.Sum256([]byte(b.options.Topic))
+	return "hwcache" + hex.EncodeToString(hash[:8])
+}
 
 func (b *broker) deliver(ctx context.Context, m message) error {
 	s, err := b.connected(ctx)
 	if err != nil {
 		return err
 	}
-	topic := b.options.Topic + "/alerts"
-	if m.automaton != "" {
-		topic = b.options.Topic + "/sends/" + topicLevel(m.automaton)
-	}
-	return s.publish(ctx, &paho.Publish{Topic: topic, QoS: 1, Payload: m.body})
+	return s.publish(ctx, &paho.Publish{Topic: b.topicOf(m), QoS: 1, Payload: m.body})
 }
-
-// topicLevel escapes a name, so that it is one level of a topic and holds no wildcard.
-func topicLevel(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
 // attend keeps a connection open, as that is what shows us to be online, and the devices' states fresh.
 func (b *broker) attend(ctx context.Context, n *Notifier) {
@@ -93,7 +116,7 @@ func (b *broker) attend(ctx context.Context, n *Notifier) {
 		}
 		n.ledger.setProblem(stateLane, err)
 		wait := statePause
-		if failures++; err == nil {
+		if failures++; err == nil || errors.As(err, new(refusal)) { // one refused topic must not slow the others
 			failures = 0
 		} else {
 			wait = backOff(failures)
@@ -112,6 +135,42 @@ func (b *broker) refresh(ctx context.Context, n *Notifier) error {
 		return fmt.Errorf("reading the household's tables: %w", err)
 	}
 	return b.publishDevices(ctx, s, devices)
+}
+
+// publishDevices publishes what has changed, and clears the topics of devices that are gone.
+// All of it is retained, so that Home Assistant finds it whenever it starts.
+func (b *broker) publishDevices(ctx context.Context, s *session, devices []*device) (refused error) {
+	payloads, topics := b.retainedOf(devices)
+	gone := slices.DeleteFunc(s.retainedTopics(), func(topic string) bool { return payloads[topic] != "" || topic == b.statusTopic() })
+	// Home Assistant must forget a device before its state goes, or it runs the templates on nothing.
+	states := slices.DeleteFunc(slices.Clone(gone), isConfigTopic)
+	configs := slices.DeleteFunc(gone, func(topic string) bool { return !isConfigTopic(topic) })
+	for _, topic := range slices.Concat(topics, configs, states) {
+		if err := s.retain(ctx, topic, payloads[topic]); errors.As(err, new(refusal)) {
+			refused = cmp.Or(refused, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return refused
+}
+
+func isConfigTopic(topic string) bool { return strings.HasSuffix(topic, "/config") }
+
+// retainedOf returns the payloads that show devices, and their topics in order.
+func (b *broker) retainedOf(devices []*device) (payloads map[string]string, topics []string) {
+	payloads = map[string]string{}
+	add := func(topic string, payload any) {
+		encoded, _ := json.Marshal(payload) // it is made of strings, integers and booleans
+		payloads[topic], topics = string(encoded), append(topics, topic)
+	}
+	for _, d := range devices {
+		if b.options.Discovery != "" {
+			add(b.configTopic(d.id()), b.discoveryOf(d))
+		}
+		add(b.stateTopic(d.id()), d)
+	}
+	return payloads, topics
 }
 
 func (b *broker) connected(ctx context.Context) (*session, error) {
@@ -139,32 +198,21 @@ func (b *broker) connect(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{socket: socket, retained: map[string]string{}, discovered: map[string]bool{}}
-	s.client = paho.NewClient(paho.ClientConfig{
-		Conn:              packets.NewThreadSafeConn(socket),
-		PacketTimeout:     attemptTimeout,
-		OnPublishReceived: []func(paho.PublishReceived) (bool, error){s.receive},
-	})
-	answer, err := s.client.Connect(ctx, &paho.Connect{
-		// With the same id each time, a new connection ends the old one, whose will then cannot come late.
-		ClientID: "hwcache-" + b.node, CleanStart: true, KeepAlive: keepAlive,
-		Username: b.user, UsernameFlag: b.user != "",
+	s, err := openSession(ctx, socket, &paho.Connect{
+		ClientID: b.clientID(), Username: b.user, UsernameFlag: b.user != "",
 		Password: []byte(b.options.Password), PasswordFlag: b.options.Password != "",
 		WillMessage: &paho.WillMessage{Topic: b.statusTopic(), Payload: []byte("offline"), QoS: 1, Retain: true},
-		Properties:  &paho.ConnectProperties{ReceiveMaximum: new(uint16(64)), MaximumPacketSize: new(uint32(maxReplyBytes)), RequestProblemInfo: true},
 	})
-	if answer != nil && (answer.ReasonCode == packets.ConnackNotAuthorized || answer.ReasonCode == packets.ConnackBadUsernameOrPassword) {
-		return nil, errors.New("the broker refused the user or the password")
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if err := s.retain(ctx, b.statusTopic(), "online"); err != nil {
 		s.close()
-		return nil, err
+		return nil, errors.New(err.Error()) // no refusal, as the message that waits is not at fault
 	}
+	s.askWhatIsRetained(ctx, b.stateTopic("+"))
 	if b.options.Discovery != "" {
-		// This only finds what to tidy away, so a broker may refuse it.
-		_, _ = s.client.Subscribe(ctx, &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: b.configTopic("+")}}})
+		s.askWhatIsRetained(ctx, b.configTopic("+"))
 	}
 	return s, nil
 }
@@ -176,83 +224,4 @@ func (b *broker) close() {
 	if b.session != nil {
 		b.session.close()
 	}
-}
-
-// A session is one connection to a broker.
-type session struct {
-	socket   net.Conn
-	client   *paho.Client
-	retained map[string]string // what it has published, by topic; after connect, only attend uses it
-
-	mu         sync.Mutex
-	discovered map[string]bool // the discovery topics of ours that the broker held when it began
-}
-
-func (s *session) alive() bool {
-	select {
-	case <-s.client.Done():
-		return false
-	default:
-		return true
-	}
-}
-
-func (s *session) close() {
-	s.socket.Close()
-	<-s.client.Done()
-}
-
-func (s *session) receive(got paho.PublishReceived) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if got.Packet.Retain && len(s.discovered) < maxDiscovered {
-		s.discovered[got.Packet.Topic] = true
-	}
-	return true, nil
-}
-
-func (s *session) takeDiscovered() map[string]bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	topics := s.discovered
-	s.discovered = map[string]bool{}
-	return topics
-}
-
-// publish ends the session if the broker does not answer.
-func (s *session) publish(ctx context.Context, p *paho.Publish) error {
-	ctx, cancel := lasting(ctx, attemptTimeout)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { s.socket.Close() })() // no context interrupts the client's writes
-	answer, err := s.client.Publish(ctx, p)
-	switch {
-	case err == nil:
-		return nil
-	case answer == nil:
-		s.close()
-		return describe(err)
-	case answer.ReasonCode == packets.PubackNotAuthorized:
-		return fmt.Errorf("the broker does not let this user publish to %s", p.Topic)
-	case answer.ReasonCode == packets.PubackTopicNameInvalid, answer.ReasonCode == packets.PubackPayloadFormatInvalid:
-		return refusal{err}
-	default:
-		return err
-	}
-}
-
-// retain has the broker keep a payload, unless it has it already. An empty one clears the topic.
-func (s *session) retain(ctx context.Context, topic, payload string) error {
-	if known, ok := s.retained[topic]; ok && known == payload {
-		return nil
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := s.publish(ctx, &paho.Publish{Topic: topic, QoS: 1, Retain: true, Payload: []byte(payload)}); err != nil {
-		return err
-	}
-	if s.retained[topic] = payload; payload == "" {
-		delete(s.retained, topic)
-	}
-	return nil
 }

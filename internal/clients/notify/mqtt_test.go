@@ -29,7 +29,7 @@ type mosquitto struct {
 	stop        func()
 }
 
-func newMosquitto(t *testing.T) *mosquitto {
+func newMosquitto(t *testing.T, config ...string) *mosquitto {
 	testenv.Program(t, "mosquitto")
 	m := &mosquitto{home: newHome(t), files: t.TempDir()}
 	write := func(name string, content []byte) { m.check(os.WriteFile(filepath.Join(m.files, name), content, 0o600)) }
@@ -45,7 +45,8 @@ func newMosquitto(t *testing.T) *mosquitto {
 	m.check(exec.Command(testenv.Program(t, "mosquitto_passwd"), "-c", "-b", filepath.Join(m.files, "passwords"), "router", "hunter2").Run())
 	me, err := user.Current()
 	m.check(err)
-	write("conf", fmt.Appendf(nil, "user %s\nlistener %s 127.0.0.1\ncertfile cert\nkeyfile key\npassword_file passwords\n", me.Username, m.port))
+	write("conf", fmt.Appendf(nil, "user %s\nlistener %s 127.0.0.1\ncertfile cert\nkeyfile key\npassword_file passwords\n%s\n",
+		me.Username, m.port, strings.Join(config, "\n")))
 	m.start()
 	return m
 }
@@ -66,12 +67,16 @@ func (m *mosquitto) start() {
 	m.await("mosquitto start", func() bool { return strings.Contains(output.String(), "running") })
 }
 
-func (m *mosquitto) connect(password string, automata ...string) {
+func (m *mosquitto) destination(password string) Destination {
 	to, err := MQTT(MQTTOptions{
 		URL: "mqtts://router@127.0.0.1:" + m.port, Password: password, TLS: m.trust, Topic: "home/router", Discovery: "homeassistant", Version: "1.0",
 	})
 	m.check(err)
-	m.notify(to, automata...)
+	return to
+}
+
+func (m *mosquitto) connect(password string, automata ...string) {
+	m.notify(m.destination(password), automata...)
 }
 
 // A watcher is mosquitto_sub, on every topic.
@@ -215,4 +220,25 @@ func TestHomeAssistantFindsEachDevice(t *testing.T) {
 		return slices.Contains(w.payloads(config), "")
 	})
 	w.latest("home/router/devices/020000000010", "")
+}
+
+func TestAForgottenDevicesStateIsClearedWithNoDiscovery(t *testing.T) {
+	const state = "home/router/devices/020000000010"
+	m := newMosquitto(t)
+	connect := func() {
+		to := m.destination("hunter2").(*broker)
+		to.options.Discovery = ""
+		m.notify(to)
+	}
+	m.join(10, "tablet")
+	connect()
+	w := m.watch()
+	w.latest(state, "tablet")
+	m.stopNotifier()
+	m.exec("delete from Devices")
+	connect()
+	m.await("the state's removal", func() bool {
+		m.pauses.end(statePause)
+		return slices.Contains(w.payloads(state), "")
+	})
 }

@@ -1,16 +1,17 @@
 // Package notify sends a server's alerts to a webhook or an MQTT broker. It is what
 // the notifier flags of hwcache serve run, and its Go API is not promised to stay.
 //
-// Make a [Destination] with [Webhook] or [MQTT], and pass it to [Start]. A notifier is an
-// ordinary client. It has two lanes, each in order, so that neither holds up the other:
+// Make a [Destination] with [Webhook] or [MQTT], pass it to [Start], and call [Notifier.Run].
+// A notifier is an ordinary client. It has two lanes, each in order, so that neither holds up the other:
 //
 //   - Rows of Alerts wait in that table, and Notifiers says how far each notifier has come.
-//   - Automata's sends wait in memory, and in the table Unsent while the server is stopped.
+//   - Automata's sends wait in memory, and also in the table Unsent if they wait for long.
 //
 // No error or log line of this package holds a URL's path, query or password.
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,14 +60,11 @@ type Notifier struct {
 // Start prepares a notifier, which must then be run. One that is new to the server
 // begins with the first alert after Start returns; any other, where it left off.
 func Start(ctx context.Context, client *clients.Client, to Destination, options Options) (*Notifier, error) {
-	n := &Notifier{client: client, to: to, log: options.Logger, after: options.after}
-	if n.log == nil {
-		n.log = slog.Default()
-	}
+	n := &Notifier{client: client, to: to, after: options.after}
 	if n.after == nil {
 		n.after = time.After
 	}
-	n.log = n.log.With("notifier", to.kind())
+	n.log = cmp.Or(options.Logger, slog.Default()).With("notifier", to.kind())
 
 	status, err := client.Status(ctx)
 	if err != nil {
@@ -76,7 +74,7 @@ func Start(ctx context.Context, client *clients.Client, to Destination, options 
 	if !n.household && len(options.Automata) == 0 {
 		return nil, errors.New("there is nothing to send: add --household for its alerts, or --notify-sends for an automaton's")
 	}
-	if n.ledger, err = openLedger(ctx, n); err != nil {
+	if n.ledger, err = openLedger(ctx, n, len(options.Automata) > 0); err != nil {
 		return nil, fmt.Errorf("reading Notifiers: %w", err)
 	}
 	if n.sends, err = openSendLane(ctx, n, options.Automata); err != nil {
@@ -104,7 +102,8 @@ func (n *Notifier) Run(ctx context.Context) error {
 
 	ctx, cancel := lasting(ctx, storeTimeout)
 	defer cancel()
-	err := n.sends.store(ctx)
+	err := n.sends.finish(ctx)
+	n.ledger.stopSending()
 	return errors.Join(err, n.ledger.report(ctx))
 }
 
@@ -126,44 +125,12 @@ func (n *Notifier) pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// backOff returns the pause after a number of failures in a row.
-func backOff(failures int) time.Duration {
-	return min(firstRetry<<min(failures-1, 16), slowestRetry)
-}
-
-// A refusal is a destination's objection to one message, which no retry would overcome.
-type refusal struct{ error }
-
-// A postponement is a failure that names the least time to wait.
-type postponement struct {
-	error
-	wait time.Duration
-}
-
-// dispatch delivers a message or counts it as lost. It returns false if ctx ended before either.
-func (n *Notifier) dispatch(ctx context.Context, lane lane, m message) bool {
-	for attempt := 1; ctx.Err() == nil; attempt++ {
-		// Were a stop to interrupt this, nobody would know whether to send it again.
-		attempting, cancel := lasting(ctx, attemptTimeout)
-		err := n.to.deliver(attempting, m)
-		cancel()
-		switch {
-		case err == nil:
-			n.ledger.setProblem(lane, nil)
-			return true
-		case errors.As(err, new(refusal)):
-			n.ledger.lose(1, err.Error())
-			return true
-		case attempt == maxAttempts:
-			n.ledger.lose(1, fmt.Sprintf("gave up after %d attempts: %v", attempt, err))
-			return true
-		}
-		n.ledger.setProblem(lane, err)
-		wait := backOff(attempt)
-		if asked, ok := errors.AsType[postponement](err); ok {
-			wait = max(wait, min(asked.wait, slowestRetry))
-		}
-		n.pause(ctx, wait)
+// signal puts a token in a channel, and reports whether there was room for it.
+func signal(tokens chan<- struct{}) bool {
+	select {
+	case tokens <- struct{}{}:
+		return true
+	default:
+		return false
 	}
-	return false
 }

@@ -19,190 +19,183 @@ var unsentTable = tuple.Table{Name: "Unsent", Persistent: true, Schema: tuple.Ne
 	tuple.Column{Name: "body", Type: tuple.String},
 )}
 
-// A sendLane passes on automata's sends. They reach the disk only if the server stops
-// before they are delivered, so that a talkative automaton does not wear out the flash.
+// A sendLane passes on automata's sends. They reach the disk only if they are held up, or the
+// server stops, so that a talkative automaton with a working destination does not wear out the flash.
 type sendLane struct {
 	n       *Notifier
 	readers []*sendReader
-	stored  []message // in Unsent; these go first
-	head    []message // the one that has left the queue and is not yet delivered, if any
-	queue   chan message
+	room    chan struct{} // has a token for each send in the queue
+	arrived chan struct{}
+
+	mu    sync.Mutex
+	queue []queued // the first is being delivered
+	next  int64    // the place of the next to join it
+
+	stored span // the places that Unsent has; only store uses it
 }
 
+// A queued send has a place, which is one more than that of the send before it.
+type queued struct {
+	message
+	place int64
+}
+
+type span struct{ from, to int64 }
+
 func openSendLane(ctx context.Context, n *Notifier, automata []string) (*sendLane, error) {
-	s := &sendLane{n: n, queue: make(chan message, maxQueuedSends)}
+	s := &sendLane{n: n, arrived: make(chan struct{}, 1)}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(automata))) {
 		s.readers = append(s.readers, &sendReader{n: n, automaton: name, next: clients.Position{Seq: 1}})
 	}
 	if err := n.client.Create(ctx, unsentTable); err != nil {
 		return nil, err
 	}
-	result, err := n.client.Exec(ctx, "select id, automaton, body from Unsent where notifier = ? order by tstamp, place",
-		tuple.StringValue(n.to.kind()))
+	result, err := n.client.Exec(ctx, "select id, automaton, body, place from Unsent where notifier = ? order by place", tuple.StringValue(n.to.kind()))
 	if err != nil {
 		return nil, err
 	}
-	for row := range result.Rows.Len() {
-		s.stored = append(s.stored, message{result.Rows.Text(row, 0), result.Rows.Text(row, 1), []byte(result.Rows.Text(row, 2))})
+	rows := result.Rows
+	s.room = make(chan struct{}, max(maxQueuedSends, rows.Len()))
+	for row := range rows.Len() {
+		s.room <- struct{}{}
+		s.queue = append(s.queue, queued{message{rows.Text(row, 0), rows.Text(row, 1), []byte(rows.Text(row, 2))}, rows.Int(row, 3)})
+		s.next = rows.Int(row, 3) + 1
 	}
+	s.stored = s.waiting()
 	return s, nil
 }
 
 func (s *sendLane) run(ctx context.Context) {
-	var reading sync.WaitGroup
-	defer reading.Wait()
+	var running sync.WaitGroup
+	defer running.Wait()
 	for _, r := range s.readers {
-		reading.Go(func() { r.follow(ctx, s.queue) })
+		running.Go(func() { r.follow(ctx, func(m message) bool { return s.add(ctx.Done(), m) }) })
 	}
-	for ; len(s.stored) > 0; s.stored = s.stored[1:] {
-		if !s.n.dispatch(ctx, sendsLane, s.stored[0]) {
-			return
-		}
-		s.forget(ctx, s.stored[0])
-	}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case m := <-s.queue:
-			if !s.n.dispatch(ctx, sendsLane, m) {
-				s.head = []message{m}
-				return
+	running.Go(func() { s.keepStoring(ctx) })
+	for ctx.Err() == nil {
+		if m, ok := s.first(); !ok {
+			select {
+			case <-s.arrived:
+			case <-ctx.Done():
 			}
+		} else if s.n.dispatch(ctx, sendsLane, m) {
+			s.dropFirst()
 		}
 	}
 }
 
-func (s *sendLane) forget(ctx context.Context, m message) {
-	ctx, cancel := lasting(ctx, storeTimeout)
-	defer cancel()
-	if _, err := s.n.client.Exec(ctx, "delete from Unsent where id = ?", tuple.StringValue(m.id)); err != nil {
-		s.n.log.Warn("cannot record that a send was delivered, so a restart will repeat it", "error", err)
-	}
-}
-
-// store writes to Unsent what run has left, with what the automata have sent since.
-func (s *sendLane) store(ctx context.Context) error {
-	rows := tuple.NewBatch(unsentTable.Schema)
-	keep := func(m message) bool {
-		if len(s.stored)+rows.Len() >= maxQueuedSends {
+// add waits for room, unless done is closed.
+func (s *sendLane) add(done <-chan struct{}, m message) bool {
+	if !signal(s.room) {
+		select {
+		case s.room <- struct{}{}:
+		case <-done:
 			return false
 		}
-		return rows.Append(0, tuple.StringValue(m.id), tuple.StringValue(s.n.to.kind()), tuple.IntValue(int64(rows.Len())),
-			tuple.StringValue(m.automaton), tuple.StringValue(string(m.body))) == nil
 	}
-	close(s.queue)
-	for m := range s.queue {
-		s.head = append(s.head, m)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue, s.next = append(s.queue, queued{m, s.next}), s.next+1
+	signal(s.arrived)
+	return true
+}
+
+func (s *sendLane) first() (m message, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.queue) == 0 {
+		return m, false
 	}
-	var excess int64
-	for _, m := range s.head {
-		if !keep(m) {
-			excess++
+	return s.queue[0].message, true
+}
+
+func (s *sendLane) dropFirst() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue[0], s.queue = queued{}, s.queue[1:]
+	<-s.room
+}
+
+// waiting returns the places of the sends in the queue.
+func (s *sendLane) waiting() span {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.queue) == 0 {
+		return span{s.next, s.next}
+	}
+	return span{s.queue[0].place, s.next}
+}
+
+// keepStoring stores the queue whenever a send has waited in it for a whole pause.
+func (s *sendLane) keepStoring(ctx context.Context) {
+	for before := s.waiting(); s.n.pause(ctx, storePause); before = s.waiting() {
+		storing, cancel := lasting(ctx, storeTimeout)
+		err := s.forgetDelivered(storing)
+		if err == nil && s.waiting().from < before.to {
+			err = s.store(storing)
 		}
+		cancel()
+		s.n.ledger.setProblem(storeLane, err)
 	}
+}
+
+func (s *sendLane) forgetDelivered(ctx context.Context) error {
+	from := min(s.waiting().from, s.stored.to)
+	if from == s.stored.from {
+		return nil
+	}
+	_, err := s.n.client.Exec(ctx, "delete from Unsent where notifier = ? and place < ?", tuple.StringValue(s.n.to.kind()), tuple.IntValue(from))
+	if err != nil {
+		return fmt.Errorf("removing delivered sends from Unsent: %w", err)
+	}
+	s.stored.from = from
+	return nil
+}
+
+// unstored returns the sends in the queue that are not in Unsent.
+func (s *sendLane) unstored() []queued {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.queue), func(q queued) bool { return q.place < s.stored.to })
+}
+
+// store writes a few at a time, as a full queue may be more than one request can hold.
+func (s *sendLane) store(ctx context.Context) error {
+	for some := range slices.Chunk(s.unstored(), sendsInAWrite) {
+		rows := tuple.NewBatch(unsentTable.Schema)
+		for _, q := range some {
+			_ = rows.Append(0, tuple.StringValue(q.id), tuple.StringValue(s.n.to.kind()), tuple.IntValue(q.place),
+				tuple.StringValue(q.automaton), tuple.StringValue(string(q.body))) // these are its columns
+		}
+		if _, err := s.n.client.Upsert(ctx, unsentTable.Name, rows); err != nil {
+			return fmt.Errorf("keeping sends in Unsent: %w", err)
+		}
+		if s.stored.from == s.stored.to {
+			s.stored.from = some[0].place
+		}
+		s.stored.to = some[len(some)-1].place + 1
+	}
+	return nil
+}
+
+// finish stores what run has left, with what the automata have sent since, and counts the rest as lost.
+func (s *sendLane) finish(ctx context.Context) error {
 	if len(s.readers) > 0 {
 		// An automaton that cannot catch up must not use all the time that there is for storing.
 		draining, cancel := context.WithTimeout(ctx, storeTimeout/5)
 		_ = s.n.client.Drain(draining)
 		cancel()
 	}
+	now := make(chan struct{})
+	close(now)
 	for _, r := range s.readers {
-		excess += r.finish(ctx, keep)
+		if left := r.finish(ctx, func(m message) bool { return s.add(now, m) }); left > 0 {
+			s.n.ledger.lose(left, fmt.Sprintf("the server stopped with more than %d sends undelivered", maxQueuedSends))
+		}
 	}
-	if excess > 0 {
-		s.n.ledger.lose(excess, fmt.Sprintf("the server stopped with more than %d sends undelivered", maxQueuedSends))
-	}
-	if rows.Len() == 0 {
-		return nil
-	}
-	_, err := s.n.client.Insert(ctx, unsentTable.Name, rows)
-	if err != nil {
-		s.n.ledger.lose(int64(rows.Len()), "they could not be stored when the server stopped")
+	err := errors.Join(s.forgetDelivered(ctx), s.store(ctx))
+	if left := len(s.unstored()); left > 0 {
+		s.n.ledger.lose(int64(left), "they could not be stored when the server stopped")
 	}
 	return err
-}
-
-// A sendReader follows the ring of one saved automaton, whichever has the name at the time.
-type sendReader struct {
-	n         *Notifier
-	automaton string
-	next      clients.Position // of the first send that has not been taken
-}
-
-var errFull = errors.New("no more sends are wanted")
-
-func (r *sendReader) follow(ctx context.Context, queue chan<- message) {
-	enqueue := func(m message) bool {
-		select {
-		case queue <- m:
-			return true
-		case <-ctx.Done():
-			return false
-		}
-	}
-	for told := ""; ; {
-		err := r.read(ctx, 0, enqueue)
-		if ctx.Err() != nil {
-			return
-		}
-		r.next = clients.Position{Seq: 1} // the next automaton of that name has a new ring
-		if err.Error() != told {
-			told = err.Error()
-			r.n.log.Warn("waiting for a saved automaton", "automaton", r.automaton, "reason", err)
-		}
-		r.n.pause(ctx, searchPause)
-	}
-}
-
-// finish offers take the sends that are still in the ring, and returns how many it left.
-func (r *sendReader) finish(ctx context.Context, take func(message) bool) int64 {
-	fromNow, err := r.subscribe(ctx, clients.Position{})
-	if err != nil {
-		return 0 // no automaton, so no ring
-	}
-	end := fromNow.Position().Seq
-	fromNow.Close()
-	if r.next.Seq < end {
-		_ = r.read(ctx, end, take) // whatever stops it, the rest is counted
-	}
-	return int64(end - min(r.next.Seq, end))
-}
-
-func (r *sendReader) subscribe(ctx context.Context, from clients.Position) (*clients.Subscription, error) {
-	subscription, err := r.n.client.Subscribe(ctx, r.automaton, clients.SubscribeOptions{From: from})
-	if err == nil && subscription.Schema() != nil {
-		subscription.Close()
-		return nil, fmt.Errorf("%s is not an automaton", r.automaton)
-	}
-	return subscription, err
-}
-
-// read offers take each send before the number end, or with 0 for ever.
-func (r *sendReader) read(ctx context.Context, end uint64, take func(message) bool) error {
-	subscription, err := r.subscribe(ctx, r.next)
-	if err != nil {
-		return err
-	}
-	defer subscription.Close()
-	for end == 0 || r.next.Seq < end {
-		events, err := subscription.Next(ctx)
-		if err != nil {
-			return err
-		}
-		if events.Lost > 0 {
-			r.n.ledger.lose(int64(events.Lost), r.automaton+" sent faster than its sends could be delivered")
-		}
-		r.next = subscription.Position()
-		r.next.Seq -= uint64(len(events.Sends))
-		for _, send := range events.Sends {
-			if m := sendMessage(send); len(m.body) > maxSendBytes {
-				r.n.ledger.lose(1, fmt.Sprintf("a send of %s takes %d bytes, and the limit is %d", r.automaton, len(m.body), maxSendBytes))
-			} else if !take(m) {
-				return errFull
-			}
-			r.next.Seq++
-		}
-	}
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -88,22 +87,16 @@ func judge(response *http.Response) error {
 	case code == http.StatusBadRequest, code == http.StatusRequestEntityTooLarge, code == http.StatusUnprocessableEntity:
 		return refusal{err}
 	}
-	if seconds, bad := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32); bad == nil {
+	wait := response.Header.Get("Retry-After")
+	if seconds, bad := strconv.ParseUint(wait, 10, 32); bad == nil {
 		return postponement{err, time.Duration(seconds) * time.Second}
 	}
-	return err
-}
-
-// describe words a network error the same each time, without the local port, so that it is reported once.
-func describe(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("no answer within %v", attemptTimeout)
-	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("cannot find the address of %s", lookup.Name)
-	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		return failed.Err
+	if date, bad := http.ParseTime(wait); bad == nil {
+		now, bad := http.ParseTime(response.Header.Get("Date")) // a router's own clock may be far out
+		if bad != nil {
+			now = time.Now()
+		}
+		return postponement{err, date.Sub(now)}
 	}
 	return err
 }

@@ -2,7 +2,9 @@ package notify
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,8 +28,9 @@ type posted struct {
 	header http.Header
 	body   string
 	ID     string
+	Alert  int
 	Name   string
-	Values []string
+	Values []any
 }
 
 func newHook(t *testing.T) *hook {
@@ -75,6 +78,8 @@ func (h *hook) next() (p posted) {
 	return p
 }
 
+func (h *hook) nextValue() string { return fmt.Sprint(h.next().Values[0]) }
+
 // finish stops the notifier, and requires that it posted nothing more and has this entry.
 func (h *hook) finish(lastAlert, lost int) {
 	h.Helper()
@@ -92,10 +97,8 @@ func TestAnAlertAndASendAsJSON(t *testing.T) {
 	h.start("echo", "echo")
 	h.join(11, "\"},\r\n<b>\xff")
 	alert := h.next()
-	h.equal(alert.body, `{"id":"2","kind":"new-device","message":"A new device has joined: \"},\r\n<b>�.",`+
-		`"time":"`+h.exec("select tstamp from Alerts where id = 2")+`","who":"02:00:00:00:00:11","name":"\"},\r\n<b>�","used":0,"allowed":0}`)
-	h.equal(fmt.Sprint(alert.header["Authorization"], alert.header["Content-Type"], alert.header["Idempotency-Key"]),
-		`[Bearer hunter2] [application/json] ["2"]`)
+	h.equal(alert.body, `{"id":"`+alert.ID+`","alert":2,"time":"`+h.exec("select tstamp from Alerts where id = 2")+`",`+
+		`"kind":"new-device","message":"A new device has joined: \"},\r\n<b>�.","who":"02:00:00:00:00:11","name":"\"},\r\n<b>�","used":0,"allowed":0}`)
 
 	h.say(`a "b"`)
 	send := h.next()
@@ -150,7 +153,7 @@ func TestRetriesBackOffAndThenGiveUp(t *testing.T) {
 	h.pass(42 * time.Second)
 	h.equal(h.next().Name, "patient")
 	h.finish(2, 1)
-	h.awaitLog(`msg="alerts were lost" notifier=webhook count=1 total=1 why="gave up after 300 attempts`)
+	h.awaitLog(`msg="alerts were lost" notifier=webhook count=1 total=1 reason="gave up after 300 attempts`)
 	h.equal(h.exec("select problem from Notifiers"), "")
 }
 
@@ -168,7 +171,7 @@ func TestARefusedOrVanishedAlertIsCounted(t *testing.T) {
 	h.exec("delete from Alerts where id < 4")
 	h.status.Store(http.StatusNoContent)
 	h.start()
-	h.equal(h.next().ID, "4")
+	h.equal(fmt.Sprint(h.next().Alert), "4")
 	h.finish(4, 3)
 }
 
@@ -183,18 +186,113 @@ func TestSendsOutlastARestartUpToTheLimit(t *testing.T) {
 
 	h.reboot()
 	h.equal(h.exec("select count(*) from Unsent"), "1000")
-	h.exec("delete from Unsent where place between 40 and 998") // each one delivered is a write to disk
+	h.exec("delete from Unsent where place between 40 and 998")
 	h.status.Store(http.StatusNoContent)
 	h.start()
 	for i := range 40 {
-		if h.equal(h.next().Values[0], fmt.Sprint(i)); i == 10 {
+		if h.equal(h.nextValue(), fmt.Sprint(i)); i == 10 {
 			h.reboot()
 			h.start()
 		}
 	}
-	h.equal(h.next().Values[0], "999")
+	h.equal(h.nextValue(), "999")
 	h.finish(0, 5)
 	h.equal(h.exec("select count(*) from Unsent"), "0")
+}
+
+func TestAFullQueueOfTheLargestSendsIsStored(t *testing.T) {
+	h := newHook(t)
+	h.status.Store(http.StatusServiceUnavailable)
+	h.save("echo", echo)
+	h.start("echo")
+	h.say("")
+	h.await("a send", func() bool { return h.attempts.Load() > 0 })
+	for range maxQueuedSends - 1 {
+		h.notifier.sends.add(nil, message{id: rand.Text(), automaton: strings.Repeat("a", 255), body: make([]byte, maxSendBytes)})
+	}
+	h.finish(0, 0)
+	h.equal(h.exec("select count(*) from Unsent"), "1000")
+}
+
+func TestOnlySendsThatAreHeldUpReachTheDisk(t *testing.T) {
+	h := newHook(t)
+	h.save("echo", echo)
+	h.start("echo")
+	unsentAfterAPause := func() string {
+		h.pass(storePause)
+		h.await("the next pause", func() bool { return h.pauses.has(storePause) })
+		return h.exec("select count(*) from Unsent")
+	}
+	h.equal(unsentAfterAPause(), "0")
+	h.status.Store(http.StatusServiceUnavailable)
+	h.say("held")
+	h.await("an attempt", func() bool { return h.attempts.Load() > 0 })
+	h.equal(unsentAfterAPause(), "0")
+	h.equal(unsentAfterAPause(), "1")
+
+	h.status.Store(http.StatusNoContent)
+	h.pass(time.Second)
+	h.equal(h.nextValue(), "held")
+	h.await("its removal", func() bool { return unsentAfterAPause() == "0" })
+	h.finish(0, 0)
+	h.start("echo")
+	h.equal(h.exec("select gaps, sending from Notifiers"), "0 true")
+}
+
+func TestTheLargestSend(t *testing.T) {
+	h := newHook(t)
+	h.save("echo", echo)
+	h.start("echo")
+	say := func(text string) {
+		h.tick(1) // so that each time has as many digits
+		h.say(text)
+	}
+	say("")
+	room := 16<<10 - len(h.next().body) // for the text, which is there twice
+	say(strings.Repeat("x", room/2))
+	h.equal(fmt.Sprint(len(h.next().body)), fmt.Sprint(16<<10-room%2))
+	say(strings.Repeat("x", room/2+1))
+	h.awaitLog(fmt.Sprintf("takes %d bytes, and the limit is 16384", 16<<10-room%2+2))
+	h.finish(0, 1)
+}
+
+func TestAlertsOfDifferentServersHaveDifferentIDs(t *testing.T) {
+	var ids [2]string
+	for i := range ids {
+		h := newHook(t)
+		h.tick(i)
+		h.start()
+		h.join(10, "the first")
+		ids[i] = h.next().ID
+	}
+	if ids[0] == ids[1] {
+		t.Errorf("both are %s", ids[0])
+	}
+}
+
+func TestWhatAnAnswerMeans(t *testing.T) {
+	verdict := func(code int, retryAfter string) string {
+		err := judge(&http.Response{StatusCode: code, Header: http.Header{"Retry-After": {retryAfter}, "Date": {"Tue, 10 Mar 2026 12:00:00 GMT"}}})
+		switch {
+		case err == nil:
+			return "delivered"
+		case errors.As(err, new(refusal)):
+			return "lost"
+		}
+		return retryPause(1, err).String()
+	}
+	for want, codes := range map[string][]int{"delivered": {200, 299}, "lost": {400, 413, 422}, "1s": {300, 399, 401, 404, 500}} {
+		for _, code := range codes {
+			if got := verdict(code, ""); got != want {
+				t.Errorf("%d: got %s, want %s", code, got, want)
+			}
+		}
+	}
+	for retryAfter, want := range map[string]string{"0": "1s", "299": "4m59s", "301": "5m0s", "soon": "1s", "Tue, 10 Mar 2026 12:01:30 GMT": "1m30s"} {
+		if got := verdict(http.StatusServiceUnavailable, retryAfter); got != want {
+			t.Errorf("Retry-After: %s: got %s, want %s", retryAfter, got, want)
+		}
+	}
 }
 
 func TestSendsThatOverflowTheRingOrAreTooLargeAreCounted(t *testing.T) {
@@ -206,7 +304,7 @@ func TestSendsThatOverflowTheRingOrAreTooLargeAreCounted(t *testing.T) {
 	}
 	h.say("last")
 	h.start("echo")
-	h.equal(h.next().Values[0], "last")
+	h.equal(h.nextValue(), "last")
 	h.finish(0, sent)
 }
 
@@ -219,13 +317,13 @@ func TestAnAutomatonMayComeLateAndBeReplaced(t *testing.T) {
 	h.awaitLog("waiting for a saved automaton")
 	save("late")
 	h.pass(searchPause)
-	h.equal(h.next().Values[0], "late")
+	h.equal(h.nextValue(), "late")
 	save("replaced")
-	h.equal(h.next().Values[0], "replaced")
+	h.equal(h.nextValue(), "replaced")
 	h.check(h.client.Unregister(h.ctx, "late"))
 	save("back")
 	h.pass(searchPause)
-	h.equal(h.next().Values[0], "back")
+	h.equal(h.nextValue(), "back")
 	h.finish(0, 0)
 }
 
