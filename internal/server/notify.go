@@ -29,7 +29,7 @@ func (s *Server) startAlerts(ctx context.Context) error {
 		return err
 	}
 	for _, to := range s.destinations {
-		notifier, err := notify.Start(ctx, client, to, notify.Options{Automata: s.config.Alerts.Automata, Logger: s.Log})
+		notifier, err := notify.Open(ctx, client, to, notify.Options{Automata: s.config.Alerts.Automata, Logger: s.Log})
 		if err != nil {
 			return fmt.Errorf("alerts to %s: %w", to, err)
 		}

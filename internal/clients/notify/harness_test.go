@@ -77,7 +77,7 @@ func (h *home) reboot() {
 
 func (h *home) notify(to Destination, automata ...string) {
 	options := Options{Automata: automata, Logger: slog.New(slog.NewTextHandler(&h.log, nil)), after: h.pauses.after}
-	n, err := Start(h.ctx, h.client, to, options)
+	n, err := Open(h.ctx, h.client, to, options)
 	h.check(err)
 	h.notifier = n
 	ctx, cancel := context.WithCancel(h.ctx)

@@ -1,7 +1,7 @@
 // Package notify sends a server's alerts to a webhook or an MQTT broker. It is what
 // the notifier flags of hwcache serve run, and its Go API is not promised to stay.
 //
-// Make a [Destination] with [Webhook] or [MQTT], pass it to [Start], and call [Notifier.Run].
+// Make a [Destination] with [Webhook] or [MQTT], pass it to [Open], and call [Notifier.Run].
 // A notifier is an ordinary client. It has two lanes, each in order, so that neither holds up the other:
 //
 //   - Rows of Alerts wait in that table, and Notifiers says how far each notifier has come.
@@ -57,9 +57,9 @@ type Notifier struct {
 	alerts    *clients.Subscription
 }
 
-// Start prepares a notifier, which must then be run. One that is new to the server
-// begins with the first alert after Start returns; any other, where it left off.
-func Start(ctx context.Context, client *clients.Client, to Destination, options Options) (*Notifier, error) {
+// Open prepares a notifier, which must then be run. One that is new to the server
+// begins with the first alert after Open returns; any other, where it left off.
+func Open(ctx context.Context, client *clients.Client, to Destination, options Options) (*Notifier, error) {
 	n := &Notifier{client: client, to: to, after: options.after}
 	if n.after == nil {
 		n.after = time.After
