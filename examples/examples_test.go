@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hwcache/hwcache/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite each expected.txt")
@@ -17,10 +19,7 @@ func TestExamples(t *testing.T) {
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no examples: %v", err)
 	}
-	bin := t.TempDir()
-	if output, err := exec.Command("go", "build", "-o", bin, "../cmd/hwcache").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	bin := filepath.Dir(testenv.Binary(t))
 	for _, script := range scripts {
 		folder := filepath.Dir(script)
 		t.Run(folder, func(t *testing.T) {

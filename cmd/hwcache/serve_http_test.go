@@ -8,42 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/testenv"
 )
-
-// TestHTTPManual runs each command in docs/http.md, and requires the lines shown after it.
-func TestHTTPManual(t *testing.T) {
-	testenv.Program(t, "curl")
-	p := startServe(t, nil, "--http", "0")
-	manual, err := os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", "http.md"))
-	p.check(err)
-	variable := regexp.MustCompile(printedTimes.String() + `|id: \d+`)
-	var script, want strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
-		continued := false
-		for line := range strings.Lines(block[1]) {
-			if command, ok := strings.CutPrefix(line, "$ "); ok || continued {
-				script.WriteString(command)
-				continued = strings.HasSuffix(line, "\\\n")
-			} else {
-				want.WriteString(line)
-			}
-		}
-	}
-	here := strings.NewReplacer("/var/lib/hwcache", p.printed["data"], "http://127.0.0.1:8987", p.printed["http"])
-	shell := exec.CommandContext(p.ctx, "sh", "-c", here.Replace(script.String()))
-	shell.Dir, shell.Stderr, shell.Env = t.TempDir(), t.Output(), []string{"PATH=" + os.Getenv("PATH")}
-	got, _ := shell.Output() // the last curl is stopped by its time limit
-	tidy := func(text string) string { return strings.TrimSpace(variable.ReplaceAllString(text, "")) }
-	if want.Len() == 0 || tidy(string(got)) != tidy(want.String()) {
-		t.Errorf("got\n%s\nwant\n%s", got, &want)
-	}
-}
 
 func TestServeHasTheDashboard(t *testing.T) {
 	curl, p := testenv.Program(t, "curl"), startServe(t, nil, "--http", "0")

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/locate"
-	"github.com/hwcache/hwcache/internal/testenv"
 )
 
 func writeServeFile(t *testing.T, name, text string) string {
@@ -168,28 +166,5 @@ func TestServeOverTLS(t *testing.T) {
 	target.Server = strings.TrimPrefix(target.Server, "tls://")
 	if _, err := target.Dial(p.ctx); err == nil {
 		t.Error("a client without TLS got in")
-	}
-}
-
-// TestServeSpeaksToPython runs the client that docs/protocol.md shows.
-func TestServeSpeaksToPython(t *testing.T) {
-	python := ""
-	for _, candidate := range []string{"python3", "/usr/bin/python3"} {
-		if exec.Command(candidate, "-c", "import msgpack").Run() == nil {
-			python = candidate
-		}
-	}
-	if python == "" {
-		testenv.Missing(t, "needs python3 with msgpack")
-	}
-	p := startServe(t, nil)
-	page, err := os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", "protocol.md"))
-	p.check(err)
-	_, program, _ := strings.Cut(string(page), "```python\n")
-	program, rest, _ := strings.Cut(program, "```")
-	_, want, _ := strings.Cut(rest, "```\n")
-	want, _, _ = strings.Cut(want, "```")
-	if got, err := exec.CommandContext(p.ctx, python, "-c", program, p.printed["socket"]).CombinedOutput(); err != nil || string(got) != want {
-		t.Errorf("%v:\n%s\nwant:\n%s", err, got, want)
 	}
 }

@@ -1,0 +1,3 @@
+# Needs: dot
+serve
+cd examples/market-feed

@@ -1,0 +1,2 @@
+# Needs: curl
+serve

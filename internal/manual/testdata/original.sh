@@ -1,0 +1,1 @@
+save tables.rc $'create table Readings (room varchar(16), celsius real)\n'
