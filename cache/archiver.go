@@ -79,8 +79,6 @@ func (a *archiver) handle(work []delivery) error {
 	return nil
 }
 
-func (a *archiver) advance(tuple.Time) error { return nil }
-
 func (a *archiver) add(number int64, at tuple.Time, values []tuple.Value) {
 	overwritten := a.next != 0 && number != a.next // by live capture, which does not wait
 	if overwritten {

@@ -167,7 +167,7 @@ func (a *automaton) passOn() error {
 	if err := a.sender.flush(); err != nil {
 		return err
 	}
-	return a.out.settle(!a.hurried.Load())
+	return a.out.end(!a.hurried.Load())
 }
 
 // skip counts a fault of a saved automaton, which goes on with the next event.
@@ -184,10 +184,6 @@ func (a *automaton) skip(fault error) {
 		a.onFault(fault)
 	}
 }
-
-func (a *automaton) advance(tuple.Time) error { return nil }
-
-func (a *automaton) sends() *sender { return &a.sender }
 
 // runTime returns the one time that the persistent rows of this run get.
 func (a *automaton) runTime() tuple.Time {

@@ -1,37 +1,8 @@
-// Package cache is a publish/subscribe cache for event streams, to embed in a Go program.
-//
-// Every table is a topic. A stream keeps its newest rows in a circular buffer,
-// and a persistent table keeps one row for each key. Automata, written in GAPL,
-// wake on each insert and send events or publish rows. CQL gives snapshots and
-// continuous queries.
-//
-// Start with [Open]. Then use [Cache.Exec] for CQL, [Cache.Insert] for rows in
-// bulk, [Cache.Register] for automata and [Cache.Subscribe] to follow a topic.
-// Everything is safe for concurrent use, unless it says otherwise.
 package cache
 
-// How it works. A write ends in commit, which copies rows into the table's ring,
-// stamps them, and adds their range to the inbox of each worker that subscribes.
-// A worker is an automaton or a continuous query. Commits take one lock, which
-// gives the order across topics; workers read rows in place, without it.
-//
-// Locks are taken in this order:
-//
-//	Cache.control  a change to the catalog or the workers; under Replay, any write
-//	worker.turn    handling a worker's inbox
-//	Cache.saving   a write to disk
-//	table.mu       the rows of a persistent table, by increasing table.id
-//	Cache.mu       the catalog, every ring and every inbox
-//
-// While it holds one of the last two, nothing waits for a worker, logs or makes a
-// callback. A client's write does hold its own table until it is on disk.
-
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -39,53 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/cache/internal/spin"
 	"github.com/hwcache/hwcache/cache/internal/timeline"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// Options configures a cache. The zero value gives one that follows the wall
-// clock and keeps nothing on disk.
-type Options struct {
-	// Dir is the folder where persistent tables, schemas, saved automata and
-	// named streams are kept. Only one cache at a time can have it open.
-	Dir string
-
-	// SaveInterval is how often the changes that automata make to persistent
-	// tables go to disk: every 5 seconds if it is zero. If it is negative they go
-	// only with a client's write, in its transaction, and not even at Close.
-	// Under Replay nothing is saved by the clock.
-	SaveInterval time.Duration
-
-	// Clock is the source of time; nil means the wall clock.
-	Clock Clock
-
-	// Replay makes the times of the inserted rows drive the clock, starting at
-	// ReplayFrom or, if that is zero, at the present. Automata and queries then
-	// take turns in a fixed order, and are done when a write returns, so the same
-	// input always gives the same output.
-	Replay     bool
-	ReplayFrom tuple.Time
-
-	// Location is the time zone of dates in GAPL and CQL; nil means the local one.
-	Location *time.Location
-
-	// Logger gets the cache's own events, which also go to the stream Sys.
-	Logger *slog.Logger
-
-	// Print gets what automata print; nil discards it.
-	Print io.Writer
-
-	// Functions and Aggregates are added to those that CQL has. Named streams that
-	// call them come back after a restart only if they are given again.
-	Functions  []Function
-	Aggregates []Aggregate
-
-	StreamBytes    int64         // capacity of a stream that does not state one; 48 MiB if zero
-	TableBytes     int64         // a persistent table refuses to grow past it; 256 MiB if zero
-	AutomatonBytes int64         // an automaton that holds more faults; 64 MiB if zero
-	QueryBytes     int64         // a query that holds more fails; 256 MiB if zero
-	QueryTimeout   time.Duration // a snapshot query that runs longer fails; 30 seconds if zero
-}
 
 // A Cache holds tables, and runs automata and queries on them.
 type Cache struct {
@@ -113,7 +41,7 @@ type Cache struct {
 	closed  bool
 	disk
 
-	mu       commitLock
+	mu       spin.Mutex
 	tables   map[string]*table // by name in lower case
 	keyed    []*table          // the persistent ones, by id; replaced, never changed
 	timer    *table
@@ -157,34 +85,6 @@ func Open(options Options) (*Cache, error) {
 		c.goroutines.Go(c.runSaver)
 	}
 	return c, nil
-}
-
-func (o *Options) complete() error {
-	if min(o.StreamBytes, o.TableBytes, o.AutomatonBytes, o.QueryBytes, int64(o.QueryTimeout)) < 0 {
-		return errors.New("a limit cannot be negative")
-	}
-	o.StreamBytes = cmp.Or(o.StreamBytes, defaultStreamBytes)
-	o.TableBytes = cmp.Or(o.TableBytes, defaultTableBytes)
-	o.AutomatonBytes = cmp.Or(o.AutomatonBytes, defaultAutomatonBytes)
-	o.QueryBytes = cmp.Or(o.QueryBytes, defaultQueryBytes)
-	o.QueryTimeout = cmp.Or(o.QueryTimeout, defaultQueryTimeout)
-	o.SaveInterval = cmp.Or(o.SaveInterval, defaultSaveInterval)
-	o.Location = cmp.Or(o.Location, time.Local)
-	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	if o.Clock == nil {
-		o.Clock = wallClock{}
-	}
-	if o.Print == nil {
-		o.Print = io.Discard
-	}
-	return checkCapacity(o.StreamBytes)
-}
-
-func checkCapacity(bytes int64) error {
-	if bytes < minStreamBytes {
-		return fmt.Errorf("a capacity of %d bytes is too small: the least is %d", bytes, minStreamBytes)
-	}
-	return nil
 }
 
 // Close stops every automaton and query, and saves what has changed. Events that

@@ -114,7 +114,18 @@ func (c *Cache) persistentTables() lockSet {
 	return c.keyed
 }
 
-// without returns a copy of list that lacks item.
+// remove takes an item out of a list, and reports whether it was there.
+func remove[T comparable](list *[]T, item T) bool {
+	i := slices.Index(*list, item)
+	if i >= 0 {
+		*list = slices.Delete(*list, i, i+1)
+	}
+	return i >= 0
+}
+
+// without returns a copy of list that lacks item, for a list that others may be reading.
 func without[T comparable](list []T, item T) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item })
+	list = slices.Clone(list)
+	remove(&list, item)
+	return list
 }

@@ -32,7 +32,10 @@ func (c *Cache) changeTable(ctx context.Context, t *table, plan planner) (at tup
 }
 
 func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan planner) (tuple.Time, error) {
-	if err := c.admit(ctx, t, how); err != nil {
+	c.mu.Lock()
+	err := c.awaitRoom(ctx, t, how)
+	c.mu.Unlock()
+	if err != nil {
 		return 0, err
 	}
 	defer c.pack(t)
@@ -97,18 +100,6 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 		t.last = max(t.last, last)
 	}
 	return last, nil
-}
-
-// admit waits until t can take a client's write.
-func (c *Cache) admit(ctx context.Context, t *table, how insertion) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !how.live() {
-		if err := c.waitForLaggards(ctx, t, nil); err != nil {
-			return err
-		}
-	}
-	return t.writable()
 }
 
 // apply returns the time of the last row put. It stamps them as a commit with the same stamps will.

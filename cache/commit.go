@@ -3,7 +3,6 @@ package cache
 import (
 	"slices"
 
-	"github.com/hwcache/hwcache/cache/internal/ring"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -99,12 +98,9 @@ func (c *Cache) unlockAndPack(t *table) {
 	blocks := t.ring.Unpacked()
 	c.mu.Unlock()
 	for _, block := range blocks {
-		c.replace(t, block.Pack())
+		packed := block.Pack()
+		c.mu.Lock()
+		t.ring.Replace(packed)
+		c.mu.Unlock()
 	}
-}
-
-func (c *Cache) replace(t *table, packed ring.Block) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	t.ring.Replace(packed)
 }

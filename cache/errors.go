@@ -17,6 +17,9 @@ var (
 
 	// ErrDuplicateKey matches the error of inserting a key that a persistent table has.
 	ErrDuplicateKey = errors.New("duplicate key")
+
+	// ErrStorage matches the error of a write that the disk did not take.
+	ErrStorage = errors.New("cannot write")
 )
 
 // A SourceError is an error at a place in CQL or GAPL. It has the fields File, Line,
@@ -35,3 +38,13 @@ func (e rewordedError) Unwrap() error { return e.kind }
 func notFound(kind, name string, candidates []string) error {
 	return rewordedError{ErrNotFound, fmt.Sprintf("there is no %s %.255q%s", kind, name, diag.Suggest(name, candidates))}
 }
+
+// A placedError is both a *[SourceError] and its cause, such as [ErrDuplicateKey].
+type placedError struct {
+	place *diag.Error
+	cause error
+}
+
+func (e placedError) Error() string { return e.place.Error() }
+
+func (e placedError) Unwrap() []error { return []error{e.place, e.cause} }

@@ -72,12 +72,7 @@ func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insert
 	defer func() { borrower.lend() }()
 	c.mu.Lock()
 	defer c.unlockAndPack(t)
-	if !how.live() {
-		if err := c.waitForLaggards(ctx, t, nil); err != nil {
-			return 0, err
-		}
-	}
-	if err := t.writable(); err != nil {
+	if err := c.awaitRoom(ctx, t, how); err != nil {
 		return 0, err
 	}
 	borrower = t.chooseBorrower(ctx, rows.Len())
@@ -85,6 +80,16 @@ func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insert
 	c.offer(t, rows, 0, rows.Len(), &w)
 	c.lateRows += w.moved
 	return t.last, nil
+}
+
+// awaitRoom waits until t can take a client's write. It needs c.mu.
+func (c *Cache) awaitRoom(ctx context.Context, t *table, how insertion) error {
+	if !how.live() {
+		if err := c.waitForLaggards(ctx, t, nil); err != nil {
+			return err
+		}
+	}
+	return t.writable()
 }
 
 // newWrite needs c.mu.

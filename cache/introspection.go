@@ -114,17 +114,3 @@ func (t statusTable) scan(status *Status, span cql.Span, visit func(*tuple.Batch
 	}
 	return visit(rows.Slice(rows.Len()-n, rows.Len()))
 }
-
-// followStatus adds the status to the snapshots that a continuous query gets from tables.
-func (c *Cache) followStatus(tables func() cql.Snapshot) func() cql.Snapshot {
-	var stored cql.Snapshot
-	var last *snapshot
-	return func() cql.Snapshot {
-		latest, now := tables(), c.Now()
-		if latest != stored || now < last.status.Now || now >= last.status.Now.Add(statusInterval) {
-			stored, last = latest, new(*latest.(*snapshot))
-			last.status = new(c.Status())
-		}
-		return last
-	}
-}

@@ -78,11 +78,3 @@ const (
 	archiveFlushBytes  = 2 << 20  // more than this does not wait for the next save
 	maxUnarchivedBytes = 16 << 20 // while the disk fails; the oldest rows are then lost, and counted
 )
-
-// What statements keep for next time. Going past one of these costs only speed.
-const (
-	maxMemoEntries = 512       // statements in each of a memo's two generations
-	maxMemoBytes   = 128 << 10 // of their text; a plan takes up to some hundred times that
-	maxMemoText    = 32 << 10  // of one statement
-	maxPooledBytes = 64 << 10  // of a batch that an insert has finished with
-)

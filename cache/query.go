@@ -1,12 +1,12 @@
 package cache
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/cache/internal/spin"
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -54,6 +54,12 @@ type query struct {
 	running *cql.Running
 	output  *table   // of a named stream
 	origin  *lineage // of the row in hand, in a circle
+
+	// For Status.
+	extents   []InputWindow
+	slide     time.Duration
+	slides    atomic.Int64
+	slideBusy atomic.Int64 // nanoseconds
 }
 
 // startQuery starts a continuous select, or makes a named stream.
@@ -141,47 +147,6 @@ func (q *query) join() error {
 	return nil
 }
 
-func (q *query) launchStream(spec querySpec) (err error) {
-	c := q.cache
-	definition := tuple.Table{Name: spec.stream, Schema: spec.schema}
-	if err := errors.Join(checkDefinition(definition), spec.options.check(definition)); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(q.uses, func(t *table) bool { return t == c.inUse(spec.stream) }) {
-		return errors.New("a named stream cannot read itself")
-	}
-	q.saved, q.provided = true, spec.provided
-	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
-		if old.producer.life.Err() == nil {
-			return nil // as with a table, a script may be run again
-		} else if sameTypes(old.Schema, spec.schema) {
-			return q.takeOver(old)
-		}
-	}
-	if q.output, _, err = c.findOrAdd(definition, q.worker, spec.options); err != nil {
-		return err
-	}
-	q.outputs = []*table{q.output}
-	if err = q.launch(); err == nil {
-		err = c.configure(q.output, spec.options)
-	}
-	if err != nil {
-		return errors.Join(err, c.drop(q.output))
-	}
-	q.provided = spec.provided && !spec.restored // so that changes to it are stored
-	return nil
-}
-
-// takeOver starts a named stream again after its query has failed. It keeps its rows and its readers.
-func (q *query) takeOver(t *table) error {
-	t.producer.stop(errStopped)
-	q.output, q.outputs, q.provided = t, []*table{t}, t.producer.provided
-	q.cache.mu.Lock()
-	t.producer = q.worker
-	q.cache.mu.Unlock()
-	return q.launch()
-}
-
 func (q *query) handle(work []delivery) error {
 	for i := range work {
 		d := &work[i]
@@ -217,9 +182,10 @@ func (q *query) push(d *delivery) error {
 	return nil
 }
 
+// advance follows handle: every row before watermark has been handled.
 func (q *query) advance(watermark tuple.Time) error {
 	if due, ok := q.running.Due(); ok && due <= watermark {
-		defer q.noteSlide(sinceStart())
+		defer q.noteSlide(spin.Elapsed())
 	}
 	if err := q.running.Advance(watermark); err != nil {
 		return err
@@ -233,46 +199,5 @@ func (q *query) advance(watermark tuple.Time) error {
 
 func (q *query) noteSlide(start time.Duration) {
 	q.slides.Add(1)
-	q.slideBusy.Add(int64(sinceStart() - start))
-}
-
-// moveOn records that the query has dealt with all before watermark. It needs Cache.mu.
-func (q *query) moveOn(watermark tuple.Time) {
-	c := q.cache
-	complete := min(watermark, q.reached) // which is less if the clock has just stepped back
-	if due, ok := q.running.Due(); ok {
-		// Its next rows will carry the instant before its next slide.
-		q.due, complete = due, due-1
-		if watermark > q.reached {
-			complete = q.reached
-		}
-		if due < c.alarm {
-			c.alarm = due
-			select {
-			case c.rearm <- struct{}{}:
-			default:
-			}
-		}
-	}
-	q.setComplete(complete)
-}
-
-func (q *query) finish() error { return q.running.Finish() }
-
-// publish adds rows to the named stream.
-func (q *query) publish(rows *tuple.Batch) error {
-	c, t := q.cache, q.output
-	rows, err := t.conform(rows)
-	if err != nil || rows.Len() == 0 {
-		return err
-	}
-	w := write{stamps: stamps{own: true}, cause: cmp.Or(q.cause, q.handling)}
-	if q.origin != nil {
-		w.lineages = slices.Repeat([]*lineage{q.origin}, rows.Len())
-	}
-	c.mu.Lock()
-	defer c.unlockAndPack(t)
-	w.ceiling, w.next = c.latestAllowed(), c.readClock(0).Now
-	c.offer(t, rows, 0, rows.Len(), &w)
-	return c.waitForLaggards(q.life, t, q.worker)
+	q.slideBusy.Add(int64(spin.Elapsed() - start))
 }

@@ -11,7 +11,7 @@ import (
 // follow returns the function that gives a continuous query its persistent tables. While
 // they do not change it gives the same snapshot, and the query keeps its indexes of them.
 func (c *Cache) follow(tables lockSet) func() cql.Snapshot {
-	var last *snapshot
+	var last *queryView
 	seen, versions := make([]keyed.Version, len(tables)), make([]keyed.Version, len(tables))
 	return func() cql.Snapshot {
 		tables.lock()
@@ -35,5 +35,19 @@ func (c *Cache) finder(name string) cql.Finder {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		return copy(into, t.rows.Find(keyed.Key(key))) > 0
+	}
+}
+
+// followStatus adds the status to the snapshots that a continuous query gets from tables.
+func (c *Cache) followStatus(tables func() cql.Snapshot) func() cql.Snapshot {
+	var stored cql.Snapshot
+	var last *queryView
+	return func() cql.Snapshot {
+		latest, now := tables(), c.Now()
+		if latest != stored || now < last.status.Now || now >= last.status.Now.Add(statusInterval) {
+			stored, last = latest, new(*latest.(*queryView))
+			last.status = new(c.Status())
+		}
+		return last
 	}
 }

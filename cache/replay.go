@@ -99,8 +99,8 @@ func (c *Cache) Finish(ctx context.Context) error {
 	return c.controlled(ctx, func() error {
 		c.settle()
 		for _, w := range c.currentWorkers() {
-			if query, ok := w.task.(interface{ finish() error }); ok {
-				w.timed(query.finish)
+			if q, ok := w.task.(*query); ok {
+				w.timed(q.running.Finish)
 				c.settle()
 				w.stop(errStopped)
 			}

@@ -103,9 +103,6 @@ func (c *Cache) apply(edit store.Edit) error {
 	return c.noteStorage(nil, c.store.Apply(edit))
 }
 
-// ErrStorage is wrapped by the error of a write that the disk did not take.
-var ErrStorage = errors.New("cannot write")
-
 // storageFailure wraps the error of a write, if there is one.
 func (c *Cache) storageFailure(err error) error {
 	if err == nil {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 	"sync/atomic"
 
+	"github.com/hwcache/hwcache/cache/internal/memo"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -37,37 +40,6 @@ type Statement struct {
 
 	target atomic.Pointer[insertTarget]
 	plan   atomic.Pointer[keptPlan]
-}
-
-// A plainStatement is a statement and its literals in one allocation. It keeps its
-// target when it is used again, since the next insert mostly has the same head.
-type plainStatement struct {
-	Statement
-	literals syntax.PlainInsert
-}
-
-// lift returns nil unless text is an insert of plain literals.
-func (c *Cache) lift(text string) *plainStatement {
-	s, _ := c.recent.plain.Get().(*plainStatement)
-	if s == nil {
-		s = &plainStatement{Statement: Statement{cache: c}}
-		s.plain = &s.literals
-	}
-	if target := s.target.Load(); target == nil || !s.literals.LiftAfter(target.head, text, c.options.Location) {
-		s.literals.Forget()
-		if s.target.Store(nil); !s.literals.Lift(text, c.options.Location) {
-			s.release()
-			return nil
-		}
-	}
-	s.text = text
-	return s
-}
-
-func (s *plainStatement) release() {
-	s.text = ""
-	s.literals.Forget()
-	s.cache.recent.plain.Put(s)
 }
 
 // Exec prepares one statement and runs it, as [Statement.Exec] does.
@@ -121,6 +93,30 @@ func (c *Cache) Prepare(text string) (*Statement, error) {
 		return &s.Statement, nil
 	}
 	return c.parse(text)
+}
+
+// statementCaches spare the parser and the planner the work that they have done lately.
+type statementCaches struct {
+	statements memo.Memo[Statement]    // by their text
+	targets    memo.Memo[insertTarget] // by the head of an insert of literals
+	plain      sync.Pool               // of *plainStatement
+}
+
+// parse is [Cache.Prepare] without the short cut for inserts of literals.
+func (c *Cache) parse(text string) (*Statement, error) {
+	version := c.catalogVersion.Load()
+	if s := c.recent.statements.Get(version, text); s != nil {
+		return s, nil
+	}
+	// The tree would pin whatever the text was cut from.
+	source := diag.Source{Name: statementFile, Text: strings.Clone(text)}
+	parsed, err := syntax.ParseOne(source, syntax.Options{Location: c.options.Location, Catalog: c})
+	if err != nil {
+		return nil, err
+	}
+	s := c.newStatement(parsed)
+	c.recent.statements.Put(version, text, s)
+	return s, nil
 }
 
 func (c *Cache) newStatement(parsed syntax.Statement) *Statement {
@@ -278,12 +274,3 @@ func (s *Statement) placed(pos diag.Pos, err error) error {
 	}
 	return placedError{s.syntax().Source.Errorf(pos, "%v", err), err}
 }
-
-// A placedError is both a *[SourceError] and its cause, such as [ErrDuplicateKey].
-type placedError struct {
-	place *diag.Error
-	cause error
-}
-
-func (e placedError) Error() string   { return e.place.Error() }
-func (e placedError) Unwrap() []error { return []error{e.place, e.cause} }

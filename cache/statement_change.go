@@ -157,7 +157,7 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 
 // candidates adds to a snapshot the rows that may match: just one if the condition
 // names its key, or else all. It needs the table's lock.
-func (rc *rowChange) candidates(c *Cache, view *snapshot, params []tuple.Value) cql.Snapshot {
+func (rc *rowChange) candidates(c *Cache, view *queryView, params []tuple.Value) cql.Snapshot {
 	t := rc.table
 	if key, ok := requiredKey(t.Schema.Column(0), rc.where, params); ok && rc.readsOnlyColumns() {
 		return oneRow{view, t.Schema, t.rows.Find(keyed.Key(key))}
@@ -170,7 +170,7 @@ func (rc *rowChange) candidates(c *Cache, view *snapshot, params []tuple.Value) 
 
 // oneRow is a snapshot of a table that is cut down to one row, without its time, or to none if values is nil.
 type oneRow struct {
-	*snapshot
+	*queryView
 	schema *tuple.Schema
 	values []tuple.Value
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/hosting"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -124,14 +123,5 @@ func (s *Statement) specOf(query *cql.Query, params []tuple.Value) querySpec {
 			start.Params = params
 			return query.Start(start)
 		},
-	}
-}
-
-func init() {
-	hosting.Start = func(ctx context.Context, host tuple.Catalog, plan *cql.Query, emit func(*tuple.Batch) error) (hosting.Query, error) {
-		return host.(*Cache).startQuery(ctx, querySpec{
-			source: strings.Join(plan.Explain(), "\n"), schema: plan.Schema(), tables: plan.Tables(), emit: emit,
-			start: plan.Start,
-		})
 	}
 }

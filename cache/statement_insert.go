@@ -14,6 +14,9 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// maxPooledBytes is the largest batch that an insert keeps for the next.
+const maxPooledBytes = 64 << 10
+
 // An insertTarget says where the values of an insert go. It holds for one version of the catalog.
 type insertTarget struct {
 	version  uint64
@@ -154,47 +157,6 @@ func (s *Statement) write(ctx context.Context, target *insertTarget, replace boo
 		target.batches.Put(rows)
 	}
 	return result, nil
-}
-
-// plainTarget runs the parser only on a head that it has not seen lately.
-func (s *Statement) plainTarget(version uint64) (*insertTarget, error) {
-	targets := &s.cache.recent.targets
-	if target := targets.get(version, s.plain.Head); target != nil {
-		return target, nil
-	}
-	head, err := s.syntax().Target()
-	if err != nil {
-		return nil, err
-	}
-	target, err := s.newInsertTarget(version, head)
-	if err != nil {
-		return nil, err
-	}
-	target.head = strings.Clone(s.plain.Head)
-	targets.put(version, target.head, target)
-	return target, nil
-}
-
-// insertPlain is the fast twin of insert.
-func (s *Statement) insertPlain(ctx context.Context) (Result, error) {
-	target, version := s.target.Load(), s.cache.catalogVersion.Load()
-	if target == nil || target.version != version {
-		var err error
-		if target, err = s.plainTarget(version); err != nil {
-			return Result{}, err
-		}
-		s.target.Store(target)
-	}
-	return s.write(ctx, target, s.plain.Replace, func(rows *tuple.Batch) error {
-		start := 0
-		for row, end := range s.plain.Ends {
-			if culprit, err := target.appendRow(rows, s.plain.Values[start:end]); err != nil {
-				return s.placed(s.syntax().Locate(row, culprit), err)
-			}
-			start = end
-		}
-		return nil
-	})
 }
 
 func (s *Statement) insert(ctx context.Context, insert *ast.Insert, params []tuple.Value) (Result, error) {

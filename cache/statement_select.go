@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
@@ -125,10 +126,25 @@ func (s *Statement) evaluate(ctx context.Context, exprs []ast.Expr, params []tup
 	return values, result.Warnings, err
 }
 
-func (s *Statement) explain(explain *ast.Explain, params []tuple.Value, emit func(*tuple.Batch) error) error {
-	query, err := s.planSelect(explain.Select, params, explain.Stream)
-	if err != nil {
-		return err
+// catalog returns the tables that the statement can name.
+func (s *Statement) catalog() tuple.Catalog {
+	if s.options.Snapshot != nil {
+		return &s.options.Snapshot.tables
 	}
-	return emit(textRows([]string{"plan"}, query.Explain()))
+	return s.cache
+}
+
+// view returns the rows for one run of a query that was planned for these tables.
+func (s *Statement) view(definitions []tuple.Table) (*queryView, error) {
+	if s.options.Snapshot == nil {
+		return s.cache.view(definitions)
+	}
+	frozen := &s.options.Snapshot.tables
+	view := &queryView{now: frozen.now, status: &frozen.status}
+	for _, definition := range definitions {
+		if t, ok := frozen.tables[strings.ToLower(definition.Name)]; ok {
+			view.tables = append(view.tables, t)
+		}
+	}
+	return view, nil
 }

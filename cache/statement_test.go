@@ -90,23 +90,6 @@ func TestPreparedStatementFollowsTheCatalog(t *testing.T) {
 	}
 }
 
-func TestMemoIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
-	var m memo[int]
-	hot := new(int)
-	m.put(1, "hot", hot)
-	for i := range 10 * maxMemoEntries {
-		m.put(1, strings.Repeat(" ", i%1000)+fmt.Sprint(i), &i)
-		if m.get(1, "hot") != hot || len(m.young) > maxMemoEntries || m.youngBytes > maxMemoBytes {
-			t.Fatalf("after %d: %d entries, %d bytes", i, len(m.young), m.youngBytes)
-		}
-	}
-	m.put(2, "new", hot)
-	m.put(1, "stale", hot)
-	if m.get(2, "hot") != nil || m.get(2, "stale") != nil || m.get(3, "new") != nil {
-		t.Error("an entry outlived its version of the catalog")
-	}
-}
-
 func TestStatementErrorsKeepTheirPlaceAndCause(t *testing.T) {
 	c, _ := statementCache(t, Options{}, "create persistent table P (k integer primary key)")
 	const script = "insert into P values (1)\nnonsense\n  insert into P values (1)\ninsert into Q values (1); insert into P\nvalues (2),\n  ('x')\ninsert into P values (3)"

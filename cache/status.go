@@ -2,8 +2,6 @@ package cache
 
 import (
 	"cmp"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -91,7 +89,7 @@ func (c *Cache) Status() Status {
 	defer c.mu.Unlock()
 	status.StorageError = c.storageError
 	status.Now, status.Started, status.LateRows = c.readClock(0).Now, c.started, c.lateRows
-	for t := range maps.Values(c.tables) {
+	for _, t := range c.tables {
 		if t.Persistent {
 			continue
 		}
@@ -104,12 +102,11 @@ func (c *Cache) Status() Status {
 		status.Tables = append(status.Tables, s)
 	}
 	slices.SortFunc(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
-	lists := map[string]*[]WorkerStatus{automatonKind: &status.Automata, queryKind: &status.Queries, archiveKind: new([]WorkerStatus)}
 	for _, w := range c.workers {
-		*lists[w.kind] = append(*lists[w.kind], w.status())
+		status.add(w.kind, w.status())
 	}
 	for _, failure := range c.failures {
-		*lists[failure.kind] = append(*lists[failure.kind], failure.WorkerStatus)
+		status.add(failure.kind, failure.WorkerStatus)
 	}
 	if c.options.Replay {
 		status.averageRates()
@@ -117,19 +114,13 @@ func (c *Cache) Status() Status {
 	return status
 }
 
-// averageRates gives the rates of a replay, which has no present: those of all its time so far.
-func (s *Status) averageRates() {
-	if s.Now <= s.Started {
-		return
-	}
-	seconds := max(float64(s.Now-s.Started)/1e9, 1)
-	for i := range s.Tables {
-		s.Tables[i].Rate = float64(s.Tables[i].Inserted) / seconds
-	}
-	for _, workers := range [][]WorkerStatus{s.Automata, s.Queries} {
-		for i := range workers {
-			workers[i].Rate = float64(workers[i].Events) / seconds
-		}
+// add lists a worker, unless it is an archiver: that shows in its table.
+func (s *Status) add(kind string, w WorkerStatus) {
+	switch kind {
+	case automatonKind:
+		s.Automata = append(s.Automata, w)
+	case queryKind:
+		s.Queries = append(s.Queries, w)
 	}
 }
 
@@ -149,7 +140,10 @@ func (w *worker) status() WorkerStatus {
 		Reads: namesOf(w.reads), Outputs: namesOf(slices.Concat(w.writes, w.outputs)),
 		Events: handled, Rate: w.rate.perSecond, Lag: w.delivered - w.lost - handled, Lost: w.lost,
 		Busy: time.Duration(w.busy.Load()), Bytes: w.bytes.Load(), Faults: w.faults, LastFault: w.lastFault,
-		Windows: slices.Clone(w.extents), Slide: w.slide, Slides: w.slides.Load(), SlideBusy: time.Duration(w.slideBusy.Load()),
+	}
+	if q, ok := w.task.(*query); ok {
+		status.Windows, status.Slide = slices.Clone(q.extents), q.slide
+		status.Slides, status.SlideBusy = q.slides.Load(), time.Duration(q.slideBusy.Load())
 	}
 	for _, in := range w.inputs {
 		status.Inputs = append(status.Inputs, in.table.Name)
@@ -163,35 +157,4 @@ func namesOf(tables []*table) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// A rate is a moving average of how fast a count grows.
-type rate struct {
-	perSecond float64
-	count     int64
-	at        tuple.Time
-}
-
-// rateMemory is the time in which a rate forgets most of the past.
-const rateMemory = 3 * time.Second
-
-func (r *rate) measure(count int64, now tuple.Time) {
-	if r.at != 0 && now > r.at {
-		seconds := time.Duration(now - r.at).Seconds()
-		r.perSecond += (float64(count-r.count)/seconds - r.perSecond) * -math.Expm1(-seconds/rateMemory.Seconds())
-		if r.perSecond < 0.001 {
-			r.perSecond = 0
-		}
-	}
-	r.count, r.at = count, now
-}
-
-// measureRates needs c.mu.
-func (c *Cache) measureRates(now tuple.Time) {
-	for _, t := range c.tables {
-		t.rate.measure(t.inserted(), now)
-	}
-	for _, w := range c.workers {
-		w.rate.measure(w.handled.Load(), now)
-	}
 }

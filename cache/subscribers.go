@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hwcache/hwcache/cache/internal/guards"
 	"github.com/hwcache/hwcache/cache/internal/ring"
-	"github.com/hwcache/hwcache/internal/strindex"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -24,22 +24,12 @@ type guard struct {
 	value  tuple.Value
 }
 
-// subscribers are the inputs that read one table. Those with guards are indexed,
-// so that a row costs one lookup however many of them there are.
+// subscribers are the inputs that read one table. Cache.mu guards them.
 type subscribers struct {
 	all       []*input
 	unguarded []*input
-	indexes   []*guardIndex
+	indexes   []*guards.Index[*input] // one for each column that a guard tests
 	held      held
-}
-
-// A guardIndex finds the inputs whose guards on one column pass a row.
-type guardIndex struct {
-	column  int
-	texts   strindex.Index // for a string column
-	ints    map[uint64]int // for any other
-	inputs  [][]*input     // by the number that those give a value
-	matches []match        // among the lots that are held
 }
 
 func (s *subscribers) any() bool { return len(s.all) > 0 }
@@ -51,49 +41,30 @@ func (s *subscribers) add(in *input) {
 		s.unguarded = append(s.unguarded, in)
 		return
 	}
-	i := slices.IndexFunc(s.indexes, func(x *guardIndex) bool { return x.column == in.guard.column })
+	i := s.indexOn(in.guard.column)
 	if i < 0 {
-		i, s.indexes = len(s.indexes), append(s.indexes, &guardIndex{column: in.guard.column})
+		i, s.indexes = len(s.indexes), append(s.indexes, guards.New[*input](in.guard.column, in.guard.value.Type()))
 	}
-	s.indexes[i].add(in)
+	s.indexes[i].Add(in, in.guard.value)
 }
 
 func (s *subscribers) remove(in *input) {
 	s.release()
-	rest := without(s.all, in)
-	*s = subscribers{}
-	for _, other := range rest {
-		s.add(other)
+	if !remove(&s.all, in) {
+		return // it never got so far
+	}
+	if in.guard == nil {
+		remove(&s.unguarded, in)
+		return
+	}
+	i := s.indexOn(in.guard.column)
+	if s.indexes[i].Remove(in, in.guard.value); s.indexes[i].Empty() {
+		s.indexes = slices.Delete(s.indexes, i, i+1)
 	}
 }
 
-func (x *guardIndex) add(in *input) {
-	number := len(x.inputs)
-	if value := in.guard.value; value.Type() == tuple.String {
-		number, _ = x.texts.Add(value.Text())
-	} else if known, ok := x.ints[value.Bits()]; ok {
-		number = known
-	} else {
-		if x.ints == nil {
-			x.ints = map[uint64]int{}
-		}
-		x.ints[value.Bits()] = number
-	}
-	if number == len(x.inputs) {
-		x.inputs = append(x.inputs, nil)
-	}
-	x.inputs[number] = append(x.inputs[number], in)
-}
-
-// find returns the number of a row's value, or -1 if no guard wants it.
-func (x *guardIndex) find(rows *tuple.Batch, row int) int {
-	if x.ints == nil {
-		return x.texts.Find(rows.Text(row, x.column))
-	}
-	if number, ok := x.ints[rows.Bits(row, x.column)]; ok {
-		return number
-	}
-	return -1
+func (s *subscribers) indexOn(column int) int {
+	return slices.IndexFunc(s.indexes, func(x *guards.Index[*input]) bool { return x.Column() == column })
 }
 
 // deliver adds a lot to the inboxes of the workers that it matters to. It needs c.mu.
@@ -110,10 +81,8 @@ func (c *Cache) deliver(s *subscribers, l *lot, added ring.Added, w *write) {
 	s.release()
 	for _, index := range s.indexes {
 		for row := range n {
-			if number := index.find(&l.rows, row); number >= 0 {
-				for _, in := range index.inputs[number] {
-					in.receive(l, row, row+1, &added, w.overwrites)
-				}
+			for _, in := range index.Find(&l.rows, row) {
+				in.receive(l, row, row+1, &added, w.overwrites)
 			}
 		}
 	}

@@ -2,14 +2,10 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/hwcache/hwcache/tuple"
 )
 
 const (
@@ -17,18 +13,13 @@ const (
 	queryKind     = "query"
 )
 
-// errStopped ends a worker that was told to stop. It is no failure.
-var errStopped = errors.New("stopped")
-
-// A task is what a worker runs. An error from it stops the worker.
+// A task is what a worker runs: an [automaton], a [query] or an [archiver]. An error from it stops the worker.
 type task interface {
 	// handle consumes deliveries. It may change them.
 	handle(work []delivery) error
-	// advance follows handle: every row before watermark has been handled.
-	advance(watermark tuple.Time) error
 }
 
-// A worker gives an automaton or a continuous query its events. It has a goroutine
+// A worker gives a task its events. It has a goroutine
 // of its own, except under Replay, where the writer runs the workers in turn.
 type worker struct {
 	cache    *Cache
@@ -67,12 +58,6 @@ type worker struct {
 	handled atomic.Int64 // events
 	busy    atomic.Int64 // nanoseconds
 	bytes   atomic.Int64
-
-	// Of a query.
-	extents   []InputWindow
-	slide     time.Duration
-	slides    atomic.Int64
-	slideBusy atomic.Int64 // nanoseconds
 
 	// Guarded by Cache.mu.
 	inbox
@@ -140,101 +125,6 @@ func (w *worker) run() {
 			return
 		}
 	}
-}
-
-// wakeFor notes work that the outside event cause led to. It needs Cache.mu.
-func (w *worker) wakeFor(cause uint64) {
-	if w.oldest == 0 {
-		w.signal()
-	}
-	if w.oldest == 0 || cause < w.oldest {
-		w.oldest = cause
-	}
-}
-
-func (w *worker) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
-
-// stop ends the worker, and waits for the end of the events in hand. Under Replay it needs Cache.control.
-func (w *worker) stop(reason error) {
-	w.end(stopReason{reason})
-	if w.cache.options.Replay {
-		w.turn.Lock()
-		defer w.turn.Unlock()
-		w.detach()
-		return
-	}
-	w.signal()
-	<-w.done
-}
-
-// dismiss is stop for the holder of a handle, who has no lock.
-func (w *worker) dismiss() {
-	if c := w.cache; c.options.Replay {
-		c.control.lock()
-		defer c.control.unlock()
-	}
-	w.stop(errStopped)
-}
-
-// A stopReason is why a worker that had not failed was stopped.
-type stopReason struct{ error }
-
-func (r stopReason) Unwrap() error { return r.error }
-
-// err returns why the worker has stopped: nil if it has not, or was asked to.
-func (w *worker) err() error {
-	err := context.Cause(w.life)
-	if reason := (stopReason{}); errors.As(err, &reason) {
-		err = reason.error
-	}
-	if errors.Is(err, errStopped) {
-		return nil
-	}
-	return err
-}
-
-// detach unsubscribes a worker whose life has ended, and tells of its failure if that is why.
-func (w *worker) detach() {
-	c := w.cache
-	if w.detached {
-		return
-	}
-	err := context.Cause(w.life)
-	failed := !errors.As(err, new(stopReason))
-	if failed {
-		c.log.Warn(w.kind+" stopped", w.kind, w.name, "error", err)
-		if w.onError != nil {
-			_ = w.contain(func() error { w.onError(err); return nil }) // which logs a panic
-		}
-	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if failed {
-		w.faults, w.lastFault = w.faults+1, err.Error()
-		status := w.status()
-		status.Stopped, status.Lag = true, 0
-		c.noteFailure(failure{kind: w.kind, WorkerStatus: status})
-	}
-	for _, in := range w.inputs {
-		in.table.subscribers.remove(in) // which delivers what was held, so it may lag anew
-	}
-	w.setLagging(false)
-	c.workers = without(c.workers, w)
-	w.past, w.waiting, w.oldest, w.handling, w.detached = nil, nil, 0, 0, true
-	w.task = nil // a handle or a named stream may outlive it, and should not keep its memory
-	w.setComplete(never)
-	if w.sends != nil && !slices.ContainsFunc(c.workers, func(successor *worker) bool { return successor.sends == w.sends }) {
-		w.sends.dropped.Store(true)
-		broadcast(&w.sends.arrived)
-	}
-	c.graphChanged()
-	close(w.done)
 }
 
 func (c *Cache) findWorker(kind, name string) *worker {

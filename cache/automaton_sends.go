@@ -1,8 +1,6 @@
 package cache
 
 import (
-	"cmp"
-	"slices"
 	"unsafe"
 
 	"github.com/hwcache/hwcache/cache/internal/cells"
@@ -62,51 +60,6 @@ func (s *sender) reset() {
 	clear(s.pending)
 	clear(s.values)
 	s.pending, s.orders, s.values, s.bytes = s.pending[:0], s.orders[:0], s.values[:0], 0
-}
-
-// holdSends makes the automata in a round keep their sends for releaseSends.
-func holdSends(round []player) (senders []*sender) {
-	for _, p := range round {
-		if task, ok := p.task.(interface{ sends() *sender }); ok {
-			task.sends().held = true
-			senders = append(senders, task.sends())
-		}
-	}
-	return senders
-}
-
-// releaseSends delivers held sends by event, and then in the order of senders.
-func releaseSends(senders []*sender) {
-	type held struct {
-		sender *sender
-		index  int
-	}
-	var all []held
-	for _, s := range senders {
-		for i := range s.pending {
-			all = append(all, held{s, i})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b held) int { return cmp.Compare(a.sender.orders[a.index], b.sender.orders[b.index]) })
-	for len(all) > 0 {
-		s, first, n := all[0].sender, all[0].index, 1
-		for n < len(all) && all[n].sender == s {
-			n++
-		}
-		if s.held {
-			s.worker.attempt(func() error {
-				s.held = false // for good, if this fails
-				err := s.deliver(s.pending[first : first+n])
-				s.held = err == nil
-				return err
-			})
-		}
-		all = all[n:]
-	}
-	for _, s := range senders {
-		s.held = false
-		s.reset()
-	}
 }
 
 // sendSchema is that of the ring where sends are kept: each has values of its own types.

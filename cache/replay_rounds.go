@@ -25,9 +25,9 @@ func (c *Cache) settle() {
 		if len(round) == 0 {
 			break
 		}
-		play(round)
+		playRound(round)
 		for _, p := range round {
-			p.finish(p.turn)
+			p.endTurn(p.turn)
 			if p.life.Err() != nil {
 				p.detach()
 			}
@@ -72,7 +72,8 @@ func (c *Cache) nextRound() (round []player) {
 	return round
 }
 
-func play(round []player) {
+// playRound runs at once the automata that cannot tell, and interleaves those that share a table.
+func playRound(round []player) {
 	for _, p := range round {
 		p.performPast(p.turn.past)
 	}
@@ -142,5 +143,50 @@ func interleave(players []player) {
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(order(a), order(b)) })
 	for i := range moves {
 		moves[i].worker.perform(moves[i].event[:])
+	}
+}
+
+// holdSends makes the automata in a round keep their sends for releaseSends.
+func holdSends(round []player) (senders []*sender) {
+	for _, p := range round {
+		if a, ok := p.task.(*automaton); ok {
+			a.sender.held = true
+			senders = append(senders, &a.sender)
+		}
+	}
+	return senders
+}
+
+// releaseSends delivers held sends by event, and then in the order of senders.
+func releaseSends(senders []*sender) {
+	type held struct {
+		sender *sender
+		index  int
+	}
+	var all []held
+	for _, s := range senders {
+		for i := range s.pending {
+			all = append(all, held{s, i})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b held) int { return cmp.Compare(a.sender.orders[a.index], b.sender.orders[b.index]) })
+	for len(all) > 0 {
+		s, first, n := all[0].sender, all[0].index, 1
+		for n < len(all) && all[n].sender == s {
+			n++
+		}
+		if s.held {
+			s.worker.attempt(func() error {
+				s.held = false // for good, if this fails
+				err := s.deliver(s.pending[first : first+n])
+				s.held = err == nil
+				return err
+			})
+		}
+		all = all[n:]
+	}
+	for _, s := range senders {
+		s.held = false
+		s.reset()
 	}
 }

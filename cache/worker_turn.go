@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/hwcache/hwcache/cache/internal/spin"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -57,7 +58,7 @@ func (w *worker) take() (turn, bool) {
 func (w *worker) play(t turn) bool {
 	w.performPast(t.past)
 	w.perform(t.work)
-	return w.finish(t)
+	return w.endTurn(t)
 }
 
 func (w *worker) performPast(queues [][]delivery) {
@@ -76,11 +77,11 @@ func (w *worker) perform(work []delivery) {
 	}
 }
 
-// finish ends a turn, and reports whether another is due.
-func (w *worker) finish(t turn) bool {
+// endTurn follows the work of a turn, and reports whether another is due.
+func (w *worker) endTurn(t turn) bool {
 	c := w.cache
-	if w.kind == queryKind {
-		w.timed(func() error { return w.task.advance(t.watermark) })
+	if q, ok := w.task.(*query); ok {
+		w.timed(func() error { return q.advance(t.watermark) })
 	}
 	if t.lost > w.lossTold && w.lossWarn.allow(c.Now()) {
 		c.log.Warn("events were overwritten before they were handled", w.kind, w.name, "lost", t.lost-w.lossTold)
@@ -103,9 +104,9 @@ func (w *worker) timed(do func() error) {
 	if w.life.Err() != nil {
 		return
 	}
-	start := sinceStart()
+	start := spin.Elapsed()
 	w.attempt(do)
-	w.busy.Add(int64(sinceStart() - start))
+	w.busy.Add(int64(spin.Elapsed() - start))
 }
 
 // attempt ends the worker if do fails.
@@ -130,8 +131,3 @@ func (w *worker) contain(do func() error) (err error) {
 	}()
 	return do()
 }
-
-// processStart makes sinceStart read only the monotonic clock, which halves its cost.
-var processStart = time.Now()
-
-func sinceStart() time.Duration { return time.Since(processStart) }

@@ -96,3 +96,10 @@ func (c *Cache) configure(t *table, options streamOptions) error {
 	}
 	return nil
 }
+
+func checkCapacity(bytes int64) error {
+	if bytes < minStreamBytes {
+		return fmt.Errorf("a capacity of %d bytes is too small: the least is %d", bytes, minStreamBytes)
+	}
+	return nil
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+// The graph says whose rows can reach whom. A writer needs it to know whom it may wait for.
+
 // graphChanged needs c.mu. Writers that wait look again, as they may now be in a circle.
 func (c *Cache) graphChanged() {
 	c.graphVersion.Add(1)
@@ -19,8 +21,8 @@ func (w *worker) addOutput(t *table) {
 	}
 }
 
-// feeds reports whether what the worker writes can reach target. It needs Cache.mu.
-func (w *worker) feeds(target *worker) bool {
+// reaches reports whether what the worker writes can reach target. It needs Cache.mu.
+func (w *worker) reaches(target *worker) bool {
 	seen := map[*table]bool{}
 	for queue := slices.Clone(w.outputs); len(queue) > 0; queue = queue[1:] {
 		if seen[queue[0]] {
@@ -45,7 +47,7 @@ func (c *Cache) waitForLaggards(ctx context.Context, t *table, writer *worker) e
 	}
 	return c.await(ctx, func() bool {
 		return t.laggards == 0 || t.shedder != nil || writer != nil && !slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
-			return in.worker.lagging && !in.worker.feeds(writer)
+			return in.worker.lagging && !in.worker.reaches(writer)
 		})
 	})
 }

@@ -13,6 +13,18 @@ type windows struct {
 	complete tuple.Time // its output has every row before this time
 }
 
+// watermark returns the time before which t has all its rows. It needs c.mu.
+func (c *Cache) watermark(t *table, now tuple.Time) tuple.Time {
+	if t.producer != nil {
+		return min(now, t.producer.complete)
+	}
+	watermark := now
+	for _, f := range t.feeds {
+		watermark = min(watermark, f.floor(now))
+	}
+	return watermark
+}
+
 // watermark returns the time before which all the worker's inputs have their rows.
 func (w *worker) watermark(now tuple.Time) tuple.Time {
 	for _, in := range w.inputs {
@@ -47,6 +59,21 @@ func (w *worker) nudgeFor(now tuple.Time, cause uint64) {
 	if unslidFeeder || w.due != 0 && w.due <= watermark || watermark >= w.reached.Add(time.Second) {
 		w.wakeFor(cause)
 	}
+}
+
+// moveOn records that the query has dealt with all before watermark. It needs Cache.mu.
+func (q *query) moveOn(watermark tuple.Time) {
+	c := q.cache
+	complete := min(watermark, q.reached) // which is less if the clock has just stepped back
+	if due, ok := q.running.Due(); ok {
+		// Its next rows will carry the instant before its next slide.
+		q.due, complete = due, due-1
+		if watermark > q.reached {
+			complete = q.reached
+		}
+		c.tickBy(due)
+	}
+	q.setComplete(complete)
 }
 
 // setComplete moves the watermark of the worker's output, and wakes the queries that waited for it.

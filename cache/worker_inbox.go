@@ -121,3 +121,20 @@ func (w *worker) setLagging(lagging bool) {
 		}
 	}
 }
+
+// wakeFor notes work that the outside event cause led to. It needs Cache.mu.
+func (w *worker) wakeFor(cause uint64) {
+	if w.oldest == 0 {
+		w.signal()
+	}
+	if w.oldest == 0 || cause < w.oldest {
+		w.oldest = cause
+	}
+}
+
+func (w *worker) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}

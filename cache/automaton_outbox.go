@@ -70,11 +70,11 @@ func (o *outbox) begin() {
 func (o *outbox) survey() {
 	w := o.worker
 	if version := w.cache.graphVersion.Load(); version != o.graphSeen {
-		o.graphSeen, o.circular = version, w.feeds(w)
+		o.graphSeen, o.circular = version, w.reaches(w)
 	}
 	o.flooded = o.circular && slices.ContainsFunc(w.outputs, func(t *table) bool {
 		return t.laggards > 0 && slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
-			return in.worker.backlog > maxBacklogBytes && in.worker.feeds(w)
+			return in.worker.backlog > maxBacklogBytes && in.worker.reaches(w)
 		})
 	})
 }
@@ -183,8 +183,8 @@ func (o *outbox) commit() {
 	}
 }
 
-// settle follows commit, once the locks are gone. It waits for the subscribers that lag, if wait is set.
-func (o *outbox) settle(wait bool) (err error) {
+// end follows commit, once the locks are gone. It waits for the subscribers that lag, if wait is set.
+func (o *outbox) end(wait bool) (err error) {
 	c := o.worker.cache
 	for _, t := range o.targets {
 		if !t.written {
