@@ -1,8 +1,9 @@
 # hwcache needs Go and a C compiler. `make generate` also needs ANTLR 4.13.2, as antlr4.
+# docs/install.md says what `make dist` needs.
 
-GO ?= go
+export GO ?= go
 
-.PHONY: build run test lint bench fleet-demo soak generate clean
+.PHONY: build run test test-32 lint fuzz bench soak chaos fleet-demo dist test-dist generate clean
 
 build:
 	$(GO) build -o bin/hwcache ./cmd/hwcache
@@ -17,10 +18,26 @@ run: build
 test:
 	$(GO) test -race -timeout 12m ./...
 
+# The tests again with 32-bit integers, on an amd64 machine with Debian's gcc-i686-linux-gnu.
+PACKAGES ?= ./tuple ./gapl/... ./vm/... ./cache/... ./populators/... ./rpc/... ./clients/... ./internal/cql/... ./internal/wire
+test-32:
+	GOARCH=386 CGO_ENABLED=1 CC=i686-linux-gnu-gcc $(GO) test -timeout 12m $(STATIC) $(PACKAGES)
+test-32: STATIC = -tags netgo,osusergo,sqlite_omit_load_extension -ldflags '-extldflags -static'
+
 # go vet leaves out the two generated parsers.
 lint:
 	golangci-lint run ./...
 	$(GO) vet $$($(GO) list ./... | grep -v '/internal/grammar$$')
+	shellcheck .ci/run $$(grep -rlE '^#(!| shellcheck)' packaging --exclude='*.go')
+
+# Runs each fuzz target for FUZZTIME, and stops at the first find. Choose some with FUZZ=Parse or FUZZ=gapl/.
+FUZZTIME ?= 1m
+fuzz:
+	@grep -roE --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | sed 's|[^/]*:func | |' | sort | grep -e '$(FUZZ)' | \
+	while read -r package target; do \
+		echo "$$package $$target"; \
+		$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 # Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop; Growth runs only if chosen.
 BENCH ?=
@@ -32,9 +49,24 @@ SOAK ?= 10m
 soak:
 	$(GO) test ./internal/peers -run '^TestSoak$$' -v -count 1 -timeout 0 -soak $(SOAK)
 
+# 100 clients, replaced automata, a full disk, kills and power cuts, with every row accounted for. Needs root.
+CHAOS ?= 10m
+SEED ?= 1
+chaos:
+	$(GO) test ./internal/chaos -run '^TestChaos$$' -v -count 1 -timeout 0 -chaos $(CHAOS) -seed $(SEED)
+
 # Three sites and two workers on a real nats-server, with kills on the way, against one cache.
 fleet-demo: build
 	$(GO) run ./examples/fleet bin/hwcache
+
+# A release, in dist/. MIPS is left out unless Zig is installed.
+TARGETS ?= linux-amd64 linux-arm64 linux-armv7 $(if $(shell command -v zig),linux-mipsle) darwin-amd64 darwin-arm64
+dist: build
+	packaging/dist $(TARGETS)
+
+# Runs the release's binaries, under qemu-user where they are for another processor, and tries go install.
+test-dist: dist
+	$(GO) test ./packaging -run '^TestDist' -count 1 -timeout 20m -dist
 
 generate:
 	$(GO) generate ./...
