@@ -37,7 +37,7 @@ func TestServePostsEachAlertOnceThoughItIsKilled(t *testing.T) {
 			if status != http.StatusOK {
 				server.kill()
 			}
-			if answers <- status; !strings.HasPrefix(got, `Bearer hunter2{"id":"`+id+`","kind":"new-device"`) {
+			if answers <- status; !strings.HasPrefix(got, `Bearer hunter2{"id":"`) || !strings.Contains(got, `"alert":`+id+",") {
 				t.Fatalf("got %s, want the alert %s", got, id)
 			}
 		case <-server.ctx.Done():
@@ -73,5 +73,18 @@ func TestServeRefusesANotifierThatCannotWork(t *testing.T) {
 		if err == nil || !strings.Contains(string(printed), want) || strings.Contains(string(printed), "hunter2") {
 			t.Errorf("%q: %v, want %q in:\n%s", args, err, want, printed)
 		}
+	}
+}
+
+func TestServeCountsTheSendsThatAKillMayHaveLost(t *testing.T) {
+	t.Parallel()
+	hook := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(hook.Close)
+	flags := []string{"--data", shortTempDir(t), "--webhook", hook.URL, "--notify-sends", "echo"}
+	startServe(t, nil, flags...).terminate() // which is no gap
+	startServe(t, nil, flags...).kill()
+	server := startServe(t, nil, flags...)
+	if gaps := server.number(server.dial(), "select gaps from Notifiers"); gaps != 1 || !strings.Contains(server.log(), "cut short") {
+		t.Errorf("it counted %d gaps, and logged:\n%s", gaps, server.log())
 	}
 }

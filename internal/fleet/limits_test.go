@@ -50,7 +50,7 @@ func TestLimitsOfAJob(t *testing.T) {
 	}
 	checkEdge(t, 64, named(64), named(65))
 	sized := func(size int) error {
-		_, err := readJobFile(write("job.cql", size))
+		_, err := loadJob(t.Context(), Options{Partitions: 1, Job: []string{write("job.cql", size)}})
 		return err
 	}
 	checkEdge(t, 16<<20, sized(16<<20), sized(16<<20+1))

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +17,9 @@ import (
 	"github.com/hwcache/hwcache/internal/cql/split"
 	"github.com/hwcache/hwcache/internal/cql/syntax"
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/script"
 	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/textfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -35,7 +34,7 @@ type survey struct {
 }
 
 func loadJob(ctx context.Context, options Options) (*job, error) {
-	s := &survey{job: &job{name: stem(options.Job[0])}, options: options, placed: map[string]split.Placement{}}
+	s := &survey{job: &job{name: script.AutomatonName(options.Job[0])}, options: options, placed: map[string]split.Placement{}}
 	if err := checkName("job, which is that of its first file", s.name); err != nil {
 		return nil, err
 	}
@@ -65,31 +64,16 @@ func loadJob(ctx context.Context, options Options) (*job, error) {
 	return s.job, s.findEnds()
 }
 
-func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
-
-func readJobFile(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxJobBytes+1))
-	if len(text) > maxJobBytes {
-		return "", fmt.Errorf("%s has at least %d bytes, and the limit for a job's file is %d", name, len(text), maxJobBytes)
-	}
-	return string(text), err
-}
-
 func (s *survey) load(ctx context.Context, file string) error {
-	text, err := readJobFile(file)
+	text, err := textfile.Read(file, maxJobBytes)
 	if err != nil {
 		return err
 	}
-	if strings.EqualFold(filepath.Ext(file), ".gapl") {
-		if slices.ContainsFunc(s.automata, func(a cache.AutomatonSpec) bool { return a.Name == stem(file) }) {
+	if script.KindOf(file) == script.GAPL {
+		if slices.ContainsFunc(s.automata, func(a cache.AutomatonSpec) bool { return a.Name == script.AutomatonName(file) }) {
 			return fmt.Errorf("%s: the job has another automaton of this name", file)
 		}
-		s.automata = append(s.automata, cache.AutomatonSpec{Name: stem(file), File: file, Source: text, Save: true})
+		s.automata = append(s.automata, cache.AutomatonSpec{Name: script.AutomatonName(file), File: file, Source: text, Save: true})
 		return nil
 	}
 	for parsed, err := range syntax.Parse(diag.Source{Name: file, Text: text}, syntax.Options{Location: time.Local, Catalog: s.trial}) {
