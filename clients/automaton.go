@@ -32,7 +32,7 @@ func (c *Client) Register(ctx context.Context, spec AutomatonSpec) (*Subscriptio
 // Save starts an automaton that the server keeps, also across restarts, and returns its
 // name. It replaces a saved one of that name. [Client.Subscribe] reads its sends.
 func (c *Client) Save(ctx context.Context, spec AutomatonSpec) (string, error) {
-	var saved wire.Subscribed
+	var saved wire.Registered
 	err := c.call(ctx, spec.request(true), &saved)
 	return saved.Name, err
 }

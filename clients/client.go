@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/hwcache/hwcache/internal/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -37,7 +39,6 @@ type Client struct {
 	options Options
 	life    context.Context // ends at Close
 	end     context.CancelCauseFunc
-	ids     atomic.Uint32
 	dialing chan struct{} // a lock that can be waited for with a context
 	link    atomic.Pointer[link]
 }
@@ -119,7 +120,7 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 	if err != nil {
 		return err
 	}
-	return l.call(ctx, c.ids.Add(1), r, result)
+	return l.call(ctx, r, result)
 }
 
 // ask is call for a request that changes nothing, and so may be repeated.
@@ -133,16 +134,18 @@ func (c *Client) ask(ctx context.Context, r request, result any) error {
 
 // Table returns the definition of a table.
 func (c *Client) Table(ctx context.Context, name string) (tuple.Table, error) {
-	var table wire.Table
-	if err := c.ask(ctx, newRequest("table", name), &table); err != nil {
+	var encoded msgpack.RawMessage
+	if err := c.ask(ctx, newRequest("table", name), &encoded); err != nil {
 		return tuple.Table{}, err
 	}
-	return table.Definition(), nil
+	d := wire.NewDecoder(encoded)
+	table := d.Table(wire.Lenient)
+	return table, d.Err()
 }
 
 // Create makes a table, unless there is one with that name and the same columns.
 func (c *Client) Create(ctx context.Context, table tuple.Table) error {
-	return c.ask(ctx, newRequest("create", wire.TableOf(table)), nil)
+	return c.ask(ctx, request{"create", 1, wire.AppendTable(nil, table)}, nil)
 }
 
 // Insert adds all of rows to a table or none, and returns the time given to the last.

@@ -75,13 +75,21 @@ func (c *Client) redial(ctx context.Context, deadline time.Time) (*connection, e
 			// Not wrapped: the caller's request was never sent, so it must not look interrupted.
 			return nil, errors.New("cannot reach the server: " + err.Error())
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause/2)): // jitter, so that clients do not return all at once
-		case <-ctx.Done():
+		if !sleep(ctx, pause) {
 			return nil, cmp.Or(context.Cause(c.life), ctx.Err())
 		}
 	}
 	return nil, ErrClosed
+}
+
+// sleep waits for up to pause, with jitter so that clients do not return all at once. It returns false if ctx ends first.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause/2 + rand.N(pause/2)):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (c *connection) close() {
@@ -93,10 +101,16 @@ func (c *connection) close() {
 func (c *connection) next() (wire.Frame, error) {
 	data, err := c.frames.Next()
 	if err != nil {
+		if _, unreadable := c.frames.Buffered(); unreadable != nil {
+			err = fmt.Errorf("%w: %w", errMalformed, unreadable)
+		}
 		return wire.Frame{}, cmp.Or(context.Cause(c.life), err)
 	}
 	frame, err := wire.Parse(data)
-	if err == nil && string(frame.Method) == wire.NoteClosing {
+	if err != nil {
+		return frame, fmt.Errorf("%w: %w", errMalformed, err)
+	}
+	if string(frame.Method) == wire.NoteClosing {
 		frame.Body.Array()
 		err = cmp.Or(readError(&frame.Body), net.ErrClosed)
 	}

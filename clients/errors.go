@@ -67,6 +67,17 @@ func readError(d *wire.Decoder) error {
 	return &Error{Code: failure.Code, Message: failure.Message, source: (*SourceError)(failure.Position)}
 }
 
+// errMalformed is a fault that connecting again would only repeat.
+var errMalformed = errors.New("cannot read what the server sent")
+
+// mayPass reports whether the same request could work later.
+func mayPass(err error) bool {
+	if refusal, ok := errors.AsType[*Error](err); ok && (refusal.Code == wire.CodeQuota || refusal.Code == wire.CodeShutdown) {
+		return true
+	}
+	return errors.Is(err, ErrInterrupted) && !errors.Is(err, errMalformed)
+}
+
 func interrupted(cause error) error { return fmt.Errorf("%w: %w", ErrInterrupted, cause) }
 
 func checkSize(frame []byte) error {

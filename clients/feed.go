@@ -39,7 +39,7 @@ func (f *Feed) open() (*link, uint64, error) {
 	}
 	number, err := f.handle.on(l, func() (uint64, error) {
 		var opened wire.Feed
-		err := l.call(f.ctx, f.client.ids.Add(1), newRequest("feed", f.options), &opened)
+		err := l.call(f.ctx, newRequest("feed", f.options), &opened)
 		return opened.Feed, err
 	})
 	return l, number, err
@@ -52,7 +52,7 @@ func (f *Feed) call(r request, result any) error {
 		return err
 	}
 	r.count, r.params = r.count+1, append(wire.AppendUint(nil, number), r.params...)
-	return l.call(f.ctx, f.client.ids.Add(1), r, result)
+	return l.call(f.ctx, r, result)
 }
 
 // Insert adds rows to a table; in a persistent table they replace those with the same key.

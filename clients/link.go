@@ -4,17 +4,21 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hwcache/hwcache/internal/wire"
 )
 
-// A link is a connection that many goroutines share. The server answers in order,
-// so each response belongs to the oldest request that has none.
+// A link is a connection that many goroutines share. MessagePack-RPC lets a server answer
+// in any order, but ours promises the order of the requests. So each response belongs to
+// the oldest request that has none, and one with another id breaks the link.
 type link struct {
-	conn *connection
-	out  *wire.Writer
-	done chan struct{} // closed when the link has broken and told everyone who waits
+	conn  *connection
+	out   *wire.Writer
+	calls atomic.Uint32
+	done  chan struct{} // closed when the link has broken and told everyone who waits
 
 	mu      sync.Mutex
 	waiting []waiter
@@ -24,6 +28,7 @@ type link struct {
 // A waiter expects the next responses. Its function runs on the link's goroutine,
 // once for each, and borrows the result.
 type waiter struct {
+	id        uint32 // of the next; the others follow by one
 	responses int
 	receive   func(result *wire.Decoder, err error)
 }
@@ -73,6 +78,10 @@ func (l *link) dispatch(current *waiter) (err error) {
 		if current.responses == 0 && !l.pop(current) {
 			return errors.New("the server answered a request that was not made")
 		}
+		if frame.ID != current.id {
+			return fmt.Errorf("the server answered request %d when %d was next", frame.ID, current.id)
+		}
+		current.id++
 		current.responses--
 		current.receive(&frame.Body, readError(&frame.Body))
 	}
@@ -132,13 +141,17 @@ type pending struct {
 	reply chan reply
 }
 
-func (l *link) start(ctx context.Context, id uint32, r request) (pending, error) {
+// firstCallID keeps the ids of calls apart from those of pipelines, so that a cancel cannot hit the wrong request.
+const firstCallID = 1 << 31
+
+func (l *link) start(ctx context.Context, r request) (pending, error) {
+	id := firstCallID | l.calls.Add(1)
 	frame := r.frame(id)
 	if err := checkSize(frame); err != nil {
 		return pending{}, err
 	}
 	p := pending{l, id, make(chan reply, 1)}
-	return p, l.send(ctx, frame, waiter{1, func(result *wire.Decoder, err error) {
+	return p, l.send(ctx, frame, waiter{id, 1, func(result *wire.Decoder, err error) {
 		if err != nil {
 			p.reply <- reply{err: err}
 		} else {
@@ -176,8 +189,8 @@ func (p pending) discard() {
 	}
 }
 
-func (l *link) call(ctx context.Context, id uint32, r request, result any) error {
-	p, err := l.start(ctx, id, r)
+func (l *link) call(ctx context.Context, r request, result any) error {
+	p, err := l.start(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -47,8 +47,11 @@ func (p *Pipeline) Upsert(table string, rows *tuple.Batch) error {
 	return p.gather(wire.AppendBatch(wire.AppendText(p.begin("upsert"), table), rows))
 }
 
+// firstID is that of the first request that is gathered. It leaves room for the others below firstCallID.
+func (p *Pipeline) firstID() uint32 { return uint32(p.sent % (firstCallID / 2)) }
+
 func (p *Pipeline) begin(method string) []byte {
-	return wire.AppendRequest(p.frames, p.client.ids.Add(1), method, 2)
+	return wire.AppendRequest(p.frames, p.firstID()+uint32(p.gathered), method, 2)
 }
 
 func (p *Pipeline) gather(frames []byte) error {
@@ -82,7 +85,7 @@ func (p *Pipeline) Send() (err error) {
 			return p.fail(err)
 		}
 	}
-	if err := p.link.send(p.ctx, frames, waiter{count, p.receive}); err != nil {
+	if err := p.link.send(p.ctx, frames, waiter{p.firstID(), count, p.receive}); err != nil {
 		return p.fail(err)
 	}
 	p.sent += int64(count)

@@ -55,7 +55,7 @@ func (c *Client) chunks(ctx context.Context, l *link, query request, yield func(
 			l.notify("close", cursor)
 		}
 	}()
-	next, err := l.start(ctx, c.ids.Add(1), query)
+	next, err := l.start(ctx, query)
 	for err == nil {
 		var chunk wire.Result
 		if err := next.wait(ctx, &chunk); err != nil {
@@ -69,7 +69,7 @@ func (c *Client) chunks(ctx context.Context, l *link, query request, yield func(
 			}
 		}
 		if cursor != 0 {
-			next, err = l.start(ctx, c.ids.Add(1), newRequest("fetch", cursor))
+			next, err = l.start(ctx, newRequest("fetch", cursor))
 		}
 		if !yield(result, nil) || cursor == 0 {
 			return nil
@@ -155,7 +155,7 @@ func (c *Client) Prepare(ctx context.Context, cql string) (*Statement, error) {
 
 func (s *Statement) number(ctx context.Context, l *link, about *wire.Prepared) (uint64, error) {
 	return s.handle.on(l, func() (uint64, error) {
-		err := l.call(ctx, s.client.ids.Add(1), newRequest("prepare", s.cql), about)
+		err := l.call(ctx, newRequest("prepare", s.cql), about)
 		return about.Statement, err
 	})
 }

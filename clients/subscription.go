@@ -44,8 +44,8 @@ type Events struct {
 	Snapshot bool         // they were there before the subscription; the first Events without it, perhaps empty, follows at once
 
 	// Reset means that these events do not continue the earlier ones, and an unknown
-	// number were missed: the server restarted, or a select or a snapshot began again
-	// after a reconnection. It comes at once, without rows or sends.
+	// number were missed: the server restarted, the table was made anew, or a select or a
+	// snapshot began again after a reconnection. It comes at once, without rows or sends.
 	Reset bool
 }
 
@@ -116,10 +116,8 @@ func (s *Subscription) connect(ctx context.Context, r request, deadline time.Tim
 		conn.close()
 		return err
 	}
-	from := s.options.From
-	resumed := from.Seq != 0 && (from.Epoch == 0 || from.Epoch == about.Epoch)
-	s.reset = !resumed && (from.Seq != 0 || s.life != nil)
-	if resumed || !s.options.Snapshot {
+	s.reset = !about.Resumed && (s.options.From.Seq != 0 || s.life != nil)
+	if about.Resumed || !s.options.Snapshot {
 		s.options.From = Position{about.Epoch, about.Seq}
 	} else { // until the snapshot is known to be whole, a break must repeat it
 		s.options.From = Position{}
@@ -131,7 +129,7 @@ func (s *Subscription) connect(ctx context.Context, r request, deadline time.Tim
 // Name returns the name of the automaton or the table.
 func (s *Subscription) Name() string { return s.name }
 
-// Schema returns the names and types of the rows' columns, or nil for an automaton.
+// Schema returns the names and types that the rows' columns had at first, or nil for an automaton.
 func (s *Subscription) Schema() *tuple.Schema { return s.schema }
 
 // Position returns where to resume after the events read so far. It is zero for a
@@ -181,7 +179,7 @@ func (s *Subscription) read(ctx context.Context) (Events, bool) {
 			return Events{}, false
 		}
 		s.disconnect()
-		if errors.Is(err, ErrClosed) {
+		if errors.Is(err, ErrClosed) || errors.Is(err, errMalformed) {
 			s.finished = err
 		} else if s.target == "" {
 			s.finished = interrupted(err)
@@ -261,12 +259,21 @@ func (s *Subscription) disconnect() {
 	s.conn = nil
 }
 
+// resume subscribes again. The server may not yet have noticed the break, and so still
+// count the old subscription against the quota.
 func (s *Subscription) resume(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	if err := s.connect(ctx, s.request(), time.Time{}); ctx.Err() == nil && !errors.Is(err, ErrInterrupted) {
-		s.finished = err
+	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+		err := s.connect(ctx, s.request(), time.Time{})
+		if ctx.Err() == nil && !mayPass(err) {
+			s.finished = err
+			return
+		}
+		if !sleep(ctx, pause) {
+			return
+		}
 	}
 }
 
@@ -282,7 +289,7 @@ func (s *Subscription) Close() error {
 	s.stopWatching()
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	_ = s.conn.call(ctx, newRequest("unsubscribe", s.about.Subscription), nil) // hanging up does the same, only later
+	_ = s.conn.call(ctx, newRequest("close", s.about.Subscription), nil) // hanging up does the same, only later
 	s.disconnect()
 	return nil
 }

@@ -1,129 +1,84 @@
-// Package rpc opens doors onto a cache. A [Server] answers MessagePack-RPC on any
-// number of listeners ([Server.ServeRPC]) and HTTP ([Server.ServeWeb]). It can also
-// speak the original cache's protocol, which has no tokens ([Server.ServeSRPC]).
+// Package rpc opens doors onto a cache. A [Server] answers MessagePack-RPC
+// ([Server.ServeRPC]) and HTTP ([Server.ServeWeb]), each on any number of listeners. It
+// can also speak the original cache's protocol, which has no tokens ([Server.ServeSRPC]).
 //
 // The first two apply one policy: a reading token may select and subscribe, an
 // administering token may do anything, and each has its own quotas. A Unix socket
 // needs no token, since its file mode guards it.
 //
-// One goroutine reads a connection's requests and runs them in order. Automata and
-// subscriptions write their events from their own goroutines, into a backlog with a
-// limit: a client that leaves it full is cut off, and status tells why.
+// What a client has yet to read has a limit. One that leaves it full is cut off, and
+// the status tells why.
 //
 // A Server is safe for concurrent use.
 package rpc
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net"
-	"sync"
-	"sync/atomic"
-	"time"
+	"net/http"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/rpc/internal/msgrpc"
+	"github.com/hwcache/hwcache/rpc/internal/original"
+	"github.com/hwcache/hwcache/rpc/internal/web"
 )
 
-// Options configure a [Server].
+// Options configure a [Server]. Nothing slows the guessing of a token, so each should be long and random.
 type Options struct {
 	ReadToken  string // lets a client select and subscribe; empty for none
 	AdminToken string // lets a client do anything; empty for none
 }
 
-// A Server serves one cache.
-type Server struct {
-	cache   *cache.Cache
-	access  *access
-	life    context.Context // ends at Close
-	end     context.CancelCauseFunc
-	clients roster
+// WebOptions configure the HTTP door, which docs/http.md describes.
+type WebOptions struct {
+	// Hosts are the names that clients may call the server, besides localhost and
+	// any IP address. Others are refused, since anyone can point a name at it.
+	Hosts []string
 
-	automatonIDs atomic.Int64 // how many SRPC has given out
-
-	refusing atomic.Int64
-	mu       sync.Mutex // orders additions to running before Close's wait
-	running  sync.WaitGroup
+	// Pages serves the paths that the API does not: all but /healthz, /metrics and
+	// those under /api/. Its clients need no token. It may be nil.
+	Pages http.Handler
 }
 
-var errShutdown = wire.Errorf(wire.CodeShutdown, "the server is stopping")
+// A Server serves one cache.
+type Server struct {
+	core     *door.Core
+	original *original.Service
+}
 
 // NewServer returns a server that is not yet listening. Close it before the cache.
 func NewServer(c *cache.Cache, options Options) *Server {
-	s := &Server{cache: c, access: newAccess(options.ReadToken, options.AdminToken)}
-	s.life, s.end = context.WithCancelCause(context.Background())
-	s.clients.logger = c.Logger()
-	return s
+	core := door.NewCore(c, door.NewAccess(options.ReadToken, options.AdminToken))
+	return &Server{core: core, original: original.NewService(core)}
 }
 
-// Close closes the listeners of ServeRPC, tells each client why it is being
-// disconnected, and stops the automata that were not saved.
+// ServeRPC answers MessagePack-RPC on listener, which it closes, and which may be a TLS
+// one. It returns nil after Close.
+//
+// The clients of a Unix socket administer, so give its file a mode that only they pass.
+// All others must show a token, as must those of an abstract socket, which has no file.
+func (s *Server) ServeRPC(listener net.Listener) error { return msgrpc.Serve(s.core, listener) }
+
+// ServeWeb answers HTTP on listener, which it closes, and which may be a TLS one. It returns nil after Close.
+func (s *Server) ServeWeb(listener net.Listener, options WebOptions) error {
+	return web.Serve(s.core, listener, s.WebHandler(options))
+}
+
+// WebHandler returns the HTTP door, to mount at the root of a server of your own. That
+// server must bound its connections and the time to read a request, as [Server.ServeWeb] does.
+func (s *Server) WebHandler(options WebOptions) http.Handler {
+	return web.NewHandler(s.core, options.Hosts, options.Pages)
+}
+
+// ServeSRPC answers the original Homework Cache's clients on socket, which must be
+// IPv4, and which it closes. It returns nil after Close. The protocol has no
+// authentication: anyone who can reach the socket administers the cache. A client's
+// SNAPSHOT opens the next port too.
+func (s *Server) ServeSRPC(socket *net.UDPConn) error { return s.original.Serve(socket) }
+
+// Close closes every door, tells each client why it is being disconnected, and stops
+// the automata of theirs that were not saved.
 func (s *Server) Close() error {
-	s.mu.Lock()
-	s.end(errShutdown)
-	s.mu.Unlock()
-	s.running.Wait()
+	s.core.Close()
 	return nil
-}
-
-// enter reports whether the server is open, and if so makes Close wait for running.Done.
-func (s *Server) enter() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.life.Err() != nil {
-		return false
-	}
-	s.running.Add(1)
-	return true
-}
-
-// ServeRPC answers MessagePack-RPC on listener, which it closes. It returns nil after
-// Close. The clients of a Unix socket administer; all others must show a token.
-func (s *Server) ServeRPC(listener net.Listener) error {
-	if !s.enter() {
-		return listener.Close()
-	}
-	defer s.running.Done()
-	defer listener.Close()
-	defer context.AfterFunc(s.life, func() { listener.Close() })()
-	role := guest
-	if listener.Addr().Network() == "unix" {
-		role = admin
-	}
-	for failing := false; ; {
-		socket, err := listener.Accept()
-		switch {
-		case err == nil:
-			failing = false
-			s.admit(socket, role)
-		case s.life.Err() != nil:
-			return nil
-		case errors.Is(err, net.ErrClosed):
-			return fmt.Errorf("accepting on %s: %w", listener.Addr(), err)
-		default: // out of file descriptors, most likely, which passes
-			if !failing {
-				s.cache.Logger().Warn("cannot accept clients", "address", listener.Addr().String(), "error", err)
-			}
-			failing = true
-			time.Sleep(acceptPause)
-		}
-	}
-}
-
-func (s *Server) admit(socket net.Conn, role role) {
-	c := newConn(s, socket, role)
-	refusal := s.access.acquire(role, connections)
-	switch {
-	case refusal == nil:
-		s.running.Go(c.serve)
-	case s.refusing.Add(1) <= maxRefusing:
-		s.running.Go(func() {
-			defer s.refusing.Add(-1)
-			c.refuse(refusal)
-		})
-	default:
-		s.refusing.Add(-1)
-		c.refuseCurtly(refusal)
-	}
 }

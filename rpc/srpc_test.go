@@ -20,14 +20,14 @@ import (
 )
 
 // openSRPC returns the address of a new server's SRPC door. The port after it was free a moment ago.
-func openSRPC(t testing.TB) (*door, netip.AddrPort) {
-	d := openDoor(t, cache.Options{})
+func openSRPC(t testing.TB) (*fixture, netip.AddrPort) {
+	f := newFixture(t, cache.Options{})
 	for {
 		socket, address := srpctest.Listen(t, "127.0.0.1")
 		if next, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(address.Port()) + 1}); err == nil {
 			next.Close()
-			go func() { _ = d.server.ServeSRPC(socket) }()
-			return d, address
+			go func() { _ = f.server.ServeSRPC(socket) }()
+			return f, address
 		}
 	}
 }
@@ -196,7 +196,7 @@ func TestSRPCSnapshotPortTaken(t *testing.T) {
 }
 
 func TestSRPCCallbacks(t *testing.T) {
-	d, address := openSRPC(t)
+	f, address := openSRPC(t)
 	c := dialHWDB(t, address, "autozone", 0)
 	c.expect("SQL:create table T (n integer)", oldSuccess)
 	c.expect(c.register("subscribe t to T; window w;\ninitialization { w = Window(int, ROWS, 2); send('hello'); }\n"+
@@ -224,7 +224,7 @@ func TestSRPCCallbacks(t *testing.T) {
 	if <-last.conn.Done(); !errors.Is(context.Cause(last.conn), srpc.ErrDisconnected) {
 		t.Error(context.Cause(last.conn))
 	}
-	for _, automaton := range d.server.cache.Status().Automata {
+	for _, automaton := range f.cache.Status().Automata {
 		if !automaton.Stopped {
 			t.Errorf("%s is still running", automaton.Name)
 		}
@@ -239,29 +239,29 @@ func TestSRPCCallsBackOnlyTheMachineThatAsked(t *testing.T) {
 }
 
 func TestSRPCStopsAnAutomatonWhoseClientIsGone(t *testing.T) {
-	d, address := openSRPC(t)
+	f, address := openSRPC(t)
 	socket, back := srpctest.Listen(t, "127.0.0.1")
 	handler := srpctest.Serve(t, socket, 0, "Handler", nil)
 	c := dialHWDB(t, address, "Handler", 0)
 	c.port = back.Port()
 	c.expect(c.register("subscribe f to Flows; behavior { send(1); }"), "0|12345|0|0|\n")
-	log := must(d.server.cache.Subscribe(t.Context(), "Sys", cache.SubscribeOptions{}))
+	log := must(f.cache.Subscribe(t.Context(), "Sys", cache.SubscribeOptions{}))
 	defer log.Close()
 	handler.Close()
 	for !strings.Contains(must(log.Next(t.Context())).Rows.Text(0, 0), "cannot call") {
 	}
-	if running := d.server.cache.Status().Automata; len(running) > 0 {
+	if running := f.cache.Status().Automata; len(running) > 0 {
 		t.Errorf("left %v", running)
 	}
 }
 
 func TestSRPCStopsAnAutomatonWhoseClientTakesNothing(t *testing.T) {
-	d, address := openSRPC(t)
+	f, address := openSRPC(t)
 	c := dialHWDB(t, address, "Handler", 0) // nothing reads its events, so it soon stops answering them
 	c.expect(c.register("subscribe f to UserEvents; int n; behavior { while (n < 4000) { send(f.logdata); n += 1; } }"), "0|12345|0|0|\n")
 	c.expect(`SQL:insert into UserEvents values ("", "", "`+strings.Repeat("x", 1000)+`")`, oldInserted)
-	d.await("the automaton stopped", func(status clients.Status) bool { return len(status.Automata) == 1 && status.Automata[0].Stopped })
-	if fault := d.server.status().Automata[0].LastFault; !strings.Contains(fault, "bytes of events unread") {
+	f.await("the automaton stopped", func(status clients.Status) bool { return len(status.Automata) == 1 && status.Automata[0].Stopped })
+	if fault := f.server.core.Status().Automata[0].LastFault; !strings.Contains(fault, "bytes of events unread") {
 		t.Error(fault)
 	}
 }

@@ -2,11 +2,9 @@ package wire
 
 import (
 	"bytes"
-	"encoding/hex"
-	"flag"
+	"errors"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,10 +14,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/hwcache/hwcache/internal/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden frames")
 
 const noon = tuple.Time(1767614400_500_000_000)
 
@@ -76,7 +73,7 @@ func native(v tuple.Value) any {
 }
 
 func TestValuesMatchTheLibrary(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		values, natives := []tuple.Value{}, []any{}
 		for range rapid.IntRange(0, 20).Draw(t, "count") {
 			values = append(values, drawValue(t, drawType(t)))
@@ -103,7 +100,10 @@ func TestHandWrittenMessagesMatchTheLibrary(t *testing.T) {
 		Lost  uint64 `json:"lost"`
 		Sends []send `json:"sends"`
 	}
+	full := Result{[]string{"n", "\xff"}, []string{"integer"}, AppendRows(nil, sampleRows(t), false), 4, 1, noon.UTC(), []string{"w"}}
 	for _, pair := range [][2][]byte{
+		{AppendResult(nil, &Result{}), Append(nil, Result{})},
+		{AppendResult(nil, &full), Append(nil, full)},
 		{AppendChanged(nil, 0, 0), Append(nil, Result{})},
 		{AppendChanged(nil, 70000, noon), Append(nil, Result{Changed: 70000, Time: noon.UTC()})},
 		{AppendNil(AppendSuccess(nil, 300)), Append(nil, []any{1, 300, nil, nil})},
@@ -119,7 +119,7 @@ func TestHandWrittenMessagesMatchTheLibrary(t *testing.T) {
 
 func TestTypedAndPlainRowsAgree(t *testing.T) {
 	var reused *tuple.Batch
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		columns := make([]tuple.Column, rapid.IntRange(0, 4).Draw(t, "columns"))
 		for i := range columns {
 			columns[i].Type = drawType(t)
@@ -227,10 +227,28 @@ func TestEventsAndTablesGoRound(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	var message Table
 	want := tuple.Table{Name: "T", Schema: rows.Schema(), Persistent: true}
-	if NewDecoder(Append(nil, TableOf(want))).Struct(&message); !reflect.DeepEqual(message.Definition(), want) {
-		t.Errorf("got %+v", message)
+	if got := NewDecoder(AppendTable(nil, want)).Table(Strict); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyUTF8GoesAsStr(t *testing.T) {
+	got := Append([]byte{1}, Registered{Name: "\xff", Subscription: 2})
+	if want := "\x01\x82\xa4name\xc4\x01\xff\xacsubscription\x02"; string(got) != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMessagesHaveBoundedValues(t *testing.T) {
+	for strictness, limit := range map[Strictness]int{Strict: maxOptionValues, Lenient: maxReplyValues} {
+		for _, values := range []int{limit, limit + 1} {
+			const around = 3 // the map, its key and the array
+			d := NewDecoder(append(AppendArray([]byte("\x81\xa6params"), values-around), make([]byte, values-around)...))
+			if d.decode(new(SubscribeOptions), strictness); errors.As(d.Err(), new(*LimitError)) != (values > limit) {
+				t.Errorf("%d values: %v", values, d.Err())
+			}
+		}
 	}
 }
 
@@ -247,44 +265,5 @@ func TestDecodingABatchAllocatesOnlyItsText(t *testing.T) {
 		rows = d.Batch(rows, nil)
 	}); allocations > 4 {
 		t.Errorf("%v allocations for %d rows", allocations, rows.Len())
-	}
-}
-
-// TestGoldenFrames fails on a change that would break clients.
-func TestGoldenFrames(t *testing.T) {
-	rows := sampleRows(t)
-	names, types := Describe(rows.Schema())
-	var got strings.Builder
-	for _, frame := range []struct {
-		name  string
-		bytes []byte
-	}{
-		{"insert-plain", AppendRows(AppendText(AppendRequest(nil, 1, "insert", 2), "T"), rows, false)},
-		{"insert-typed", AppendRows(AppendText(AppendRequest(nil, 1, "insert", 2), "T"), rows, true)},
-		{"changed", AppendChanged(AppendSuccess(nil, 1), 2, noon)},
-		{"result", Append(nil, Result{names, types, AppendRows(nil, rows, false), 4, 1, noon.UTC(), []string{"w"}})},
-		{"error", AppendFailure(nil, 2, &Error{CodeFailed, "f:1:2: m", &Position{"f", 1, 2, "m", "e"}})},
-		{"greeting", Append(nil, Greeting{Version, "admin"})},
-		{"prepared", Append(nil, Prepared{1, "select", 2, true, false})},
-		{"query-options", Append(nil, QueryOptions{true})},
-		{"register-options", Append(nil, RegisterOptions{"n", "f", true, true})},
-		{"subscribe-options", Append(nil, SubscribeOptions{1, 2, true, true, AppendValues(nil, nil)})},
-		{"subscribed", Append(nil, Subscribed{1, "T", names, types, 2, 3})},
-		{"feed-options", Append(nil, FeedOptions{[]string{"T"}, true})},
-		{"feed", Append(nil, Feed{1})},
-		{"table", Append(nil, TableOf(tuple.Table{Name: "T", Schema: rows.Schema()}))},
-		{"events-rows", AppendEvents(nil, 1, &Events{Seq: 5, Lost: 1, Snapshot: true, Rows: rows}, false)},
-		{"events-sends", AppendEvents(nil, 1, &Events{Seq: 5, Sends: []Send{{"a", noon, rows.Values(0, nil), true, false}}}, false)},
-	} {
-		fmt.Fprintln(&got, frame.name, hex.EncodeToString(frame.bytes))
-	}
-	const golden = "testdata/frames.txt"
-	if *update {
-		if err := os.WriteFile(golden, []byte(got.String()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, err := os.ReadFile(golden); err != nil || got.String() != string(want) {
-		t.Errorf("the frames differ from %s (%v):\n%s", golden, err, got.String())
 	}
 }

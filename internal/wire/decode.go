@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"strings"
 	"time"
 	"unsafe"
-
-	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -252,35 +249,6 @@ func (d *Decoder) Raw() []byte {
 	raw := d.data[:size]
 	d.data = d.data[size:]
 	return raw
-}
-
-// Struct reads a message through the library, and skips keys that it does not know.
-func (d *Decoder) Struct(message any) { d.decode(message, false) }
-
-// Options reads an optional map through the library, and refuses keys that it does not know.
-func (d *Decoder) Options(options any) {
-	switch {
-	case d.Omitted():
-	case d.at(mapFamily):
-		d.decode(options, true)
-	default:
-		d.Map()
-	}
-}
-
-func (d *Decoder) decode(message any, strict bool) {
-	raw := d.Raw() // bounds the library's recursion, and the lengths that it allocates for
-	if d.err != nil {
-		return
-	}
-	decoder := msgpack.GetDecoder()
-	defer msgpack.PutDecoder(decoder)
-	decoder.Reset(bytes.NewReader(raw))
-	decoder.SetCustomStructTag(structTag)
-	decoder.DisallowUnknownFields(strict)
-	if err := decoder.Decode(message); err != nil {
-		d.Fail(errors.New(strings.TrimPrefix(err.Error(), "msgpack: ")))
-	}
 }
 
 // AtRows reports whether the next value is an array, and so not a typed batch.

@@ -1,34 +1,13 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math"
 	"time"
 	"unicode/utf8"
 
-	"github.com/vmihailenco/msgpack/v5"
-
 	"github.com/hwcache/hwcache/tuple"
 )
-
-// structTag names fields for the library, so that a message has the same keys in JSON.
-const structTag = "json"
-
-// Append appends one of this package's messages, or a plain Go value, through the library.
-func Append(b []byte, message any) []byte {
-	buf := bytes.NewBuffer(b)
-	encoder := msgpack.GetEncoder()
-	defer msgpack.PutEncoder(encoder)
-	encoder.Reset(buf)
-	encoder.SetCustomStructTag(structTag)
-	encoder.UseCompactInts(true)
-	if err := encoder.Encode(message); err != nil {
-		panic(fmt.Sprintf("wire: %T is not a message: %v", message, err))
-	}
-	return buf.Bytes()
-}
 
 // AppendNil appends nil.
 func AppendNil(b []byte) []byte { return append(b, codeNil) }

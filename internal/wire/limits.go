@@ -15,6 +15,10 @@ const (
 	// MaxValues bounds the values of a row, and the parameters of a statement.
 	MaxValues = 1 << 16
 
+	// These bound a message that goes through the library, for which one nil can become a whole struct.
+	maxOptionValues = 2 * MaxValues // of a client's
+	maxReplyValues  = 1 << 20       // of a server's
+
 	readBuffer = 64 << 10  // what a busy Reader asks of the kernel at a time
 	idleBuffer = 4 << 10   // what a Reader starts with
 	keptBuffer = 512 << 10 // a larger buffer is dropped once it is empty

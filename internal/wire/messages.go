@@ -65,6 +65,35 @@ type Result struct {
 	Warnings []string           `json:"warnings,omitempty"`
 }
 
+// AppendResult is Append for a Result, without a pass over its rows.
+func AppendResult(b []byte, r *Result) []byte {
+	b = AppendMap(b, 1+count(len(r.Columns) > 0)+count(len(r.Types) > 0)+count(len(r.Rows) > 0)+
+		count(r.Cursor != 0)+count(!r.Time.IsZero())+count(len(r.Warnings) > 0))
+	b = appendTexts(appendTexts(b, "columns", r.Columns), "types", r.Types)
+	if len(r.Rows) > 0 {
+		b = append(AppendText(b, "rows"), r.Rows...)
+	}
+	if r.Cursor != 0 {
+		b = AppendUint(AppendText(b, "cursor"), r.Cursor)
+	}
+	b = AppendInt(AppendText(b, "changed"), r.Changed)
+	if !r.Time.IsZero() {
+		b = AppendTime(AppendText(b, "time"), tuple.TimeOf(r.Time))
+	}
+	return appendTexts(b, "warnings", r.Warnings)
+}
+
+// appendTexts appends a key and its list, unless that is empty.
+func appendTexts(b []byte, key string, texts []string) []byte {
+	if len(texts) > 0 {
+		b = AppendArray(AppendText(b, key), len(texts))
+	}
+	for _, text := range texts {
+		b = AppendText(b, text)
+	}
+	return b
+}
+
 // AppendChanged appends a Result that has only Changed and Time, as every insert's does.
 func AppendChanged(b []byte, changed int64, t tuple.Time) []byte {
 	if t == 0 {
@@ -72,23 +101,6 @@ func AppendChanged(b []byte, changed int64, t tuple.Time) []byte {
 	}
 	b = AppendInt(append(b, "\x82\xa7changed"...), changed)
 	return AppendTime(append(b, "\xa4time"...), t)
-}
-
-// Describe returns the names and the types of a schema's columns.
-func Describe(schema *tuple.Schema) (names, types []string) {
-	for _, column := range schema.Columns() {
-		names, types = append(names, column.Name), append(types, column.Type.String())
-	}
-	return names, types
-}
-
-// TypeNamed is the inverse of tuple.Type.String. An unknown name gives tuple.Null.
-func TypeNamed(name string) tuple.Type {
-	typ := tuple.String
-	for typ > tuple.Null && typ.String() != name {
-		typ--
-	}
-	return typ
 }
 
 // QueryOptions are the last param of query.
@@ -122,59 +134,27 @@ type SubscribeOptions struct {
 	Params   msgpack.RawMessage `json:"params,omitempty"`
 }
 
-// Subscribed answers subscribe and register.
+// Registered answers register.
+type Registered struct {
+	Name         string `json:"name"`
+	Subscription uint64 `json:"subscription,omitempty"` // unless it is saved
+}
+
+// Subscribed answers subscribe. It has every key of Registered.
 type Subscribed struct {
-	Subscription uint64   `json:"subscription,omitempty"`
+	Subscription uint64   `json:"subscription"`
 	Name         string   `json:"name,omitempty"`
 	Columns      []string `json:"columns,omitempty"`
 	Types        []string `json:"types,omitempty"`
 	Seq          uint64   `json:"seq,omitempty"` // of the next event; 0 if there is no ring to resume from
 	Epoch        uint64   `json:"epoch,omitempty"`
+	Resumed      bool     `json:"resumed"` // the events continue those before SubscribeOptions.From
 }
 
 // FeedOptions are the param of feed.
 type FeedOptions struct {
 	Tables []string `json:"tables,omitempty"`
 	Live   bool     `json:"live,omitempty"`
-}
-
-// Table answers table.
-type Table struct {
-	Name       string   `json:"name"`
-	Persistent bool     `json:"persistent"`
-	Columns    []Column `json:"columns"`
-}
-
-// Column is one column of a Table.
-type Column struct {
-	Name     string             `json:"name"`
-	Type     string             `json:"type"`
-	Alias    string             `json:"alias,omitempty"`
-	Nullable bool               `json:"nullable,omitempty"`
-	Default  msgpack.RawMessage `json:"default,omitempty"`
-}
-
-// TableOf returns a table's definition as a message.
-func TableOf(table tuple.Table) Table {
-	message := Table{Name: table.Name, Persistent: table.Persistent, Columns: []Column{}}
-	for _, c := range table.Schema.Columns() {
-		column := Column{Name: c.Name, Type: c.Type.String(), Alias: c.Alias, Nullable: c.Nullable}
-		if !c.Default.IsNull() {
-			column.Default = AppendValue(nil, c.Default)
-		}
-		message.Columns = append(message.Columns, column)
-	}
-	return message
-}
-
-// Definition is the inverse of TableOf.
-func (t Table) Definition() tuple.Table {
-	columns := make([]tuple.Column, len(t.Columns))
-	for i, c := range t.Columns {
-		columns[i] = tuple.Column{Name: c.Name, Type: TypeNamed(c.Type), Alias: c.Alias, Nullable: c.Nullable,
-			Default: NewDecoder(c.Default).borrowValue()}
-	}
-	return tuple.Table{Name: t.Name, Persistent: t.Persistent, Schema: tuple.NewSchema(columns...)}
 }
 
 // Feed answers feed.

@@ -107,6 +107,7 @@ type Reader struct {
 	buf     []byte
 	start   int // of the first frame not yet returned
 	scanner scanner
+	broken  error // why no further frame can be found
 }
 
 // NewReader returns a reader of frames of at most limit bytes.
@@ -115,16 +116,18 @@ func NewReader(source io.Reader, limit int) *Reader {
 }
 
 // Buffered returns the next frame if all of it has arrived, or else nil. The frame
-// is valid until the next Fill. An error means that the stream cannot go on.
+// is valid until the next Fill. An error means that the stream cannot go on, and stays.
 func (r *Reader) Buffered() ([]byte, error) {
 	size := 0
 	if r.scanner.offset == 0 {
 		size = smallFrame(r.buf[r.start:min(len(r.buf), r.start+min(r.Limit, smallFrameBytes))])
 	}
 	if size == 0 {
-		var err error
-		if size, err = r.scanner.scan(r.buf[r.start:], r.Limit); size == 0 {
-			return nil, err
+		if r.broken == nil {
+			size, r.broken = r.scanner.scan(r.buf[r.start:], r.Limit)
+		}
+		if size == 0 {
+			return nil, r.broken
 		}
 	}
 	r.start += size

@@ -8,7 +8,10 @@
 // are written and read by hand, and tests hold that code equal to the library.
 package wire
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // Version is the protocol's version, which ping reports.
 const Version = 1
@@ -44,8 +47,8 @@ func Parse(data []byte) (Frame, error) {
 		f.Method = d.Bytes()
 	case (f.Kind == Request || f.Kind == Response) && length == 4:
 		id := d.Uint()
-		if f.ID = uint32(id); uint64(f.ID) != id {
-			return Frame{}, errors.New("a frame's id must fit 32 bits")
+		if f.ID = uint32(id); id > math.MaxUint32 || d.Err() != nil {
+			return Frame{}, errors.New("a frame's id must be an unsigned integer of 32 bits")
 		}
 		if f.Kind == Request {
 			f.Method = d.Bytes()
@@ -64,7 +67,7 @@ func RequestID(head []byte) (uint32, bool) {
 	d := Decoder{data: head}
 	isRequest := d.Array() == 4 && Kind(d.Int()) == Request
 	id := d.Uint()
-	return uint32(id), isRequest && d.Err() == nil
+	return uint32(id), isRequest && d.Err() == nil && id <= math.MaxUint32
 }
 
 // AppendRequest starts a request. The caller appends that many params.

@@ -1,0 +1,243 @@
+package rpc
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+	"go.uber.org/goleak"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/rpc/internal/door"
+)
+
+// A fixture is a server on a Unix socket and on loopback. Its test fails if it leaks a goroutine or any quota.
+type fixture struct {
+	t             testing.TB
+	cache         *cache.Cache
+	server        *Server
+	local, remote net.Addr
+}
+
+// tokens are those of every fixture.
+var tokens = Options{ReadToken: "look", AdminToken: "touch"}
+
+func newFixture(t testing.TB, options cache.Options) *fixture {
+	before := goleak.IgnoreCurrent()
+	folder := must(os.MkdirTemp("/tmp", "door")) // short enough for a socket
+	t.Cleanup(func() {
+		check(os.RemoveAll(folder))
+		goleak.VerifyNone(t, before)
+	})
+	f := newClosedFixture(t, options, tokens)
+	f.local, f.remote = f.serve(must(net.Listen("unix", filepath.Join(folder, "s")))), f.serve(must(net.Listen("tcp", "127.0.0.1:0")))
+	return f
+}
+
+// newClosedFixture has no door open.
+func newClosedFixture(t testing.TB, options cache.Options, tokens Options) *fixture {
+	f := &fixture{t: t, cache: must(cache.Open(options))}
+	f.server = NewServer(f.cache, tokens)
+	t.Cleanup(func() {
+		if err := errors.Join(f.server.Close(), f.cache.Close()); err != nil {
+			t.Error(err)
+		}
+		for role := range door.Roles {
+			for what := range door.Resources {
+				if n := f.server.core.Access.Used(role, what); n != 0 {
+					t.Errorf("%ss still hold %d %s", role, n, what)
+				}
+			}
+		}
+	})
+	return f
+}
+
+func (f *fixture) serve(listener net.Listener) net.Addr {
+	go func() { _ = f.server.ServeRPC(listener) }()
+	return listener.Addr()
+}
+
+// exec runs statements without going through a door.
+func (f *fixture) exec(statements ...string) (last cache.Result) {
+	for _, statement := range statements {
+		last = must(f.cache.Exec(f.t.Context(), statement))
+	}
+	return last
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// A visitor speaks the protocol by hand, with nothing but the msgpack library.
+type visitor struct {
+	t       testing.TB
+	socket  net.Conn
+	decoder *msgpack.Decoder
+	notes   [][]any // notifications that came before a response
+}
+
+type object = map[string]any
+
+func (f *fixture) visit(address net.Addr) *visitor {
+	socket := must(net.Dial(address.Network(), address.String()))
+	_ = socket.SetDeadline(time.Now().Add(2 * time.Minute))
+	return f.visitOn(socket)
+}
+
+func (f *fixture) visitOn(socket net.Conn) *visitor {
+	f.t.Cleanup(func() { socket.Close() })
+	v := &visitor{t: f.t, socket: socket, decoder: msgpack.NewDecoder(bufio.NewReader(socket))}
+	v.decoder.UseLooseInterfaceDecoding(true)
+	return v
+}
+
+func (f *fixture) visitAsReader() *visitor {
+	v := f.visit(f.remote)
+	v.call("auth", "look")
+	return v
+}
+
+func requestFrame(id int, method string, params ...any) []byte {
+	return wire.Append(nil, []any{0, id, method, append([]any{}, params...)})
+}
+
+func (v *visitor) write(data []byte) {
+	v.t.Helper()
+	if _, err := v.socket.Write(data); err != nil {
+		v.t.Fatal(err)
+	}
+}
+
+func (v *visitor) frame() []any {
+	v.t.Helper()
+	frame, err := v.decoder.DecodeSlice()
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	return frame
+}
+
+func (v *visitor) response() []any {
+	v.t.Helper()
+	for {
+		frame := v.frame()
+		if len(frame) == 4 {
+			return frame
+		}
+		v.notes = append(v.notes, frame)
+	}
+}
+
+// call returns the result, if that is a map.
+func (v *visitor) call(method string, params ...any) object {
+	v.t.Helper()
+	v.write(requestFrame(1, method, params...))
+	response := v.response()
+	if response[2] != nil {
+		v.t.Fatalf("%s: %v", method, response[2])
+	}
+	result, _ := response[3].(object)
+	return result
+}
+
+// refused requires an error whose "code: message" holds want.
+func (v *visitor) refused(want, method string, params ...any) object {
+	v.t.Helper()
+	v.write(requestFrame(1, method, params...))
+	return v.requireError(v.response()[2], want)
+}
+
+func (v *visitor) requireError(got any, want string) object {
+	v.t.Helper()
+	failure, _ := got.(object)
+	if !strings.Contains(fmt.Sprint(failure["code"], ": ", failure["message"]), want) {
+		v.t.Fatalf("got the error %v, want %q", got, want)
+	}
+	return failure
+}
+
+// note returns the last param of the next notification.
+func (v *visitor) note(method string) any {
+	v.t.Helper()
+	if len(v.notes) == 0 {
+		v.notes = append(v.notes, v.frame())
+	}
+	frame := v.notes[0]
+	if v.notes = v.notes[1:]; frame[1] != method {
+		v.t.Fatalf("got %.200v, want %s", fmt.Sprint(frame), method)
+	}
+	params := frame[2].([]any)
+	return params[len(params)-1]
+}
+
+func (v *visitor) events() object { v.t.Helper(); return v.note("events").(object) }
+
+// shownOut requires the notice of closing, and then the end of the stream.
+func (v *visitor) shownOut(want string) {
+	v.t.Helper()
+	v.requireError(v.note("closing"), want)
+	if _, err := v.decoder.DecodeInterface(); !errors.Is(err, io.EOF) {
+		v.t.Fatalf("after closing: %v", err)
+	}
+	v.socket.Close()
+}
+
+// prints requires a decoded value to print as want.
+func prints(t testing.TB, got any, want string) {
+	t.Helper()
+	if text := fmt.Sprint(got); text != want {
+		t.Fatalf("got %.500s, want %s", text, want)
+	}
+}
+
+// await polls status, which is all that tells of a client going.
+func (f *fixture) await(what string, holds func(clients.Status) bool) {
+	f.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(f.server.core.Status()); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.t.Fatalf("status never showed %s: %+v", what, f.server.core.Status())
+		}
+	}
+}
+
+func (f *fixture) awaitCutOff(reason string) (found clients.CutOff) {
+	f.t.Helper()
+	f.await(reason, func(status clients.Status) bool {
+		for _, found = range status.CutOffs {
+			if strings.Contains(found.Reason, reason) {
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+// numberedRows returns rows (n, text) from first on.
+func numberedRows(first, count int, text string) (rows [][]any) {
+	for n := range count {
+		rows = append(rows, []any{first + n, text})
+	}
+	return rows
+}
+
+const createNumbered = "create table T (n integer, s varchar)"

@@ -1,0 +1,178 @@
+package original
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/rpc/internal/hwdb"
+	"github.com/hwcache/hwcache/rpc/internal/srpc"
+	"github.com/hwcache/hwcache/tuple"
+	"github.com/hwcache/hwcache/vm"
+)
+
+// firstAutomatonID is where the original starts counting.
+const firstAutomatonID = 12345
+
+// A callback carries an automaton's sends to the client that registered it, one call for each.
+type callback struct {
+	port      *port
+	conn      *srpc.Conn
+	id        string
+	automaton *cache.Automaton // nil if its initialization faulted
+	fault     error            // of its initialization
+
+	events *hwdb.Events // used only by send
+	values []tuple.Value
+
+	mu            sync.Mutex
+	queue         [][]byte
+	bytes         int
+	arrived, left chan struct{} // signal changes to queue
+}
+
+// register connects back to the client and starts its automaton, whose id it returns.
+func (c *call) register(text string) (string, error) {
+	parsed, err := syntax.ParseOne(diag.Source{Text: text}, syntax.Options{})
+	if err != nil {
+		return "", err
+	}
+	request := parsed.Tree.(*ast.Register)
+	// The address in the statement is only the client's guess at its own. Obeying
+	// it would let anyone aim the server's traffic at a third machine.
+	back := srpc.Path{Peer: netip.AddrPortFrom(c.path.Peer.Addr(), request.Port), Local: c.path.Local}
+	conn, err := c.endpoint.Dial(c.ctx, back, request.Service)
+	if err != nil {
+		return "", fmt.Errorf("calling %s: %w", back.Peer, err)
+	}
+	b := &callback{port: c.port, conn: conn, arrived: make(chan struct{}, 1), left: make(chan struct{}, 1)}
+	b.id = strconv.FormatInt(firstAutomatonID+c.automata.Add(1)-1, 10)
+	b.events = hwdb.NewEvents(b.id, request.Service)
+	b.automaton, b.fault = c.core.Cache.Register(c.ctx, cache.AutomatonSpec{Name: b.id, File: b.id, Source: request.Source, OnSend: b.send})
+	if b.fault != nil && !errors.As(b.fault, new(*vm.Fault)) {
+		conn.Close()
+		c.core.Cache.Logger().Warn("cannot register an automaton", "client", c.path.Peer.String(), "reason", b.fault.Error())
+		if placed, ok := errors.AsType[*diag.Error](b.fault); ok {
+			return "", fmt.Errorf("%d:%d: %s", placed.Line, placed.Column, placed.Message)
+		}
+		return "", b.fault
+	}
+	c.callbacks = append(c.callbacks, b)
+	return b.id, nil
+}
+
+// send queues events, and waits while too many are queued.
+func (b *callback) send(sends []cache.Send) (err error) {
+	var messages [][]byte
+	for i := 0; i < len(sends) && err == nil; i++ {
+		if b.values = b.values[:0]; !sends[i].Element {
+			b.values = append(b.values, tuple.TstampValue(sends[i].Time))
+		}
+		b.values = append(b.values, sends[i].Values...)
+		messages, err = b.events.Append(messages, b.values, sends[i].More)
+	}
+	clear(b.values) // they are borrowed
+	for backlog := b.push(messages); err == nil && backlog > callbackBacklog; backlog = b.push(nil) {
+		select {
+		case <-b.left:
+		case <-b.conn.Context().Done():
+			return context.Cause(b.conn.Context())
+		case <-time.After(callbackPatience):
+			return fmt.Errorf("its client has left %d bytes of events unread, and the limit is %d", backlog, callbackBacklog)
+		}
+	}
+	return err
+}
+
+// push returns the bytes that are now queued.
+func (b *callback) push(messages [][]byte) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, message := range messages {
+		b.queue, b.bytes = append(b.queue, message), b.bytes+len(message)
+	}
+	nudge(b.arrived)
+	return b.bytes
+}
+
+// pop returns nil if nothing is queued.
+func (b *callback) pop() (message []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.queue) > 0 {
+		message, b.queue[0], b.queue = b.queue[0], nil, b.queue[1:]
+		b.bytes -= len(message)
+		nudge(b.left)
+	}
+	return message
+}
+
+// nudge wakes whoever waits on a channel that has room for one signal.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// deliver calls the client until the automaton or the connection ends, and then ends the other.
+func (b *callback) deliver() {
+	defer b.conn.Close()
+	ctx, cancel := context.WithCancel(b.conn.Context())
+	ended, returned := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(returned)
+		b.finish(ctx)
+		close(ended)
+		select { // a client that takes nothing more must not hold the connection for ever
+		case <-ctx.Done():
+		case <-time.After(door.StallTimeout):
+			cancel()
+		}
+	}()
+	time.Sleep(callbackDelay)
+	if err := b.callUntil(ctx, ended); err != nil && b.port.closing.Err() == nil {
+		b.port.core.Cache.Logger().Warn("cannot call an automaton's client, so it is stopped", "automaton", b.id, "reason", err.Error())
+	}
+	cancel()
+	<-returned
+}
+
+// finish waits for the automaton to end, and stops it if ctx does first. It queues the fault, if there is one.
+func (b *callback) finish(ctx context.Context) {
+	phase, fault := "initialization", b.fault
+	if b.automaton != nil {
+		phase, fault = "behavior", door.Await(ctx, b.automaton)
+	}
+	if placed, ok := errors.AsType[*diag.Error](fault); ok {
+		b.push([][]byte{hwdb.Fault(phase, placed.Message, placed.Line)})
+	} else if fault != nil {
+		b.push([][]byte{hwdb.Fault(phase, fault.Error(), 0)})
+	}
+}
+
+// callUntil makes a call of each message, and returns nil once ended is closed and none is left.
+func (b *callback) callUntil(ctx context.Context, ended <-chan struct{}) error {
+	for last := false; !last; {
+		select {
+		case <-b.arrived:
+		case <-ended:
+			last = true
+		}
+		for message := b.pop(); message != nil; message = b.pop() {
+			if _, err := b.conn.Call(ctx, message); err != nil {
+				return err
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
