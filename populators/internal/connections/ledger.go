@@ -20,7 +20,7 @@ type Flow struct {
 }
 
 // A key names a connection. The kernel's id is a hash of its addresses and its
-// place in memory, so a later connection can have the same key.
+// place in memory, so it tells zones apart, but a later connection can have the same key.
 type key struct {
 	Flow // from the side that began it
 	id   uint32

@@ -3,6 +3,7 @@ package connections
 import (
 	"math/rand/v2"
 	"net/netip"
+	"strings"
 	"testing"
 )
 
@@ -96,5 +97,16 @@ func TestEveryByteIsCountedOnce(t *testing.T) {
 	}
 	if counted != sent || l.stats != (Stats{}) {
 		t.Errorf("counted %d of %d bytes, with %+v", counted, sent, l.stats)
+	}
+}
+
+func TestLimitOfConnections(t *testing.T) {
+	l, table := newLedger(func(Flow, Counts) {}), make([]reading, 262_144+1)
+	for id := range table {
+		table[id] = at(uint32(id), 1)
+	}
+	l.polled(table)
+	if got := l.stats.Warnings(); len(got) != 1 || !strings.HasSuffix(got[0], "beyond the 262144 that are followed, which count only when they end: 1") {
+		t.Errorf("warned %q", got)
 	}
 }

@@ -3,13 +3,10 @@ package connections
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/mdlayher/netlink"
-	"github.com/ti-mo/conntrack"
 	"golang.org/x/sys/unix"
 )
 
@@ -17,7 +14,7 @@ import (
 type Tracker struct {
 	ledger   *ledger
 	table    int // a socket for reading the table
-	events   int // and one for reports; the library's listener cannot tell when it has read them all
+	events   int // and one for the reports of ended connections
 	buffer   []byte
 	readings []reading
 	tracking bool // some poll has found a connection
@@ -51,6 +48,7 @@ func (t *Tracker) start() error {
 	if err := t.subscribe(); err != nil {
 		return err
 	}
+	// Binding has loaded the kernel's modules, if it could.
 	for _, name := range []string{"nf_conntrack_acct", "nf_conntrack_events"} {
 		if err := requireSysctl(name); err != nil {
 			return err
@@ -79,7 +77,7 @@ func requireSysctl(name string) error {
 	value, err := os.ReadFile("/proc/sys/net/netfilter/" + name)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
-		return fmt.Errorf("the kernel has no net.netfilter.%s: load its module with `sudo modprobe nf_conntrack`", name)
+		return fmt.Errorf("the kernel has no net.netfilter.%s: load its modules with `sudo modprobe nf_conntrack_netlink`", name)
 	case err == nil && strings.TrimSpace(string(value)) == "0":
 		return fmt.Errorf("net.netfilter.%s is off: turn it on with `sudo sysctl -w net.netfilter.%[1]s=1`", name)
 	default:
@@ -137,35 +135,16 @@ func (t *Tracker) readEvents() error {
 		} else if err != nil {
 			return os.NewSyscallError("recvfrom", err)
 		}
-		var message netlink.Message
-		var event conntrack.Event
-		if err = message.UnmarshalBinary(t.buffer[:n]); err == nil {
-			err = event.Unmarshal(message)
-		}
+		_, err = readMessages(t.buffer[:n], func(entry []byte) {
+			if r, _ := decodeEntry(entry); !r.overLoopback() {
+				t.ledger.ended(r)
+			}
+		})
 		if err != nil {
-			return fmt.Errorf("reading an event: %w", err)
-		}
-		if event.Type != conntrack.EventDestroy {
-			continue
-		}
-		if r := readingOf(event.Flow); !r.overLoopback() {
-			t.ledger.ended(r)
+			return fmt.Errorf("reading the report of a connection's end: %w", err)
 		}
 	}
 	return nil
-}
-
-// readingOf takes each end's address from the packets that it sends, which are
-// recorded before any translation.
-func readingOf(f *conntrack.Flow) (r reading) {
-	sender := func(t *conntrack.Tuple) netip.AddrPort {
-		return netip.AddrPortFrom(t.IP.SourceAddress, t.Proto.SourcePort)
-	}
-	r.key = key{Flow{f.TupleOrig.Proto.Protocol, sender(&f.TupleOrig), sender(&f.TupleReply)}, f.ID}
-	for i, counter := range [2]conntrack.Counter{f.CountersOrig, f.CountersReply} {
-		r.totals[i] = Counts{int64(counter.Packets), int64(counter.Bytes)}
-	}
-	return r
 }
 
 func (f Flow) overLoopback() bool { return f.Src.Addr().IsLoopback() }

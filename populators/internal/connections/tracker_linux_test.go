@@ -84,6 +84,18 @@ func dialLibrary(tb testing.TB, n *testnet.Network) (conn *conntrack.Conn) {
 	return conn
 }
 
+// readingOf is the plain twin of decodeEntry.
+func readingOf(f *conntrack.Flow) (r reading) {
+	sender := func(t *conntrack.Tuple) netip.AddrPort {
+		return netip.AddrPortFrom(t.IP.SourceAddress, t.Proto.SourcePort)
+	}
+	r.key = key{Flow{f.TupleOrig.Proto.Protocol, sender(&f.TupleOrig), sender(&f.TupleReply)}, f.ID}
+	for i, counter := range [2]conntrack.Counter{f.CountersOrig, f.CountersReply} {
+		r.totals[i] = Counts{int64(counter.Packets), int64(counter.Bytes)}
+	}
+	return r
+}
+
 func TestTableIsReadAsTheLibraryReadsIt(t *testing.T) {
 	n := testnet.New(t, testnet.Options{NAT: true})
 	tracker := openTracker(t, n, func(Flow, Counts) {})

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The table is read every second, so its entries are decoded in place. The
-// library, which decodes the reports, would make over 2 kB of garbage for each.
+// The table is read every second, so its entries are decoded in place, and so are reports, which
+// have the same form. ti-mo/conntrack would make over 2 kB of garbage for each; tests hold the two equal.
 
 // Message and attribute types of linux/netfilter/nfnetlink_conntrack.h.
 const (
@@ -103,7 +103,7 @@ func number(value []byte) uint64 {
 	return binary.BigEndian.Uint64(padded[:])
 }
 
-// decodeEntry is the fast twin of [readingOf].
+// decodeEntry takes each end's address from the packets that it sends, which are recorded before any translation.
 func decodeEntry(entry []byte) (r reading, dying bool) {
 	for kind, value := range attributes(entry) {
 		switch kind {
