@@ -8,6 +8,10 @@ const (
 	// maxTemplates bounds the templates of one session. More are refused.
 	maxTemplates = 256
 
+	// maxAllTemplates bounds those of all sessions together, to about 20 MiB at the very most.
+	// More displace the sessions that have been silent for longest.
+	maxAllTemplates = 8192
+
 	// maxVariableFields bounds the variable-length fields of one template, and
 	// with that its size, since fixed fields that are not read take no room.
 	maxVariableFields = 64

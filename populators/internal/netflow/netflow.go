@@ -11,6 +11,8 @@ package netflow
 import (
 	"encoding/binary"
 	"net/netip"
+
+	"github.com/hwcache/hwcache/populators/internal/recent"
 )
 
 // A Record is the traffic of one flow since its exporter last reported it.
@@ -24,8 +26,9 @@ type Record struct {
 // A Decoder remembers the templates and sequence numbers of exporters. The zero
 // value is ready for use by one goroutine.
 type Decoder struct {
-	Stats    Stats
-	sessions map[sessionKey]*session
+	Stats     Stats
+	sessions  *recent.Table[sessionKey, session]
+	templates int // of all sessions
 }
 
 const (
@@ -52,8 +55,7 @@ func be32(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
 // Decode appends the flow records of a datagram to records. What it cannot
 // decode is counted in d.Stats.
 func (d *Decoder) Decode(records []Record, exporter netip.AddrPort, datagram []byte) []Record {
-	d.Stats.Datagrams++
-	before, intact := len(records), true
+	intact := true
 	switch {
 	case len(datagram) >= v5HeaderSize && be16(datagram) == versionV5:
 		records, intact = d.v5(records, exporter, datagram)
@@ -67,7 +69,6 @@ func (d *Decoder) Decode(records []Record, exporter netip.AddrPort, datagram []b
 	if !intact {
 		d.Stats.Malformed++
 	}
-	d.Stats.Records += int64(len(records) - before)
 	return records
 }
 
@@ -98,6 +99,7 @@ func (d *Decoder) v9(records []Record, exporter netip.AddrPort, datagram []byte)
 	d.Stats.LostDatagrams += s.sequence.observe(be32(datagram[12:]), 1)
 	m := message{stats: &d.Stats, session: s, records: records}
 	intact = m.readSets(datagram[v9HeaderSize:])
+	d.charge(s)
 	return m.records, intact
 }
 
@@ -112,6 +114,7 @@ func (d *Decoder) ipfix(records []Record, exporter netip.AddrPort, datagram []by
 		m := message{stats: &d.Stats, session: s, records: records, ipfix: true}
 		intact = m.readSets(datagram[ipfixHeaderSize:min(length, len(datagram))]) && length <= len(datagram)
 		records = m.records
+		d.charge(s)
 		d.Stats.LostRecords += s.sequence.observe(be32(datagram[8:]), m.dataRecords)
 		if m.skipped || !intact {
 			s.sequence.forget() // the next number depends on records that could not be counted

@@ -144,7 +144,6 @@ func TestDecode(t *testing.T) {
 			if !slices.Equal(got, c.want) {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
-			c.stats.Datagrams, c.stats.Records = int64(len(c.datagrams)), int64(len(c.want))
 			if d.Stats != c.stats {
 				t.Errorf("got %+v, want %+v", d.Stats, c.stats)
 			}
@@ -179,8 +178,25 @@ func TestLimits(t *testing.T) {
 		d.Decode(nil, netip.AddrPortFrom(web.Src, port), v5(0))
 		d.Decode(nil, exporter, ipfix(uint32(port), set(256, data4)))
 	}
-	if len(d.sessions) != maxSessions || d.Stats.Displaced != maxSessions+1 || d.Stats.NoTemplate != 0 {
-		t.Errorf("%d sessions, %+v", len(d.sessions), d.Stats)
+	if d.sessions.Len() != maxSessions || d.Stats.Displaced != maxSessions+1 || d.Stats.NoTemplate != 0 {
+		t.Errorf("%d sessions, %+v", d.sessions.Len(), d.Stats)
+	}
+}
+
+func TestTemplatesOfAllExportersAreBounded(t *testing.T) {
+	var d Decoder
+	from := func(port int) netip.AddrPort { return netip.AddrPortFrom(web.Src, uint16(port)) }
+	for n := range maxAllTemplates {
+		d.Decode(nil, from(n/maxTemplates), ipfix(0, set(2, firstDataSet+n%maxTemplates, fields4)))
+	}
+	if d.Stats != (Stats{}) {
+		t.Errorf("at the limit: %+v", d.Stats)
+	}
+	d.Decode(nil, exporter, ipfix(0, set(2, firstDataSet, fields4)))
+	for port, want := range []int{0, 1} {
+		if got := d.Decode(nil, from(port), ipfix(0, set(firstDataSet, data4))); len(got) != want || d.Stats.Displaced != 1 {
+			t.Errorf("exporter %d gave %v, with %+v", port, got, d.Stats)
+		}
 	}
 }
 
@@ -188,7 +204,7 @@ func TestEmptyFieldsCostNothing(t *testing.T) {
 	var d Decoder
 	const empty = 16000
 	d.Decode(nil, exporter, v9(0, set(0, 256, empty+7, bytes.Repeat(pack(200, 0), empty), fields4[2:])))
-	if steps := len(d.sessions[sessionKey{exporter, 1, versionV9}].templates[256].steps); steps != 8 {
+	if steps := len(d.sessions.Peek(sessionKey{exporter, 1, versionV9}).templates[256].steps); steps != 8 {
 		t.Errorf("the template has %d steps, want 8", steps)
 	}
 	datagram, records := v9(1, set(256, bytes.Repeat(data4, 3000))), make([]Record, 0, 3000)

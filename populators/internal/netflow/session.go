@@ -3,6 +3,8 @@ package netflow
 import (
 	"maps"
 	"net/netip"
+
+	"github.com/hwcache/hwcache/populators/internal/recent"
 )
 
 // A sessionKey is the scope of template ids and sequence numbers.
@@ -15,45 +17,41 @@ type sessionKey struct {
 type session struct {
 	templates map[uint16]*template
 	sequence  sequence
-	heard     int64 // Stats.Datagrams when it last sent one
+	charged   int // its templates, as Decoder.templates counts them
 }
 
+// session returns the session of a key, and makes it the last to be displaced.
 func (d *Decoder) session(key sessionKey) *session {
-	s := d.sessions[key]
-	if s == nil {
-		s = d.openSession(key)
+	if d.sessions == nil {
+		d.sessions = recent.New(maxSessions, func(_ sessionKey, s *session) {
+			d.templates -= s.charged
+			d.Stats.Displaced++
+		})
 	}
-	s.heard = d.Stats.Datagrams
-	return s
-}
-
-func (d *Decoder) openSession(key sessionKey) *session {
-	var oldestKey sessionKey
-	var oldest, sibling *session
-	for k, s := range d.sessions {
-		if oldest == nil || s.heard < oldest.heard {
-			oldestKey, oldest = k, s
-		}
-		sameSource := k.version == key.version && k.domain == key.domain && k.exporter.Addr() == key.exporter.Addr()
-		if sameSource && (sibling == nil || s.heard > sibling.heard) {
-			sibling = s
-		}
+	s, added := d.sessions.Add(key, 0)
+	if !added {
+		return s
 	}
-	if len(d.sessions) == maxSessions {
-		delete(d.sessions, oldestKey)
-		d.Stats.Displaced++
-	}
-	s := &session{templates: map[uint16]*template{}}
-	if sibling != nil && key.version == versionV9 {
+	s.templates = map[uint16]*template{}
+	if key.version == versionV9 {
 		// A v9 exporter may change its port and keep its templates. Yet two on one
 		// host may share a source id, so each port has a copy that it can redefine.
-		maps.Copy(s.templates, sibling.templates)
+		for other, sibling := range d.sessions.All() {
+			if sibling != s && other.version == versionV9 && other.domain == key.domain && other.exporter.Addr() == key.exporter.Addr() {
+				maps.Copy(s.templates, sibling.templates)
+				break
+			}
+		}
 	}
-	if d.sessions == nil {
-		d.sessions = map[sessionKey]*session{}
-	}
-	d.sessions[key] = s
 	return s
+}
+
+// charge counts a session's templates after a message, and makes room for them.
+func (d *Decoder) charge(s *session) {
+	d.templates, s.charged = d.templates+len(s.templates)-s.charged, len(s.templates)
+	for d.templates > maxAllTemplates {
+		d.sessions.DropOldest()
+	}
 }
 
 // define adds or replaces a template, if the limits allow.

@@ -4,9 +4,6 @@ import "github.com/hwcache/hwcache/populators/internal/losses"
 
 // Stats counts what a [Decoder] has seen.
 type Stats struct {
-	Datagrams int64 // all that were given to Decode
-	Records   int64 // flow records delivered
-
 	Foreign       int64 // datagrams of another protocol
 	Malformed     int64 // datagrams that were damaged, and read up to the damage
 	NoTemplate    int64 // data sets that came before their template
@@ -28,7 +25,7 @@ func (s Stats) Warnings() []string {
 	l.Add(s.LostRecords, "NetFlow: records that never arrived, going by sequence numbers")
 	l.Add(s.LostDatagrams, "NetFlow: datagrams that never arrived, going by sequence numbers")
 	l.Add(s.Refused, "NetFlow: templates refused, as an exporter may have %d, each with up to %d fields of variable length", maxTemplates, maxVariableFields)
-	l.Add(s.Displaced, "NetFlow: exporters forgotten, as only %d are remembered", maxSessions)
+	l.Add(s.Displaced, "NetFlow: exporters forgotten, as only %d are remembered, with %d templates in all", maxSessions, maxAllTemplates)
 	if s.Sampling > 1 {
 		l.Add(s.Sampling, "NetFlow: an exporter samples, and its counts are not scaled up; packets for each sample")
 	}

@@ -1,9 +1,13 @@
-// Package recent is the bounded table under everything that the packet
+// Package recent is the bounded table under everything that the
 // populators remember: when it is full, the entry idle for longest makes room.
 // What it drops, and when, depends only on the order of calls.
 package recent
 
-import "github.com/hwcache/hwcache/tuple"
+import (
+	"iter"
+
+	"github.com/hwcache/hwcache/tuple"
+)
 
 // A Table maps keys to values, whose addresses do not change while they are in it.
 type Table[K comparable, V any] struct {
@@ -66,6 +70,14 @@ func (t *Table[K, V]) Add(key K, now tuple.Time) (value *V, added bool) {
 	e.key, t.entries[key] = key, e
 	t.link(e, now)
 	return &e.value, true
+}
+
+// All yields the entries, the last used first. The table must not change meanwhile.
+func (t *Table[K, V]) All() iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) {
+		for e := t.ring.older; e != &t.ring && yield(e.key, &e.value); e = e.older {
+		}
+	}
 }
 
 // Drop removes key, if it is there.
