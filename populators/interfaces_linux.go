@@ -25,7 +25,8 @@ func WatchInterfaces(ctx context.Context, sink Sink, interfaces []string, option
 		return explainPrivilege(err, "CAP_NET_RAW", "cap_net_raw")
 	}
 	defer prober.Close()
-	c := &liveCapture{prober: prober, traffic: NewTraffic(sink, options), warner: newWarner(options.logger())}
+	c := &liveCapture{prober: prober, sink: &lenientSink{Sink: sink}, warner: newWarner(options.logger())}
+	c.traffic = NewTraffic(c.sink, options)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(interfaces))) {
 		c.taps = append(c.taps, &tap{name: name})
 	}
@@ -42,6 +43,7 @@ func WatchInterfaces(ctx context.Context, sink Sink, interfaces []string, option
 
 type liveCapture struct {
 	prober  *afpacket.Prober
+	sink    *lenientSink
 	traffic *Traffic
 	warner  *warner
 	taps    []*tap
@@ -144,7 +146,7 @@ func (c *liveCapture) inspect() error {
 		if err == nil {
 			err = t.countDrops()
 		}
-		if err == nil && (device.Index != t.device.Index || device.Hardware != t.device.Hardware) {
+		if err == nil && !t.follows(device) {
 			err = c.reopen(t, device)
 		}
 		if err != nil {
@@ -186,6 +188,11 @@ func (c *liveCapture) reopen(t *tap, device afpacket.Interface) error {
 	return nil
 }
 
+// follows reports whether the tap is already as it should be for the interface that now has its name.
+func (t *tap) follows(device afpacket.Interface) bool {
+	return device.Index == t.device.Index && device.Hardware == t.device.Hardware && (t.ring == nil || t.ring.Attached())
+}
+
 func (t *tap) countDrops() error {
 	if t.ring == nil {
 		return nil
@@ -204,6 +211,7 @@ func (c *liveCapture) warnings() []string {
 		}
 	}
 	warnings := losses.List(c.traffic.Stats().Warnings())
+	warnings.Add(c.sink.refused, "leases not recorded (%v)", c.sink.reason)
 	warnings.Add(total, "packets that the kernel dropped because capture fell behind on%s", where)
 	return warnings
 }

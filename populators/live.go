@@ -1,11 +1,13 @@
 package populators
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -13,6 +15,24 @@ import (
 const liveInterval = 100 * time.Millisecond
 
 func wallTime() tuple.Time { return tuple.TimeOf(time.Now()) }
+
+// A lenientSink carries on when leases are refused. Any device can forge them until
+// their table is full, and that must not stop the counting. A sink that has failed
+// altogether still says so at its next Advance.
+type lenientSink struct {
+	Sink
+	refused int64 // rows
+	reason  error // the first
+}
+
+func (s *lenientSink) Insert(table string, rows *tuple.Batch) error {
+	err := s.Sink.Insert(table, rows)
+	if err == nil || table != standard.Leases.Name {
+		return err
+	}
+	s.refused, s.reason = s.refused+int64(rows.Len()), cmp.Or(s.reason, err)
+	return nil
+}
 
 // A warner logs a live source's warnings, whose counts keep growing, without
 // flooding the log. Each kind is logged at once, and again when it has changed,

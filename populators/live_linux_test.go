@@ -3,6 +3,7 @@ package populators_test
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -21,6 +22,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hwcache/hwcache/internal/craft"
 	"github.com/hwcache/hwcache/internal/testnet"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
@@ -261,6 +263,44 @@ func TestCaptureFollowsAnInterfaceThatComesAndGoes(t *testing.T) {
 
 	s.stop()
 	expectLines(t, "Flows", s.udpSums(), "10.9.0.2 1 100", "10.9.0.3 2 200", "10.9.0.4 3 300", "127.0.0.1 5 500")
+}
+
+func TestCaptureFollowsAnInterfaceMadeAgainUnderItsIndex(t *testing.T) {
+	t.Parallel()
+	host := testnet.NewHost(t)
+	build := []string{"link add near index 50 up type veth peer name far", "link set far up", "address add 10.9.0.1/24 dev near",
+		"neighbour add 10.9.0.2 lladdr 02:00:00:00:00:02 dev near"}
+	host.IP(build...)
+	conn, s := host.ListenUDP(9), startSource(t, host, capturing("near"))
+	host.IP(append([]string{"link delete near"}, build...)...) // mostly between two of the source's looks
+	s.await("a packet on the new interface", func() bool {
+		sendUDP(t, conn, "10.9.0.2", 1, 100)
+		return len(s.udpSums()) > 0
+	})
+}
+
+// A fullSink refuses leases.
+type fullSink struct{ populators.Sink }
+
+func (s fullSink) Insert(table string, rows *tuple.Batch) error {
+	if table == "Leases" {
+		return errors.New("Leases is full")
+	}
+	return s.Sink.Insert(table, rows)
+}
+
+func TestCaptureOutlastsAFullTableOfLeases(t *testing.T) {
+	t.Parallel()
+	host := testnet.NewHost(t)
+	s := startSource(t, host, func(ctx context.Context, sink populators.Sink, options populators.Options) error {
+		return populators.WatchInterfaces(ctx, fullSink{sink}, []string{"lo"}, options)
+	})
+	ack := craft.DHCP(craft.Ack, laptopMAC, toWeb.Src.Addr(), "")
+	sure(host.ListenUDP(67).WriteToUDPAddrPort(ack, netip.MustParseAddrPort("127.0.0.1:68")))
+	s.awaitLog("leases not recorded (Leases is full): 1")
+	sendUDP(t, host.ListenUDP(9), "127.0.0.2", 1, 100)
+	s.stop()
+	expectLines(t, "Flows", s.udpSums()[1:], "127.0.0.2 1 100")
 }
 
 func TestCaptureCountsATaggedFrameAndEachInterface(t *testing.T) {

@@ -128,7 +128,7 @@ func (t *Traffic) datagram(f *decode.Frame) {
 		flow.Ignored = false
 	}
 	switch {
-	case f.Proto == decode.UDP && (f.Sport == tables.DHCPPort || f.Dport == tables.DHCPPort):
+	case f.Proto == decode.UDP && tables.IsDHCP(&f.Key):
 		t.rows.DHCP(f.Payload)
 	case t.names == nil:
 	case f.Proto == decode.UDP:

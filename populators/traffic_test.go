@@ -137,6 +137,18 @@ func TestLeases(t *testing.T) {
 		"12:00:00.001 02:00:00:00:00:01 192.168.1.2 hidden add")
 }
 
+func TestAHostOnTheInternetGrantsNoLease(t *testing.T) {
+	r, ack := newRig(t), craft.DHCP(craft.Ack, laptopMAC, toWeb.Src.Addr(), "")
+	for _, ends := range []craft.Ends{
+		between("203.0.113.9:67", "192.168.1.2:40000"), between("203.0.113.9:40000", "192.168.1.2:67"), between("[2001:db8:ff::9]:67", "[2001:db8::2]:68"),
+	} {
+		r.send(ends.UDP(ack, 0))
+	}
+	expectLines(t, "from afar", r.flush().rows("Leases", "ipaddr"))
+	r.send(between("192.168.9.1:67", "192.168.1.1:67").UDP(ack, 0))
+	expectLines(t, "to a relay", r.flush().rows("Leases", "ipaddr"), "192.168.1.2")
+}
+
 func TestNeighbours(t *testing.T) {
 	r, forwarded, usurper := newRig(t, "Neighbours"), toWeb.Reverse(), toWeb
 	forwarded.Hops, usurper.SrcMAC = 1, craft.MAC{2, 0, 0, 0, 0, 0xbb}

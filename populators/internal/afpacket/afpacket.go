@@ -8,13 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/net/bpf"
-)
 
-// The link types that a ring can have, by their numbers in capture files.
-const (
-	LinkEthernet = 1
-	LinkRawIP    = 101
-	LinkRadioTap = 127
+	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
 // filter returns the program that tells the kernel how much of a packet to copy.
@@ -29,10 +24,10 @@ func filter(link int) []bpf.Instruction {
 	var loadVersion program
 	var ip, is4, is6 uint32
 	switch link {
-	case LinkEthernet:
+	case decode.LinkEthernet:
 		ip, is4, is6 = 14, 0x0800, 0x86dd
 		loadVersion = program{bpf.LoadAbsolute{Off: 12, Size: 2}}
-	case LinkRawIP:
+	case decode.LinkRaw:
 		ip, is4, is6 = 0, 4, 6
 		loadVersion = program{bpf.LoadAbsolute{Off: 0, Size: 1}, bpf.ALUOpConstant{Op: bpf.ALUOpShiftRight, Val: 4}}
 	default:

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/bpf"
+
+	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
 func TestFilterCutsOnlyWhatComesFromHTTPS(t *testing.T) {
@@ -35,7 +37,7 @@ func TestFilterCutsOnlyWhatComesFromHTTPS(t *testing.T) {
 		{"not IP", []byte{0}, wholePacket},
 	} {
 		etherType := map[byte][]byte{4: {8, 0}, 6: {0x86, 0xdd}, 0: {8, 6}}[c.packet[0]>>4]
-		for link, header := range map[int][]byte{LinkRawIP: nil, LinkEthernet: append(make([]byte, 12), etherType...)} {
+		for link, header := range map[int][]byte{decode.LinkRaw: nil, decode.LinkEthernet: append(make([]byte, 12), etherType...)} {
 			machine, err := bpf.NewVM(filter(link))
 			if err != nil {
 				t.Fatal(err)

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
 // A Prober looks up interfaces in the network namespace where it was made.
@@ -52,7 +54,7 @@ func (p *Prober) Find(name string) (Interface, error) {
 }
 
 // A Ring holds the packets that one interface receives and sends. It carries on
-// when the interface goes down and up, but not when it is deleted and made again.
+// when the interface goes down and up, but not once it has been deleted: see [Ring.Attached].
 type Ring struct {
 	LinkType int
 
@@ -79,11 +81,11 @@ func Open(device Interface) (*Ring, error) {
 	r, kind := new(Ring), unix.SOCK_RAW
 	switch device.Hardware {
 	case unix.ARPHRD_ETHER, unix.ARPHRD_LOOPBACK:
-		r.LinkType = LinkEthernet
+		r.LinkType = decode.LinkEthernet
 	case unix.ARPHRD_IEEE80211_RADIOTAP:
-		r.LinkType = LinkRadioTap
+		r.LinkType = decode.LinkRadioTap
 	default: // PPP, tunnels and modems: have the kernel take off whatever header there is
-		r.LinkType, kind = LinkRawIP, unix.SOCK_DGRAM
+		r.LinkType, kind = decode.LinkRaw, unix.SOCK_DGRAM
 	}
 	// With protocol 0 nothing arrives before the socket is bound to its interface.
 	var err error
@@ -156,7 +158,8 @@ func (r *Ring) Skip() {
 	r.left--
 }
 
-// nextBlock gives the current block back, and takes the next that has packets.
+// nextBlock gives the current block back, and takes the next that has packets. The kernel
+// writes a block's status last, so loading and storing that atomically orders all the rest.
 func (r *Ring) nextBlock() bool {
 	for r.left == 0 {
 		if r.held {
@@ -174,6 +177,14 @@ func (r *Ring) nextBlock() bool {
 
 func (r *Ring) header() *unix.TpacketHdrV1 {
 	return (*unix.TpacketHdrV1)(unsafe.Pointer(&r.memory[r.block*blockSize+int(unsafe.Offsetof(unix.TpacketBlockDesc{}.Hdr))]))
+}
+
+// Attached reports whether the ring still has its interface. One that is deleted, or moved to
+// another network namespace, leaves the ring for good, though it may come back under the same index.
+func (r *Ring) Attached() bool {
+	name, _ := unix.Getsockname(r.fd)
+	address, ok := name.(*unix.SockaddrLinklayer)
+	return ok && address.Ifindex > 0
 }
 
 // Drops returns how many packets found the ring full since the last call.

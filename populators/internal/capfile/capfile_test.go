@@ -177,6 +177,22 @@ func TestCutAnywhere(t *testing.T) {
 	}
 }
 
+func TestLimitsOfPcapng(t *testing.T) {
+	start := append(big.section(), big.link(1, 0)...)
+	for _, c := range []struct {
+		at, past []byte
+		want     string
+	}{
+		{bytes.Repeat(big.link(1, 0), 65_535), bytes.Repeat(big.link(1, 0), 65_536), "more than 65536 interfaces"},
+		{big.block(blockEnhanced, make([]byte, 16<<20-12)), big.block(blockEnhanced, make([]byte, 16<<20-11)), "a block of 16777220 bytes, and the limit is 16777216"},
+	} {
+		_, at := read(bytes.NewReader(slices.Concat(start, c.at)))
+		if _, past := read(bytes.NewReader(slices.Concat(start, c.past))); !errors.Is(at, io.EOF) || !strings.Contains(past.Error(), c.want) {
+			t.Errorf("got %v at the limit and %v past it, want %q", at, past, c.want)
+		}
+	}
+}
+
 func TestResolutions(t *testing.T) {
 	for _, test := range []struct {
 		link        ngInterface

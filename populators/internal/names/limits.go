@@ -20,6 +20,10 @@ const (
 	// maxHelloBytes bounds a ClientHello. One with post-quantum keys takes about 2 KiB.
 	maxHelloBytes = 64 << 10
 
+	// maxCryptoPieces bounds the pieces of a QUIC hello that wait for an earlier one. One packet can
+	// hold thousands, and each would cost time for all before it. Browsers scatter a few dozen.
+	maxCryptoPieces = 256
+
 	// maxLineBytes is how much of an HTTP line is kept; servers refuse at 8 to 16 KiB. A longer URI is cut.
 	maxLineBytes = 32 << 10
 

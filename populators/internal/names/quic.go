@@ -22,6 +22,8 @@ type handshake struct {
 
 func (h *handshake) size() int { return h.order.Size() + cap(h.message) }
 
+func (h *handshake) full() bool { return h.order.Full() || h.order.Held() > maxCryptoPieces }
+
 // An initial is a protected Initial packet.
 type initial struct {
 	version      *quicVersion
@@ -87,7 +89,7 @@ func (r *Reader) initial(flow decode.Key, p initial, now tuple.Time) {
 
 	r.handshakeBytes -= h.size()
 	h.gather(frames)
-	if status := helloStatus(h.message); status != helloPartial || h.order.Full() {
+	if status := helloStatus(h.message); status != helloPartial || h.full() {
 		const randomAt = helloHeaderBytes + 2
 		if name, found := serverName(h.message); found && [32]byte(h.message[randomAt:]) != h.random {
 			h.random = [32]byte(h.message[randomAt:])
@@ -105,7 +107,7 @@ func (r *Reader) initial(flow decode.Key, p initial, now tuple.Time) {
 // gather takes the CRYPTO frames of a packet, in whatever order they come.
 func (h *handshake) gather(frames []byte) {
 	const padding, ping, ack, ackWithCongestion, crypto = 0, 1, 2, 3, 6
-	for c := (cursor{rest: frames}); len(c.rest) > 0; {
+	for c := (cursor{rest: frames}); len(c.rest) > 0 && !h.full(); {
 		switch kind := c.varint(); kind {
 		case padding, ping:
 		case ack, ackWithCongestion:

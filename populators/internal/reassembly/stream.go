@@ -73,6 +73,9 @@ func (s *Stream) Hole() int {
 	return s.Ahead(s.held[0].Start)
 }
 
+// Held returns the number of pieces beyond a hole.
+func (s *Stream) Held() int { return len(s.held) }
+
 // Size returns the memory that held pieces take.
 func (s *Stream) Size() int { return s.size }
 

@@ -7,8 +7,14 @@ import (
 	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
-// DHCPPort is the server's, and so at one end of every DHCP message.
-const DHCPPort = 67
+const dhcpServerPort, dhcpClientPort = 67, 68
+
+// IsDHCP reports whether a UDP flow is between a DHCP server and a client or a relay. It asks
+// that of both ports, or any host on the Internet could answer a device from port 67 with a lease.
+func IsDHCP(flow *decode.Key) bool {
+	return (flow.Sport == dhcpServerPort && (flow.Dport == dhcpClientPort || flow.Dport == dhcpServerPort) ||
+		flow.Sport == dhcpClientPort && flow.Dport == dhcpServerPort) && flow.Version == 4
+}
 
 // Types of DHCP message.
 const (
