@@ -136,3 +136,21 @@ func TestDoctorFindsStateInRAMAndAFullDisk(t *testing.T) {
 	_ = host.Start(exec.Command("hwcache", "query", "--server", data, "insert into P values ('"+strings.Repeat("x", 50_000)+"')")).Wait()
 	examine(t, host, doctorOf(data), "problem storage the disk of .* is full", "problem storage the server cannot save")
 }
+
+// Capture works on a bridge's port, but the firewall knows a packet's interface only as the bridge.
+func TestEnforcingOnAPortIsWarnedOf(t *testing.T) {
+	n, data := newRoutedNetwork(t)
+	server := startInHost(t, n.Router, "serve", "--data", data, "--interface", "port0", "--enforce")
+	awaitOutput(t, server, "Nothing is blocked on port0")
+	examine(t, n.Router, doctorOf(data), `problem interface port0 has no address.*\n .*seems to be lan0\.`, "note firewall Nothing is blocked on port0")
+}
+
+func TestDoctorFindsWhatConntrackMisses(t *testing.T) {
+	n, data := newRoutedNetwork(t)
+	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "0")
+	sendDiscards(t, n, 1)
+	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
+	awaitOutput(t, startInHost(t, n.Router, "serve", "--data", data, "--conntrack"), "connections not counted")
+	n.Router.Sysctl("net.netfilter.nf_conntrack_events", "0")
+	examine(t, n.Router, doctorOf(data), `problem conntrack connections not counted because .* was off: \d+\n .*sysctl.conf`, "problem conntrack events are off")
+}

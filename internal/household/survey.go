@@ -4,33 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/links"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A link is a network interface of the router.
-type link struct {
-	name      string
-	mac       string // empty if it has none
-	addresses []netip.Prefix
-	uplink    bool // a default route leaves by it
-}
-
-// A neighbour is an entry of the kernel's ARP or IPv6 neighbour table.
-type neighbour struct {
-	link    int // the index of its interface
-	mac     string
-	address netip.Addr
-	current bool // it has answered lately
-}
-
-// A layout is the router's interfaces, by index, and the names of those that face the devices.
+// A layout is the router's interfaces, and the names of those that face the devices.
 type layout struct {
-	links map[int]link
+	links []links.Link
 	lan   []string
 }
 
@@ -38,16 +22,15 @@ type layout struct {
 // is local only if it is plainly not the way to the Internet.
 func (l layout) networks() map[string][]string {
 	lan, local, routed := map[string][]string{}, map[string][]string{}, false
-	for _, index := range slices.Sorted(maps.Keys(l.links)) {
-		link := l.links[index]
-		routed = routed || link.uplink
-		for _, address := range link.addresses {
+	for _, link := range l.links {
+		routed = routed || link.Uplink
+		for _, address := range link.Addresses {
 			switch prefix := address.Masked().String(); {
 			case !address.Addr().IsGlobalUnicast() || address.IsSingleIP():
-			case slices.Contains(l.lan, link.name):
-				lan[prefix] = []string{"lan", link.name}
-			case !link.uplink:
-				local[prefix] = []string{"local", link.name}
+			case slices.Contains(l.lan, link.Name):
+				lan[prefix] = []string{"lan", link.Name}
+			case !link.Uplink:
+				local[prefix] = []string{"local", link.Name}
 			}
 		}
 	}
@@ -61,14 +44,13 @@ func (l layout) networks() map[string][]string {
 // own returns the rows of Router, without their keys.
 func (l layout) own() map[string][]string {
 	rows := map[string][]string{}
-	for _, index := range slices.Sorted(maps.Keys(l.links)) {
-		link := l.links[index]
-		if link.mac != "" {
-			rows[link.mac] = []string{link.name}
+	for _, link := range l.links {
+		if len(link.HardwareAddr) > 0 {
+			rows[link.HardwareAddr.String()] = []string{link.Name}
 		}
-		for _, address := range link.addresses {
+		for _, address := range link.Addresses {
 			if address.Addr().IsGlobalUnicast() {
-				rows[address.Addr().String()] = []string{link.name}
+				rows[address.Addr().String()] = []string{link.Name}
 			}
 		}
 	}
@@ -77,15 +59,18 @@ func (l layout) own() map[string][]string {
 
 // devices picks the neighbours on the LAN. If no interface was named, those are the
 // ones away from the uplinks whose MAC has a private address.
-func (l layout) devices(all []neighbour) []neighbour {
-	private := map[string]bool{}
-	for _, n := range all {
-		private[n.mac] = private[n.mac] || n.address.IsPrivate()
+func (l layout) devices(all []links.Neighbour) []links.Neighbour {
+	byIndex, private := map[int]links.Link{}, map[string]bool{}
+	for _, link := range l.links {
+		byIndex[link.Index] = link
 	}
-	return slices.DeleteFunc(all, func(n neighbour) bool {
-		link := l.links[n.link]
-		onLAN := slices.Contains(l.lan, link.name) || len(l.lan) == 0 && !link.uplink && private[n.mac]
-		return !onLAN || !n.address.IsGlobalUnicast()
+	for _, n := range all {
+		private[n.MAC] = private[n.MAC] || n.Address.IsPrivate()
+	}
+	return slices.DeleteFunc(all, func(n links.Neighbour) bool {
+		link := byIndex[n.Link]
+		onLAN := slices.Contains(l.lan, link.Name) || len(l.lan) == 0 && !link.Uplink && private[n.MAC]
+		return !onLAN || !n.Address.IsGlobalUnicast()
 	})
 }
 

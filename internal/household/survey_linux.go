@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/links"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -74,13 +75,13 @@ func (s *surveyor) follow(ctx context.Context, notices *netlink.Conn) {
 		case <-ctx.Done():
 			return
 		}
-		links := failing
+		withLinks := failing
 		select {
 		case <-linksChanged:
-			links = true
+			withLinks = true
 		default:
 		}
-		err := s.look(ctx, links)
+		err := s.look(ctx, withLinks)
 		if err != nil && !failing && ctx.Err() == nil {
 			s.cache.Logger().Warn("cannot follow the router's subnets and neighbours; trying again", "error", err)
 		}
@@ -96,16 +97,16 @@ func raise(flag chan<- struct{}) {
 	}
 }
 
-func (s *surveyor) look(ctx context.Context, links bool) (err error) {
-	if links {
-		if s.layout.links, err = readLinks(); err != nil {
+func (s *surveyor) look(ctx context.Context, withLinks bool) (err error) {
+	if withLinks {
+		if s.layout.links, err = links.Read(); err != nil {
 			return fmt.Errorf("read the network interfaces: %w", err)
 		}
 		if err := s.layout.write(ctx, s.cache); err != nil {
 			return err
 		}
 	}
-	all, err := readNeighbours()
+	all, err := links.Neighbours()
 	if err != nil {
 		return fmt.Errorf("read the neighbour table: %w", err)
 	}
@@ -115,10 +116,10 @@ func (s *surveyor) look(ctx context.Context, links bool) (err error) {
 	}
 	rows, present := tuple.NewBatch(standard.Neighbours.Schema), map[netip.Addr]string{}
 	for _, n := range s.layout.devices(all) {
-		if present[n.address] = n.mac; s.reported[n.address] != n.mac || repeat && n.current {
+		if present[n.Address] = n.MAC; s.reported[n.Address] != n.MAC || repeat && n.Current {
 			row := rows.Extend(1)
-			rows.SetText(row, 0, n.mac)
-			rows.SetText(row, 1, n.address.String())
+			rows.SetText(row, 0, n.MAC)
+			rows.SetText(row, 1, n.Address.String())
 		}
 	}
 	if rows.Len() > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ type ward struct {
 	*testing.T
 	cache  *cache.Cache
 	client *clients.Client
+	setup  *doctor.Setup
 }
 
 func newWard(t *testing.T, options cache.Options) *ward {
@@ -61,7 +63,7 @@ func (w *ward) exec(statements ...string) {
 func (w *ward) expect(problems ...string) {
 	w.Helper()
 	var found []string
-	doctor.Examine(w.Context(), doctor.Patient{Client: w.client}, func(f doctor.Finding) {
+	doctor.Examine(w.Context(), doctor.Patient{Client: w.client, Setup: w.setup}, func(f doctor.Finding) {
 		if f.Verdict == doctor.Problem {
 			found = append(found, f.Check+": "+f.Text)
 		}
@@ -73,6 +75,20 @@ func (w *ward) expect(problems ...string) {
 		if len(found) != len(problems) || !strings.HasPrefix(found[i], problems[i]) {
 			w.Fatalf("found %q, want %q", found, problems)
 		}
+	}
+}
+
+// expectNote requires a note that begins so.
+func (w *ward) expectNote(start string) {
+	w.Helper()
+	var notes []string
+	doctor.Examine(w.Context(), doctor.Patient{Client: w.client, Setup: w.setup}, func(f doctor.Finding) {
+		if f.Verdict == doctor.Note {
+			notes = append(notes, f.Check+": "+f.Text)
+		}
+	})
+	if !slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, start) }) {
+		w.Errorf("noted %q, want %q", notes, start)
 	}
 }
 
@@ -89,7 +105,13 @@ func TestAWrongClock(t *testing.T) {
 	clock := cache.NewManualClock(time.Unix(60, 0))
 	w := newWard(t, cache.Options{Clock: clock})
 	w.expect("clock: the server's clock has not been set: it reads 1970-01-01T00:01:00Z")
-	clock.Set(time.Now().Add(time.Hour))
+	clock.Set(time.Date(2024, 12, 31, 23, 59, 59, 0, time.UTC))
+	w.expect("clock: the server's clock has not been set")
+	clock.Set(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
+	w.expect("clock: the server's clock reads 2025")
+	clock.Set(time.Now().Add(time.Minute)) // and a little less when it is looked at
+	w.expect()
+	clock.Set(time.Now().Add(90 * time.Second))
 	w.expect("clock: the server's clock reads")
 }
 
@@ -103,6 +125,40 @@ func TestAHouseholdWithNoSourceFirewallOrWebhook(t *testing.T) {
 		"create persistenttable Notifiers (name varchar primary key, last_alert integer, lost integer, problem varchar)",
 		"insert into Notifiers values ('mqtt', 0, 3, ''), ('webhook', 0, 0, 'refused')")
 	w.expect("firewall: nothing is being enforced: no nftables", "alerts: webhook cannot deliver: refused")
+	w.expectNote("alerts: mqtt has lost alerts (3)")
+	w.exec("update Enforcer set mode = 'dry-run'")
+	w.expectNote("firewall: allowances are counted, but not enforced")
+}
+
+func TestAnExporterThatSendsNothing(t *testing.T) {
+	w := newWard(t, cache.Options{})
+	w.setup = &doctor.Setup{NetFlow: true}
+	w.expect("source: no NetFlow has arrived")
+	w.exec("insert into Flows values (6, '192.168.1.2', 1, '203.0.113.1', 443, 1, 1)")
+	w.expect()
+	w.expectNote("source: Flows has rows, but they are not charged to devices")
+}
+
+func TestAutomataThatHaveStopped(t *testing.T) {
+	const source = "subscribe t to T; behavior { send(1 / t.n); }"
+	w := newWard(t, cache.Options{})
+	w.exec("create table T (n integer)")
+	_, err := w.cache.Register(t.Context(), cache.AutomatonSpec{Name: "clients", Source: source})
+	w.check(err)
+	w.exec("insert into T values (0)")
+	w.expect()
+	w.expectNote("automata: clients, which a client was running, stopped at a fault")
+
+	// This one starts only while the table is empty.
+	dir := t.TempDir()
+	w = newWard(t, cache.Options{Dir: dir})
+	w.exec("create persistent table P (k varchar primary key)")
+	_, err = w.cache.Register(t.Context(), cache.AutomatonSpec{Name: "saved", Save: true,
+		Source: "subscribe t to Timer; associate p with P; int n; initialization { if (hasEntry(p, 'k')) n = 1 / n; } behavior { n = 0; }"})
+	w.check(err)
+	w.exec("insert into P values ('k')")
+	w.check(w.cache.Close())
+	newWard(t, cache.Options{Dir: dir}).expect("automata: saved is not running")
 }
 
 func TestAFaultyAutomaton(t *testing.T) {
@@ -140,8 +196,10 @@ func TestAnAutomatonThatLagsAndThenLoses(t *testing.T) {
 	}
 	insert(2)
 	<-entered
-	insert(5000)
-	w.expect("automata: slow is 500")
+	insert(999)
+	w.expect()
+	insert(1)
+	w.expect("automata: slow is 1000 events behind")
 	for range 25 { // more than an inbox holds
 		insert(100_000)
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hwcache/hwcache/internal/clients/firewall"
+	"github.com/hwcache/hwcache/internal/links"
 )
 
 // Network names this process's network namespace.
@@ -55,20 +56,20 @@ func (e *examination) checkMachine(ctx context.Context) {
 	if len(e.Setup.Interfaces) == 0 && !e.Setup.Conntrack {
 		return
 	}
-	links, err := readLinks()
+	all, err := links.Read()
 	if err != nil {
 		e.note("interface", "", "cannot list the interfaces: %v", err)
 		return
 	}
 	for _, name := range e.Setup.Interfaces {
-		e.checkInterface(name, links)
+		e.checkInterface(name, all)
 	}
 	if e.Setup.Conntrack {
 		e.checkConntrack()
 	}
 	e.checkFlowtables()
 	if e.Client != nil {
-		e.checkTotals(ctx, links)
+		e.checkTotals(ctx, all)
 	}
 }
 

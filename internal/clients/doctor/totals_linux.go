@@ -4,21 +4,25 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/links"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // checkTotals compares Flows with the busiest interface whose traffic it should hold. That includes
 // a router's WAN, since an offloaded packet can miss the LAN's bridge, counters and all.
-func (e *examination) checkTotals(ctx context.Context, links []link) {
-	router := isRouter(links)
-	links = slices.DeleteFunc(slices.Clone(links), func(l link) bool {
+func (e *examination) checkTotals(ctx context.Context, all []links.Link) {
+	router := isRouter(all)
+	watched := slices.DeleteFunc(slices.Clone(all), func(l links.Link) bool {
 		named := slices.Contains(e.Setup.Interfaces, l.Name) && l.Flags&net.FlagLoopback == 0 // which counts each packet twice
-		return !named && (!l.wan || !router && len(e.Setup.Interfaces) > 0)
+		return !named && (!l.Uplink || !router && len(e.Setup.Interfaces) > 0)
 	})
-	if _, ok := e.table("Flows"); !ok || len(links) == 0 || time.Since(e.status.Now).Abs() > largestSkew {
+	if _, ok := e.table("Flows"); !ok || len(watched) == 0 || time.Since(e.status.Now).Abs() > largestSkew {
 		return
 	}
 
@@ -31,8 +35,8 @@ func (e *examination) checkTotals(ctx context.Context, links []link) {
 	after := readCounters()
 	to := time.Now().Truncate(time.Second).Add(time.Second)
 
-	growth := func(l link) int64 { return max(after[l.Name]-before[l.Name], 0) }
-	busiest := slices.MaxFunc(links, func(a, b link) int { return cmp.Compare(growth(a), growth(b)) })
+	growth := func(l links.Link) int64 { return max(after[l.Name]-before[l.Name], 0) }
+	busiest := slices.MaxFunc(watched, func(a, b links.Link) int { return cmp.Compare(growth(a), growth(b)) })
 	carried := growth(busiest)
 	if carried < leastTraffic {
 		e.note("totals", "Start a download on some device, and run doctor again.",
@@ -52,6 +56,25 @@ func (e *examination) checkTotals(ctx context.Context, links []link) {
 	default:
 		e.problem("totals", stopOffloading+" If it is off, the rest is this machine's own traffic, or that of a LAN which no --interface names.", format, args...)
 	}
+}
+
+// readCounters returns the bytes that each interface has received and sent, less an Ethernet header for each packet.
+func readCounters() map[string]int64 {
+	const receivedBytes, receivedPackets, sentBytes, sentPackets, header = 1, 2, 9, 10, 14
+	counters := map[string]int64{}
+	text, _ := os.ReadFile("/proc/self/net/dev") // without it there seems to be too little traffic
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Fields(strings.Replace(line, ":", " ", 1))
+		if len(fields) <= sentPackets {
+			continue
+		}
+		count := func(field int) int64 {
+			n, _ := strconv.ParseInt(fields[field], 10, 64) // 0 in a heading
+			return n
+		}
+		counters[fields[0]] = count(receivedBytes) + count(sentBytes) - header*(count(receivedPackets)+count(sentPackets))
+	}
+	return counters
 }
 
 // awaitFlows returns the bytes of a span of time, once they are enough or no more can be expected.

@@ -6,9 +6,9 @@
 package enforcer
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -23,8 +23,8 @@ import (
 const (
 	// pollInterval bounds how late a change that is no event, such as a deleted row, is noticed.
 	pollInterval = 500 * time.Millisecond
-	// offloadInterval is how often the kernel is asked about flow offloading.
-	offloadInterval = 10 * time.Second
+	// gapsInterval is how often the kernel is asked what could get past the rules.
+	gapsInterval = 10 * time.Second
 )
 
 // The values of Enforcer.mode.
@@ -45,22 +45,20 @@ type Options struct {
 type Enforcer struct {
 	client   *clients.Client
 	log      *slog.Logger
+	lan      []string
 	firewall *firewall.Firewall // nil in a dry run
 
-	held      []restriction // as last logged
-	recorded  condition     // as last written to the table Enforcer
-	offload   string        // the warning about flowtables, if there are any
-	offloadAt time.Time
+	held     []restriction // as last logged
+	recorded condition     // as last written to the table Enforcer
+	gaps     []string      // as last found
+	gapsAt   time.Time
 }
 
 type condition struct{ mode, detail string }
 
 // Start makes the firewall match the tables, once. Call [Enforcer.Run] to keep it so.
 func Start(ctx context.Context, client *clients.Client, options Options) (*Enforcer, error) {
-	e := &Enforcer{client: client, log: options.Logger}
-	if e.log == nil {
-		e.log = slog.Default()
-	}
+	e := &Enforcer{client: client, lan: options.LAN, log: cmp.Or(options.Logger, slog.Default())}
 	last, err := client.Exec(ctx, "select mode from Enforcer where mode <> ?", tuple.StringValue(dryRun))
 	if err != nil {
 		return nil, err
@@ -98,7 +96,7 @@ func (e *Enforcer) Run(ctx context.Context) {
 		case <-changed:
 		case <-poll.C:
 		case <-disturbed:
-			e.offloadAt = time.Time{}
+			e.gapsAt = time.Time{}
 		case <-ctx.Done():
 			return
 		}
@@ -158,7 +156,10 @@ func (e *Enforcer) reconcile(ctx context.Context) error {
 		if err := e.firewall.Apply(rules); err != nil {
 			return errors.Join(err, e.record(ctx, condition{failed, err.Error()}, false))
 		}
-		now = condition{enforcing, strings.TrimSpace(e.offloadWarning() + " " + cut)}
+		if time.Since(e.gapsAt) >= gapsInterval {
+			e.gaps, e.gapsAt = slices.Concat(offloading(e.firewall), unrouted(e.lan)), time.Now()
+		}
+		now = condition{enforcing, strings.TrimSpace(strings.Join(e.gaps, " ") + " " + cut)}
 	}
 	if now.detail != "" && now != e.recorded {
 		e.log.Warn(now.detail)
@@ -198,18 +199,4 @@ func (e *Enforcer) announce(restrictions []restriction) {
 		}
 	}
 	e.held = restrictions
-}
-
-func (e *Enforcer) offloadWarning() string {
-	if time.Since(e.offloadAt) < offloadInterval {
-		return e.offload
-	}
-	e.offloadAt, e.offload = time.Now(), ""
-	if names, err := e.firewall.Flowtables(); err != nil {
-		e.offload = fmt.Sprintf("Cannot tell whether flow offloading is on: %v.", err)
-	} else if len(names) > 0 {
-		e.offload = fmt.Sprintf("Flow offloading (%s) takes running connections past every block and throttle: turn it off.",
-			strings.Join(names, ", "))
-	}
-	return e.offload
 }

@@ -58,9 +58,8 @@ func readRules(ctx context.Context, client *clients.Client) (restrictions []rest
 // identify adds a MAC or an address to a member. Any other text, such as a person with no devices, matches nothing.
 func identify(member *firewall.Member, text string) {
 	if address, err := netip.ParseAddr(text); err == nil {
-		address = address.Unmap().WithZone("")
-		if prefix := netip.PrefixFrom(address, address.BitLen()); !slices.Contains(member.Addresses, prefix) {
-			member.Addresses = append(member.Addresses, prefix)
+		if address = address.Unmap().WithZone(""); !slices.Contains(member.Addresses, address) {
+			member.Addresses = append(member.Addresses, address)
 		}
 	} else if mac, err := net.ParseMAC(text); err == nil && len(mac) == 6 {
 		member.MAC = mac

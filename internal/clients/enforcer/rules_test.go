@@ -49,9 +49,9 @@ func TestRulesFollowTheTables(t *testing.T) {
 		fmt.Fprintln(&got, rule)
 	}
 	const want = `{02:00:00:00:00:aa [{02:00:00:00:00:aa []}] false 0}
-{10.0.0.1 [{ [10.0.0.1/32]}] false 0}
+{10.0.0.1 [{ [10.0.0.1]}] false 0}
 {household [{ []}] true 0}
-{person:alice [{02:00:00:00:00:01 [10.0.0.1/32]} {02:00:00:00:00:02 [2001:db8::2/128]}] false 500}
+{person:alice [{02:00:00:00:00:01 [10.0.0.1]} {02:00:00:00:00:02 [2001:db8::2]}] false 500}
 {person:nobody [{ []}] false 0}
 `
 	if got.String() != want {
@@ -69,7 +69,7 @@ func TestTheMostDevicesFitTheFirewall(t *testing.T) {
 		rules[i].Members = []firewall.Member{member}
 	}
 	rules, warning := fit(rules)
-	if kept := rules[1].Members[0].Addresses; len(kept) != 6 || kept[0].String() != "2001:db8::1:0/128" || !strings.Contains(warning, "newest 6") {
+	if kept := rules[1].Members[0].Addresses; len(kept) != 6 || kept[0].String() != "2001:db8::1:0" || !strings.Contains(warning, "newest 6") {
 		t.Errorf("kept %v: %q", kept, warning)
 	}
 }

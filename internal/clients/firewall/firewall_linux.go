@@ -160,6 +160,10 @@ func explain(doing string, err error) error {
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("%s the firewall needs CAP_NET_ADMIN: run as root, or grant it with "+
 			"`sudo setcap cap_net_raw,cap_net_admin+ep $(command -v hwcache)`: %w", doing, err)
+	case errors.Is(err, unix.EMSGSIZE), errors.Is(err, unix.ENOBUFS):
+		// Only the first user namespace may exceed those limits, and a transaction and its replies must each fit whole.
+		return fmt.Errorf("%s the firewall needs larger socket buffers than this container may have: "+
+			"on its host, set the sysctls net.core.wmem_max and net.core.rmem_max to %d: %w", doing, socketBuffer, err)
 	default:
 		return fmt.Errorf("%s the firewall (nftables): %w", doing, err)
 	}

@@ -10,6 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/nftables"
+	"golang.org/x/sys/unix"
+
+	"github.com/hwcache/hwcache/internal/compat"
 	"github.com/hwcache/hwcache/internal/testnet"
 )
 
@@ -33,7 +37,7 @@ func apply(t *testing.T, f *Firewall, rules ...Rule) {
 }
 
 func device(h *testnet.Host) Member {
-	return Member{MAC: h.MAC, Addresses: []netip.Prefix{netip.PrefixFrom(h.IPv4, 32), netip.PrefixFrom(h.IPv6, 128)}}
+	return Member{MAC: h.MAC, Addresses: []netip.Addr{h.IPv4, h.IPv6}}
 }
 
 func awaitProgress(t *testing.T, transfers ...*testnet.Transfer) {
@@ -111,13 +115,6 @@ func TestWhoIsMatched(t *testing.T) {
 	n := testnet.New(t, testnet.Options{})
 	f, client := open(t, n.Router), n.Clients[0]
 	near, far := client.ListenUDP(0), n.Server.ListenUDP(0)
-	prefixes := func(texts ...string) []Member {
-		var m Member
-		for _, text := range texts {
-			m.Addresses = append(m.Addresses, netip.MustParsePrefix(text))
-		}
-		return []Member{m}
-	}
 	for _, c := range []struct {
 		rule Rule
 		want [4]int // IPv4 up and down, IPv6 up and down
@@ -126,8 +123,8 @@ func TestWhoIsMatched(t *testing.T) {
 		{Rule{Name: "everyone", Everyone: true}, [4]int{0, 0, 0, 0}},
 		{Rule{Name: "MAC alone", Members: []Member{{MAC: client.MAC}}}, [4]int{0, 1, 0, 1}},
 		{Rule{Name: "address of another MAC", Members: []Member{{n.Server.MAC, device(client).Addresses}}}, [4]int{1, 0, 1, 0}},
-		{Rule{Name: "IPv4 prefix", Members: prefixes("192.168.77.9/29", "2001:db8:1::20/124")}, [4]int{0, 0, 1, 1}},
-		{Rule{Name: "IPv6 prefix", Members: prefixes("192.168.77.0/29", "2001:db8:1::/64")}, [4]int{1, 1, 0, 0}},
+		{Rule{Name: "IPv4 address", Members: []Member{{Addresses: []netip.Addr{client.IPv4, client.IPv6.Next()}}}}, [4]int{0, 0, 1, 1}},
+		{Rule{Name: "IPv6 address", Members: []Member{{Addresses: []netip.Addr{client.IPv4.Next(), client.IPv6}}}}, [4]int{1, 1, 0, 0}},
 	} {
 		apply(t, f, c.rule)
 		got := [4]int{
@@ -156,9 +153,9 @@ func TestThrottleIsSharedAndHoldsItsRate(t *testing.T) {
 	const rate = 500_000
 	n := testnet.New(t, testnet.Options{Clients: 2, NAT: true})
 	a, b := n.Clients[0], n.Clients[1]
-	// The subnet covers both devices again, which must not charge their packets twice.
-	subnet := Member{Addresses: []netip.Prefix{netip.PrefixFrom(a.IPv4, 24), netip.PrefixFrom(a.IPv6, 64)}}
-	apply(t, open(t, n.Router), Rule{Members: []Member{device(a), device(b), subnet}, Rate: rate})
+	// This covers both devices again, which must not charge their packets twice.
+	again := Member{Addresses: []netip.Addr{a.IPv4, a.IPv6, b.IPv4, b.IPv6}}
+	apply(t, open(t, n.Router), Rule{Members: []Member{device(a), device(b), again}, Rate: rate})
 	down := []*testnet.Transfer{a.Download(n.Server, n.Server.IPv4), b.Download(n.Server, n.Server.IPv6)}
 	up := []*testnet.Transfer{a.Upload(n.Server, n.Server.IPv6), b.Upload(n.Server, n.Server.IPv4)}
 	testnet.Await(t, "the first burst", func() bool { return min(received(down), received(up)) > 3*rate/2 })
@@ -177,7 +174,7 @@ func TestThrottleIsSharedAndHoldsItsRate(t *testing.T) {
 func TestOtherTablesAreUntouched(t *testing.T) {
 	t.Parallel()
 	n := testnet.New(t, testnet.Options{NAT: true})
-	n.Router.Run("nft", "add table ip "+TableName)
+	n.Router.Run("nft", "add table ip "+tableName)
 	list := func() string { return n.Router.Run("nft", "--handle", "list", "ruleset") }
 	before, f := list(), open(t, n.Router)
 	apply(t, f, Rule{Name: "a\" ; flush ruleset\n" + strings.Repeat("é", 300), Members: []Member{device(n.Clients[0])}, Rate: 1000})
@@ -185,7 +182,7 @@ func TestOtherTablesAreUntouched(t *testing.T) {
 	if !strings.HasPrefix(during, before) || !strings.Contains(during, `comment "a_ ; flush ruleset_`) {
 		t.Errorf("the ruleset is:\n%s", during)
 	}
-	n.Router.Run("nft", "--check", n.Router.Run("nft", "list", "table", "inet", TableName))
+	n.Router.Run("nft", "--check", n.Router.Run("nft", "list", "table", "inet", tableName))
 	if names, err := f.Flowtables(); len(names) != 0 || err != nil {
 		t.Errorf("flowtables: %v, %v", names, err)
 	}
@@ -199,12 +196,12 @@ func TestOtherTablesAreUntouched(t *testing.T) {
 func TestDisturbanceIsToldAndMended(t *testing.T) {
 	t.Parallel()
 	router := testnet.NewHost(t)
-	list := func(flags string) string { return router.Run("nft", flags, "list", "table", "inet", TableName) }
+	list := func(flags string) string { return router.Run("nft", flags, "list", "table", "inet", tableName) }
 	f, rule := open(t, router), Rule{Everyone: true}
 	apply(t, f, rule)
 	want, handles := list("-s"), list("-a")
 
-	router.Run("nft", "add table inet other; add table ip "+TableName)
+	router.Run("nft", "add table inet other; add table ip "+tableName)
 	apply(t, f, rule)
 	if len(f.Disturbed()) > 0 || list("-a") != handles {
 		t.Fatal("our own change, or one to another table, was taken for a disturbance")
@@ -233,15 +230,16 @@ func TestLimitsAndBadRules(t *testing.T) {
 	apply(t, f, most...)
 	for want, rules := range map[string][]Rule{
 		"given 4097 rules":        append(most, Rule{}),
+		"the rate is 10000000001": {{Rate: MaxRate + 1}},
 		"the rate is -1":          {{Rate: -1}},
 		"not an Ethernet address": {{Members: []Member{{MAC: net.HardwareAddr{1}}}}},
-		"prefixes":                {{Members: []Member{{Addresses: []netip.Prefix{{}}}}}},
+		"IPv6 addresses":          {{Members: []Member{{Addresses: []netip.Addr{{}}}}}},
 	} {
 		if err := f.Apply(rules); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if got := strings.Count(router.Run("nft", "list", "chain", "inet", TableName, "upload"), "jump"); got != len(most) || len(f.Disturbed()) > 0 {
+	if got := strings.Count(router.Run("nft", "list", "chain", "inet", tableName, "upload"), "jump"); got != len(most) || len(f.Disturbed()) > 0 {
 		t.Errorf("%d of %d rules stand, and there are %d disturbances", got, len(most), len(f.Disturbed()))
 	}
 }
@@ -263,4 +261,42 @@ func TestWithoutThePrivilege(t *testing.T) {
 	if err := f.Apply(nil); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("after Close: %v", err)
 	}
+}
+
+func TestSmallSocketBuffersAreExplained(t *testing.T) {
+	t.Parallel()
+	router := testnet.NewHost(t)
+	for _, option := range []int{unix.SO_SNDBUF, unix.SO_RCVBUF} {
+		f := open(t, router)
+		raw, err := f.socket.SyscallConn()
+		if err == nil {
+			err = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, option, 32<<10) })
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := f.Apply(make([]Rule, 100)); err == nil || !strings.Contains(err.Error(), "net.core.wmem_max") {
+			t.Errorf("got %v", err)
+		}
+		apply(t, f)
+	}
+}
+
+// People's own rules and scripts may rely on the table, and on where it hooks in. Its other chains may change.
+func TestReleasedNames(t *testing.T) {
+	t.Parallel()
+	f := open(t, testnet.NewHost(t))
+	apply(t, f, Rule{Everyone: true})
+	chains, err := f.conn.ListChainsOfTableFamily(nftables.TableFamilyINet)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var facts []string
+	for _, c := range chains {
+		if c.Hooknum != nil {
+			hook := map[nftables.ChainHook]string{*nftables.ChainHookForward: "forward"}[*c.Hooknum]
+			facts = append(facts, "table inet "+c.Table.Name, fmt.Sprintf("chain %s type %s hook %s priority %d", c.Name, c.Type, hook, *c.Priority))
+		}
+	}
+	compat.Hold(t, "testdata/released.txt", facts)
 }

@@ -8,8 +8,8 @@ const (
 	// MaxRate is the fastest throttle in bytes a second. The kernel's arithmetic overflows not far above.
 	MaxRate = 10_000_000_000
 
-	// dnsRate is the bytes a second, each way, of DNS with servers on the Internet
-	// that a rule lets through. It is ample for lookups and useless for a tunnel.
+	// dnsRate is the bytes a second, each way and for each of UDP and TCP, of DNS with servers
+	// on the Internet that a rule lets through. It is ample for lookups and slow for a tunnel.
 	dnsRate = 8000
 
 	// largestPacket is the size up to which the kernel merges a flow's packets

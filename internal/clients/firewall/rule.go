@@ -21,8 +21,8 @@ import (
 	"slices"
 )
 
-// TableName is the name of the table, in the inet family.
-const TableName = "hwcache"
+// tableName is the name of the table, in the inet family.
+const tableName = "hwcache"
 
 // A Rule blocks or throttles its members. A device that falls under several
 // rules is held to all of them.
@@ -33,14 +33,14 @@ type Rule struct {
 	Rate     int64 // bytes a second that the members share, in each direction; 0 blocks
 }
 
-// A Member is a device or a range of addresses.
+// A Member is a device, or an address whoever holds it.
 //
 // Downloads are matched by address, since a packet has no MAC yet when it is
 // forwarded. Uploads are matched by MAC alone if there is one, so that a device
 // neither escapes by changing its address nor stops the next holder's uploads.
 type Member struct {
 	MAC       net.HardwareAddr
-	Addresses []netip.Prefix // a single address is a prefix of full length
+	Addresses []netip.Addr
 }
 
 func checkInterfaces(lan []string) error {
@@ -66,8 +66,8 @@ func checkRules(lan []string, rules []Rule) error {
 			if len(member.MAC) != 0 && len(member.MAC) != 6 {
 				return fmt.Errorf("rule %q: %s is not an Ethernet address", rule.Name, member.MAC)
 			}
-			if slices.ContainsFunc(member.Addresses, func(p netip.Prefix) bool { return !p.IsValid() || p.Addr().Is4In6() }) {
-				return fmt.Errorf("rule %q: not all of %v are IPv4 or IPv6 prefixes", rule.Name, member.Addresses)
+			if slices.ContainsFunc(member.Addresses, func(a netip.Addr) bool { return !a.IsValid() || a.Is4In6() }) {
+				return fmt.Errorf("rule %q: not all of %v are IPv4 or IPv6 addresses", rule.Name, member.Addresses)
 			}
 			matches += min(len(member.MAC), 1) + len(member.Addresses)
 		}

@@ -90,8 +90,8 @@ func (c *chain) addRule(d direction, index int, rule Rule) layout {
 			members.add("", isFromMAC(member.MAC), act)
 			continue
 		}
-		for _, prefix := range member.Addresses {
-			members.add("", isInPrefix(d, prefix.Masked()), act)
+		for _, address := range member.Addresses {
+			members.add("", hasAddress(d, address), act)
 		}
 	}
 
@@ -117,19 +117,12 @@ func isFromMAC(mac net.HardwareAddr) []expr.Any {
 		load(expr.PayloadBaseLLHeader, 6, len(mac)), equals(slices.Clone(mac)))
 }
 
-func isInPrefix(d direction, prefix netip.Prefix) []expr.Any {
-	family, offset, address := byte(unix.NFPROTO_IPV6), d.address6, prefix.Addr().AsSlice()
-	if prefix.Addr().Is4() {
+func hasAddress(d direction, address netip.Addr) []expr.Any {
+	family, offset := byte(unix.NFPROTO_IPV6), d.address6
+	if address.Is4() {
 		family, offset = unix.NFPROTO_IPV4, d.address4
 	}
-	test := append(metaIs(expr.MetaKeyNFPROTO, []byte{family}), load(expr.PayloadBaseNetworkHeader, offset, len(address)))
-	if !prefix.IsSingleIP() {
-		test = append(test, &expr.Bitwise{
-			SourceRegister: 1, DestRegister: 1, Len: uint32(len(address)),
-			Mask: net.CIDRMask(prefix.Bits(), 8*len(address)), Xor: make([]byte, len(address)),
-		})
-	}
-	return append(test, equals(address))
+	return append(metaIs(expr.MetaKeyNFPROTO, []byte{family}), load(expr.PayloadBaseNetworkHeader, offset, address.BitLen()/8), equals(address.AsSlice()))
 }
 
 func isDNS(d direction, proto byte) []expr.Any {
@@ -161,7 +154,7 @@ func (l layout) queue(conn *nftables.Conn) {
 	for _, c := range l {
 		definition := &nftables.Chain{Table: table, Name: c.name}
 		if c.name == baseChain {
-			// Ahead of the usual filter, so that a blocked connection never reaches a rule that offloads it.
+			// Ahead of the usual filter, such as OpenWrt's fw4, so that a blocked connection never reaches a rule that offloads it.
 			definition.Type, definition.Hooknum = nftables.ChainTypeFilter, nftables.ChainHookForward
 			definition.Priority = nftables.ChainPriorityRef(*nftables.ChainPriorityFilter - 10)
 		}
@@ -175,7 +168,7 @@ func (l layout) queue(conn *nftables.Conn) {
 }
 
 func ownTable() *nftables.Table {
-	return &nftables.Table{Family: nftables.TableFamilyINet, Name: TableName}
+	return &nftables.Table{Family: nftables.TableFamilyINet, Name: tableName}
 }
 
 // comment keeps text harmless: nft prints comments unescaped, and people load what it prints.

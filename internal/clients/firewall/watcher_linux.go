@@ -91,7 +91,7 @@ func concernsOwnTable(m netlink.Message) bool {
 	}
 	for attributes.Next() {
 		if attributes.Type() == unix.NFTA_TABLE_NAME {
-			return attributes.String() == TableName
+			return attributes.String() == tableName
 		}
 	}
 	return false

@@ -1,4 +1,4 @@
-package household
+package links
 
 import (
 	"encoding/binary"
@@ -8,32 +8,6 @@ import (
 	"github.com/mdlayher/netlink"
 	"golang.org/x/sys/unix"
 )
-
-func readLinks() (map[int]link, error) {
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		return nil, err
-	}
-	uplinks, err := readUplinks()
-	if err != nil {
-		return nil, err
-	}
-	links := map[int]link{}
-	for _, i := range interfaces {
-		addresses, err := i.Addrs()
-		if err != nil {
-			return nil, err
-		}
-		l := link{name: i.Name, mac: i.HardwareAddr.String(), uplink: uplinks[i.Index]}
-		for _, address := range addresses {
-			if prefix, err := netip.ParsePrefix(address.String()); err == nil {
-				l.addresses = append(l.addresses, prefix)
-			}
-		}
-		links[i.Index] = l
-	}
-	return links, nil
-}
 
 // readUplinks returns the indexes of the interfaces that have a default route, in any routing table.
 func readUplinks() (map[int]bool, error) {
@@ -46,14 +20,15 @@ func readUplinks() (map[int]bool, error) {
 	})
 }
 
-func readNeighbours() (neighbours []neighbour, err error) {
+// Neighbours returns the entries that have a MAC.
+func Neighbours() (neighbours []Neighbour, err error) {
 	const index, state = 4, 8 // offsets in struct ndmsg
 	err = dump(unix.RTM_GETNEIGH, unix.SizeofNdMsg, func(header []byte, attributes map[uint16][]byte) {
 		address, ok := netip.AddrFromSlice(attributes[unix.NDA_DST])
 		mac, state := net.HardwareAddr(attributes[unix.NDA_LLADDR]), binary.NativeEndian.Uint16(header[state:])
 		if ok && len(mac) == 6 && state&(unix.NUD_INCOMPLETE|unix.NUD_FAILED|unix.NUD_NOARP) == 0 {
 			link := int(binary.NativeEndian.Uint32(header[index:]))
-			neighbours = append(neighbours, neighbour{link, mac.String(), address, state&unix.NUD_REACHABLE != 0})
+			neighbours = append(neighbours, Neighbour{link, mac.String(), address, state&unix.NUD_REACHABLE != 0})
 		}
 	})
 	return neighbours, err

@@ -1,0 +1,35 @@
+package household
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hwcache/hwcache/internal/compat"
+	"github.com/hwcache/hwcache/internal/standard"
+)
+
+// People's queries, automata and dashboards rely on these tables, and their replacements on the programs' names.
+func TestReleasedTables(t *testing.T) {
+	h := startHome(t, "", noon)
+	var facts []string
+	for _, file := range Files() {
+		facts = append(facts, "program "+file)
+	}
+	for _, status := range h.Status().Tables {
+		table, _ := h.Table(status.Name)
+		if _, isStandard := standard.Find(table.Name); isStandard || table.Name == "Timer" || table.Name == "Ledger" {
+			continue // the cache records the first two, and the last is household_allowances' own
+		}
+		facts = append(facts, fmt.Sprintf("%s persistent %v", table.Name, table.Persistent))
+		for i := range table.Schema.Len() {
+			column := table.Schema.Column(i)
+			fact := fmt.Sprintf("%s column %02d %s %s", table.Name, i+1, column.Name, column.Type)
+			if !column.Default.IsNull() {
+				fact += fmt.Sprintf(" default %q", column.Default)
+			}
+			facts = append(facts, strings.TrimSpace(fact))
+		}
+	}
+	compat.Hold(t, "testdata/released.txt", facts)
+}
