@@ -78,7 +78,7 @@ func (c *Cache) stopArchive(t *table) {
 func (c *Cache) dropArchive(t *table, undefine func() error) error {
 	a := t.archiver
 	if a == nil {
-		return undefine()
+		return c.dropOrphans(t, undefine)
 	}
 	a.suspend(true)
 	err := a.clear()
@@ -91,6 +91,17 @@ func (c *Cache) dropArchive(t *table, undefine func() error) error {
 	}
 	c.stopArchive(t)
 	return nil
+}
+
+// dropOrphans is dropArchive for a table that is not archived. There may be rows under its name even so,
+// from a named stream that did not start or a definition that was lost with a damaged database.
+func (c *Cache) dropOrphans(t *table, undefine func() error) error {
+	if c.durable() && t.stored() {
+		if err := c.clearArchive(t.Name); err != nil {
+			return err
+		}
+	}
+	return undefine()
 }
 
 // clearArchive deletes what was archived of a stream that is not running. It needs c.control.

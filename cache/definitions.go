@@ -103,6 +103,9 @@ func decodeBody[Body storedTable | storedAutomaton](d store.Definition) (body Bo
 	return body, nil
 }
 
+// stored is false for a named stream that the program provides at each start.
+func (t *table) stored() bool { return t.producer == nil || !t.producer.provided }
+
 // saveAutomaton stores an automaton's source, in the place of any of its name.
 func (c *Cache) saveAutomaton(spec AutomatonSpec) error {
 	c.saving.Lock()
@@ -110,17 +113,17 @@ func (c *Cache) saveAutomaton(spec AutomatonSpec) error {
 	return define(c, storedAutomatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source)})
 }
 
-// saveOptions stores a stream's new settings, and ends its archive if they have none. It needs c.control.
+// saveOptions stores a stream's new settings, and ends its archive if they say so. It needs c.control.
 func (c *Cache) saveOptions(t *table, options streamOptions) error {
 	save := func() error {
 		c.saving.Lock()
 		defer c.saving.Unlock()
 		return c.saveDefinition(t, options)
 	}
-	if options.archive == archiveOn {
-		return save()
+	if options.archive == archiveOff {
+		return c.dropArchive(t, save)
 	}
-	return c.dropArchive(t, save)
+	return save()
 }
 
 // saveDefinition needs c.saving.
@@ -131,7 +134,7 @@ func (c *Cache) saveDefinition(t *table, options streamOptions) error {
 	}
 	builtin, _ := standard.Find(t.Name)
 	switch {
-	case t.producer != nil && t.producer.provided:
+	case !t.stored():
 		return nil
 	case t.producer != nil:
 		stored.Statement = []byte(t.producer.source)

@@ -44,7 +44,7 @@ func (c *Cache) drop(t *table) error {
 	err := c.dropArchive(t, func() error {
 		c.saving.Lock()
 		defer c.saving.Unlock()
-		if t.producer == nil || !t.producer.provided {
+		if t.stored() {
 			if err := c.undefineTable(t.Name); err != nil {
 				return err
 			}

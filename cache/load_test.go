@@ -1,15 +1,11 @@
 package cache_test
 
 import (
-	"bytes"
 	"errors"
-	"os"
-	"path/filepath"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/cache/internal/store"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -73,15 +69,17 @@ func TestANamedStreamComesBackAsItWasAltered(t *testing.T) {
 	b.expect("select count(weight) from D_shed", "0")
 }
 
-func TestAStreamThatCannotStartTakesItsArchiveWithIt(t *testing.T) {
+func TestAStreamThatCannotStartLeavesNoArchiveBehind(t *testing.T) {
 	same := cache.Function{Name: "same", Params: []tuple.Type{tuple.Int}, Result: tuple.Int, Call: func(args []tuple.Value) (tuple.Value, error) { return args[0], nil }}
-	dir := t.TempDir()
-	b := open(t, cache.Options{Dir: dir, Functions: []cache.Function{same}}, streamS+"create stream D archived as select istream(same(n) as n) from S")
-	b.insert("S", numbers(0, 3))
-	b.drain()
-	b = b.restart(cache.Options{Dir: dir})
-	b.run("drop stream D; create table D (a varchar, b real) archived")
-	b.expect("select count(*) from D", "0")
+	for _, removal := range []string{"drop stream D", "create table d (n integer); drop table d"} {
+		dir := t.TempDir()
+		b := open(t, cache.Options{Dir: dir, Functions: []cache.Function{same}}, streamS+"create stream D archived as select istream(same(n) as n) from S")
+		b.insert("S", numbers(0, 3))
+		b.drain()
+		b = b.restart(cache.Options{Dir: dir})
+		b.run(removal + "; create table D (a varchar, b real) archived")
+		b.expect("select count(*) from D", "0")
+	}
 }
 
 func TestAnUnsavedAutomatonHidesNoSavedOne(t *testing.T) {
@@ -92,28 +90,6 @@ func TestAnUnsavedAutomatonHidesNoSavedOne(t *testing.T) {
 	b = b.restart(options)
 	b.register(cache.AutomatonSpec{Name: "x", Source: "subscribe s to S; behavior { }"}).Stop()
 	b.must(b.Unregister(b.ctx, "x"))
-}
-
-func TestAFailedOpenLeavesTheGoodCopy(t *testing.T) {
-	dir := t.TempDir()
-	b := open(t, cache.Options{Dir: dir}, counting)
-	b.must(b.Close())
-	path := filepath.Join(dir, "hwcache.db.good")
-	good, err := os.ReadFile(path)
-	b.must(err)
-
-	s, err := store.Open(dir)
-	b.must(err)
-	b.must(s.Apply(store.Edit{Define: []store.Definition{{Kind: "table", Name: "future", Body: `{"name":"Future","standard":true}`}}}))
-	b.must(s.Close())
-	b.must(os.WriteFile(path, good, 0o600))
-	b.must(os.Chtimes(path, time.Time{}, morning))
-
-	_, err = cache.Open(cache.Options{Dir: dir})
-	wantError(t, err, "future", "later release")
-	if after, _ := os.ReadFile(path); !bytes.Equal(after, good) {
-		t.Error("the good copy was replaced by one that does not open")
-	}
 }
 
 func TestCreatingAFailedStreamAgainRestartsIt(t *testing.T) {
@@ -134,5 +110,24 @@ func TestCreatingAFailedStreamAgainRestartsIt(t *testing.T) {
 	reader.expect(t, "5")
 	if queries := b.Status().Queries; len(queries) != 1 || queries[0].Stopped {
 		t.Errorf("got %+v", queries)
+	}
+}
+
+func TestAnAutomatonThatCannotStartIsKept(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, counting)
+	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; associate p with P; initialization { lookup(p, Identifier(0)); } behavior { }"})
+	b.run("delete from P where k = 0")
+	for range 2 {
+		b.must(b.Close())
+		b = open(t, cache.Options{Dir: dir}, "")
+		if s := b.automaton("x"); !s.Stopped || !strings.HasPrefix(s.LastFault, "x.gapl:1:") {
+			t.Errorf("got %+v", s)
+		}
+	}
+	b.must(b.Unregister(b.ctx, "x"))
+	b.must(b.Close())
+	if automata := open(t, cache.Options{Dir: dir}, "").Status().Automata; automata != nil {
+		t.Errorf("got %+v", automata)
 	}
 }

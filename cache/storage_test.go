@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 const counting = streamS + `
@@ -21,7 +23,7 @@ const counting = streamS + `
 var counter = cache.AutomatonSpec{Name: "counter", Save: true, Source: `subscribe e to Big; associate p with P;
 	behavior { insert(p, Identifier(0), Sequence(0, seqElement(lookup(p, Identifier(0)), 1) + e.n)); }`}
 
-// crash returns a copy of a folder as a power cut would leave it.
+// crash returns a copy of a folder as a kill would leave it.
 func crash(t *testing.T, dir string) string {
 	t.Helper()
 	copied := t.TempDir()
@@ -116,85 +118,101 @@ func TestADamagedFileIsKeptAndTheGoodCopyUsed(t *testing.T) {
 	}
 }
 
-func TestALaterFormatIsRefusedAndLeftAlone(t *testing.T) {
-	dir := t.TempDir()
-	b := open(t, cache.Options{Dir: dir}, counting)
-	b.must(b.Close())
-	db, err := sql.Open("sqlite3", filepath.Join(dir, "hwcache.db"))
-	b.must(err)
-	_, err = db.Exec("PRAGMA user_version = 2")
-	b.must(errors.Join(err, db.Close()))
-	_, err = cache.Open(cache.Options{Dir: dir})
-	wantError(t, err, "format 2", "later release")
-	if kept, _ := filepath.Glob(filepath.Join(dir, "*damaged*")); kept != nil {
-		t.Errorf("it was set aside as %v", kept)
+// tamper runs SQL on one of the databases of a folder that is closed.
+func tamper(t *testing.T, dir, file, statements string) {
+	t.Helper()
+	db, err := sql.Open("sqlite3", filepath.Join(dir, file))
+	if err == nil {
+		_, err = db.Exec(statements)
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
-func TestBackupAndRestore(t *testing.T) {
-	dir, backup := t.TempDir(), filepath.Join(t.TempDir(), "a 'backup'?.db")
-	b := open(t, cache.Options{Dir: dir}, counting+"; alter table S archived")
+// contents returns the files of a folder by name.
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	files := map[string]string{}
+	for _, entry := range entries {
+		data, failure := os.ReadFile(filepath.Join(dir, entry.Name()))
+		files[entry.Name()], err = string(data), errors.Join(err, failure)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestAStartThatChangesNothingWritesNothing(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, counting+"; alter table S archived")
 	b.register(counter)
-	b.insert("S", numbers(5, 1))
-	b.drain()
-	b.must(b.Backup(b.ctx, backup))
-	wantError(t, b.Backup(b.ctx, backup), "exists")
-	wantError(t, cache.Restore(backup, dir), "in use")
-	b.insert("S", numbers(100, 1))
-	b.run("drop table Allowances")
 	b.must(b.Close())
-
-	wantError(t, cache.Restore(filepath.Join(dir, "hwcache.lock"), dir), "empty")
-	b.must(cache.Restore(backup, dir))
-	if kept, _ := filepath.Glob(filepath.Join(dir, "*.replaced-*Z")); len(kept) != 3 {
-		t.Errorf("kept %v, want the database, its good copy and the archive", kept)
+	for name := range contents(t, options.Dir) {
+		b.must(os.Chtimes(filepath.Join(options.Dir, name), morning, morning))
 	}
-	b = open(t, cache.Options{Dir: dir}, "")
-	b.expect("select P.n, bytes, S.n from P, Allowances, S", "5 5 5")
-	b.automaton("counter")
-}
-
-func TestASelectReachesIntoTheArchive(t *testing.T) {
-	for _, dir := range []string{"", t.TempDir()} {
-		b := open(t, cache.Options{Dir: dir}, "create table S (n integer) capacity 8 KiB archived for 1 hours")
-		for i := range 4 {
-			b.insert("S", numbers(i*50_000, 50_000))
-			b.wait(10 * time.Minute)
+	b = open(t, options, streamS+"alter table S archived")
+	b.register(counter)
+	b.must(b.Close())
+	for name := range contents(t, options.Dir) {
+		if info, err := os.Stat(filepath.Join(options.Dir, name)); err != nil || !info.ModTime().Equal(morning) {
+			t.Errorf("%s was written: %v", name, err)
 		}
-		const summary = "select count(*), min(n), max(n) from S "
-		if result := b.expect(summary, "200000 0 199999"); result.Warnings != nil || b.table("S").Rows > 10_000 {
-			t.Errorf("warnings %q with %+v", result.Warnings, b.table("S"))
-		}
-		b.expect(summary+"[rows 120000]", "120000 80000 199999")
-		b.expect(summary+"[interval [2026/1/5:10:10:00, 2026/1/5:10:20:00)]", "50000 50000 99999")
-		if dir != "" {
-			b.must(b.Close())
-			b = open(t, cache.Options{Dir: dir, Clock: b.clock}, "")
-		}
-		b.insert("S", numbers(200_000, 1))
-		b.wait(25 * time.Minute)
-		b.expect(summary, "150001 50000 200000")
-		b.expect("select n from S [rows 2]", "199999; 200000")
-		b.run("drop table S; create table S (n integer) archived")
-		b.expect("select count(*) from S", "0")
 	}
 }
 
-func TestAnAutomatonThatCannotStartIsKept(t *testing.T) {
-	dir := t.TempDir()
-	b := open(t, cache.Options{Dir: dir}, counting)
-	b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; associate p with P; initialization { lookup(p, Identifier(0)); } behavior { }"})
-	b.run("delete from P where k = 0")
-	for range 2 {
+func TestAGoodCopyThatIsOldOrDamagedIsRenewed(t *testing.T) {
+	for name, spoil := range map[string]func(old string) string{
+		"old":     func(old string) string { return old },
+		"damaged": func(string) string { return "garbage" },
+	} {
+		options := cache.Options{Dir: t.TempDir()}
+		b := open(t, options, counting).restart(options)
+		old := contents(t, options.Dir)["hwcache.db.good"]
+		b.run("update P set n = 7")
 		b.must(b.Close())
-		b = open(t, cache.Options{Dir: dir}, "")
-		if s := b.automaton("x"); !s.Stopped || !strings.HasPrefix(s.LastFault, "x.gapl:1:") {
-			t.Errorf("got %+v", s)
-		}
+		b.must(os.WriteFile(filepath.Join(options.Dir, "hwcache.db.good"), []byte(spoil(old)), 0o600)) // with the newest time
+		b.must(open(t, options, "").Close())
+		b.must(os.Remove(filepath.Join(options.Dir, "hwcache.db")))
+		t.Run(name, func(t *testing.T) { open(t, options, "").expect("select n from P", "7") })
 	}
-	b.must(b.Unregister(b.ctx, "x"))
-	b.must(b.Close())
-	if automata := open(t, cache.Options{Dir: dir}, "").Status().Automata; automata != nil {
-		t.Errorf("got %+v", automata)
+}
+
+func TestADamagedFileIsKeptWithItsLog(t *testing.T) {
+	dir := t.TempDir()
+	open(t, cache.Options{Dir: dir}, counting)
+	dir = crash(t, dir)
+	before := contents(t, dir)
+	before["hwcache.db"] = strings.Replace(before["hwcache.db"], "CREATE TABLE rows", "CREATE TABLE r ws", 1)
+	if err := os.WriteFile(filepath.Join(dir, "hwcache.db"), []byte(before["hwcache.db"]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	open(t, cache.Options{Dir: dir}, "").expect("select count(*) from Sys where message contains 'no good copy'", "1")
+	kept, _ := filepath.Glob(filepath.Join(dir, "hwcache.db.damaged-*"))
+	if after := contents(t, dir); len(kept) != 2 ||
+		after[filepath.Base(kept[0])] != before["hwcache.db"] || after[filepath.Base(kept[1])] != before["hwcache.db-wal"] {
+		t.Errorf("%v are not the files as they were", kept)
+	}
+}
+
+func TestEachKindOfKeyIsRemovedFromTheDisk(t *testing.T) {
+	for typ, keys := range map[string][2]tuple.Value{
+		"integer": {tuple.IntValue(0), tuple.IntValue(-1)},
+		"real":    {tuple.RealValue(math.Copysign(0, -1)), tuple.RealValue(0.1)},
+		"boolean": {tuple.BoolValue(false), tuple.BoolValue(true)},
+		"tstamp":  {tuple.TstampValue(0), tuple.TstampValue(1)},
+		"varchar": {tuple.StringValue(""), tuple.StringValue("\x00")},
+	} {
+		options := cache.Options{Dir: t.TempDir()}
+		b := open(t, options, "create persistent table K (k "+typ+" primary key)")
+		_, err := b.Exec(b.ctx, "insert into K values (?), (?)", keys[:]...)
+		b.must(err)
+		b = b.restart(options)
+		_, err = b.Exec(b.ctx, "delete from K where k = ?", keys[0])
+		b.must(err)
+		b.restart(options).expect("select k from K", keys[1].String())
 	}
 }

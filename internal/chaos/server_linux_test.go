@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	binary   = flag.String("binary", "", "the hwcache to test; by default one is built")
+	binary   = flag.String("binary", "", "the hwcache to test, such as one built with -race; by default one is built")
 	building sync.Mutex
 	builtIn  string // a folder to remove
 )
@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// hwcache returns the binary, which is built once for all the tests.
 func hwcache(t *testing.T) string {
 	building.Lock()
 	defer building.Unlock()
@@ -38,7 +39,7 @@ func hwcache(t *testing.T) string {
 		var err error
 		builtIn, err = os.MkdirTemp("", "chaos")
 		must(t, err)
-		must(t, run(testenv.Program(t, "go"), "build", "-C", testenv.Checkout(t), "-o", builtIn, "./cmd/hwcache"))
+		must(t, os.Rename(testenv.Binary(t), filepath.Join(builtIn, "hwcache")))
 		*binary = filepath.Join(builtIn, "hwcache")
 	}
 	return *binary
@@ -70,7 +71,7 @@ func dial(ctx context.Context, folder string) (*clients.Client, error) {
 func startServer(t *testing.T, folder string, args ...string) *server {
 	t.Helper()
 	s := &server{t: t, logFile: filepath.Join(t.TempDir(), "log")}
-	s.command = exec.Command(hwcache(t), append([]string{"serve", "--data", folder, "--listen", "off", "--http", "off"}, args...)...)
+	s.command = exec.Command(hwcache(t), append([]string{"serve", "--data", folder, "--config", "off", "--listen", "off", "--http", "off"}, args...)...)
 	log, err := os.Create(s.logFile)
 	must(t, err)
 	defer log.Close()

@@ -67,7 +67,7 @@ func (d draft) publish() error {
 		d.discard()
 		return err
 	}
-	return syncFolder(filepath.Dir(d.path))
+	return syncPath(filepath.Dir(d.path))
 }
 
 // replaceFile has fill write an empty file, and then puts that at path, whole or not at all.
@@ -79,21 +79,21 @@ func replaceFile(path string, fill func(partial string) error) error {
 	return d.publish()
 }
 
-func syncFolder(path string) error {
-	dir, err := os.Open(path)
+func syncPath(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	if err = dir.Sync(); errors.Is(err, syscall.EINVAL) { // some network file systems have no such thing
+	if err = file.Sync(); errors.Is(err, syscall.EINVAL) { // some network file systems cannot sync a folder
 		err = nil
 	}
-	return errors.Join(err, dir.Close())
+	return errors.Join(err, file.Close())
 }
 
 // syncParents makes a new folder's own name last. A parent that cannot be synced is not a new one.
 func syncParents(dir string) {
 	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		_ = syncFolder(parent)
+		_ = syncPath(parent)
 	}
 }
 
@@ -113,7 +113,7 @@ func setAside(path, why string) (string, error) {
 	if !exists(kept) {
 		kept = ""
 	}
-	return kept, syncFolder(filepath.Dir(path))
+	return kept, syncPath(filepath.Dir(path))
 }
 
 // giveToOwnerOf hands files that root has made to the owner of their folder, whose server must open them.

@@ -82,6 +82,8 @@ func openLive(path, schema string) (*sql.DB, error) {
 			return nil, err
 		}
 	}
+	// A killed process may have written a commit and not synced it. What is read now must not go with the power.
+	_ = syncPath(path + logSuffix)
 	db := live.open(path)
 	if err := checkFormat(db); err != nil {
 		return nil, errors.Join(err, db.Close())
