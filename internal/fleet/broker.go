@@ -90,6 +90,12 @@ func (b *broker) note(err error) {
 	}
 }
 
+func (b *broker) lastDenial() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.denial
+}
+
 // unreachable needs b.mu.
 func (b *broker) unreachable() error {
 	return fmt.Errorf("no connection to the broker: %w", cmp.Or(b.trouble, nats.ErrNoServers))

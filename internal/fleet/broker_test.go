@@ -38,6 +38,15 @@ func TestAStreamThatWouldDropUnreadRowsIsRefused(t *testing.T) {
 	site.awaitLink("export Flows", "lag, problem", "5 the stream hwcache has the retention policy Interest, and needs Limits")
 }
 
+func TestReplicasNeedABrokerThatOrdersRivalWrites(t *testing.T) {
+	for version, admitted := range map[string]bool{"2.9.25": false, "2.10.18": false, "2.10.19": true, "2.11.0-RC.1": true, "3.0.0": true} {
+		one, three := checkStream(&jetstream.StreamConfig{Replicas: 1}, version), checkStream(&jetstream.StreamConfig{Replicas: 3}, version)
+		if one != nil || (three == nil) != admitted {
+			t.Errorf("%s: with one replica %v; with three %v", version, one, three)
+		}
+	}
+}
+
 func TestAFullStreamMakesRowsWait(t *testing.T) {
 	w := newWorld(t, "")
 	js := w.createStream(w.broker.URL, jetstream.StreamConfig{MaxMsgs: 1, Discard: jetstream.DiscardNew, AllowDirect: true})
@@ -95,6 +104,7 @@ func TestKillingTheLeaderOfAClusterChangesNoResult(t *testing.T) {
 	}
 	w.broker = &fleetlab.Broker{URL: strings.Join(urls, ",")}
 	js := w.createStream(w.broker.URL, jetstream.StreamConfig{Replicas: 3})
+	w.Check(checkStream(&jetstream.StreamConfig{Replicas: 3}, js.Conn().ConnectedServerVersion()))
 	awaitLeader := func() (leader string) {
 		w.Await("2 followers are current", func() string {
 			stream, err := js.Stream(t.Context(), fleetName)

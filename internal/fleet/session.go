@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -50,12 +51,13 @@ func (s *session) explain(err error) error {
 	if errors.Is(err, nats.ErrNoResponders) {
 		return fmt.Errorf("%w; was the broker started with -js?", err)
 	}
-	s.broker.mu.Lock()
-	defer s.broker.mu.Unlock()
-	if errors.Is(err, context.DeadlineExceeded) && s.broker.denial != nil {
-		return fmt.Errorf("the broker did not answer, and last refused this: %w", s.broker.denial)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return err
 	}
-	return err
+	if denial := s.broker.lastDenial(); denial != nil {
+		return fmt.Errorf("the broker did not answer, and last refused this: %w", denial)
+	}
+	return errors.New("the broker did not answer in time")
 }
 
 // findStream, like the two below, leaves alone what an operator has made with other settings.
@@ -66,9 +68,21 @@ func (s *session) findStream() (err error) {
 	if err != nil {
 		return err
 	}
+	return checkStream(s.settings(), s.js.Conn().ConnectedServerVersion())
+}
+
+// checkStream refuses a stream that would lose or double rows without a word.
+func checkStream(settings *jetstream.StreamConfig, serverVersion string) error {
 	// Under the other policies the broker acknowledges a message, and drops it if nobody is reading.
-	if policy := s.settings().Retention; policy != jetstream.LimitsPolicy {
-		return fmt.Errorf("the stream %s has the retention policy %s, and needs %s", fleetName, policy, jetstream.LimitsPolicy)
+	if settings.Retention != jetstream.LimitsPolicy {
+		return fmt.Errorf("the stream %s has the retention policy %s, and needs %s", fleetName, settings.Retention, jetstream.LimitsPolicy)
+	}
+	// Early 2.9 clusters test a write's condition only before they replicate it, so two
+	// rivals both succeed. Until 2.10.19, refused writes could put replicas out of step.
+	version := make([]int, 3)
+	_, unknown := fmt.Sscanf(serverVersion, "%d.%d.%d", &version[0], &version[1], &version[2])
+	if settings.Replicas > 1 && unknown == nil && slices.Compare(version, []int{2, 10, 19}) < 0 {
+		return fmt.Errorf("a stream with replicas needs nats-server 2.10.19 or later, since %s can store a message twice", serverVersion)
 	}
 	return nil
 }

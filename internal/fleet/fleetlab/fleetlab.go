@@ -170,7 +170,7 @@ type Server struct {
 func (l *Lab) Serve(program string, flags ...string) *Server {
 	l.Helper()
 	folder := l.TempDir()
-	command := slices.Concat([]string{program, "serve", "--data", folder, "--listen", "off", "--http", "off"}, flags)
+	command := slices.Concat([]string{program, "serve", "--data", folder, "--config", "off", "--listen", "off", "--http", "off"}, flags)
 	s := &Server{Process: l.Start("(?m)^ready$", nil, command...)}
 	var err error
 	s.Client, err = clients.Dial(context.Background(), filepath.Join(folder, "hwcache.sock"), clients.Options{})
