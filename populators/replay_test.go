@@ -124,35 +124,50 @@ func TestReplaysAreIdentical(t *testing.T) {
 	expectLines(t, "the second run", runs[1], runs[0]...)
 }
 
-// FuzzReplay checks that no file upsets the populators, and that each frame is counted exactly once.
+// FuzzReplay checks that no file upsets the populators, that each frame is counted
+// exactly once, and that reading names changes no count.
 func FuzzReplay(f *testing.F) {
 	client, message := quicTwo, craft.ClientHello("quic.example", [32]byte{1}, 0)
 	_, response := craft.DNS(1, "example.org", 60, netip.MustParseAddr("192.0.2.1"))
 	resolver, server := between("192.168.1.1:53", "192.168.1.2:5000"), between("192.168.1.1:67", "192.168.1.2:68")
+	resolver6 := between("[2001:db8::1]:53", "[2001:db8::2]:5000")
 	for _, frames := range [][][]byte{
 		segments(toWeb, get("/a"), "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n", hello("a.example")),
+		behindAHole(toWeb6, "ET / HTTP/1.1\r\n\r\n", get("/b")),
+		segments(resolver, string([]byte{0, byte(len(response))}), string(response)),
 		resolver.Fragments(resolver.UDP(response, 0), 1, 16),
+		resolver6.Fragments(resolver6.UDP(response, 0), 1, 32),
+		toWeb.Fragments(toWeb.TCP(craft.Segment{Flags: craft.ACK, Payload: []byte(get("/c"))}), 1, 48),
 		{toWeb6.UDP(client.initial("original", cryptoFrame(message, 0, len(message))), 0), toWeb6.NDP(136, make([]byte, 28))},
 		{server.UDP(craft.DHCP(craft.Ack, laptopMAC, toWeb.Src.Addr(), "x"), 0), craft.ARP(laptopMAC, toWeb.Src.Addr())},
+		{toWeb.UDP(exportV5(0, 6, 7), 0)},
+		{craft.RadioTap(-50, craft.WiFi(laptopMAC, gatewayMAC, false), true)},
 	} {
-		file := craft.PcapHeader(craft.LinkEthernet, 1<<16)
-		for _, frame := range frames {
-			file = craft.AppendRecord(file, noon, frame, len(frame))
+		link := craft.LinkEthernet
+		if frames[0][0] == 0 { // no MAC here starts so
+			link = craft.LinkRadioTap
+		}
+		file := craft.PcapHeader(link, 1<<16)
+		for i, frame := range frames {
+			file = craft.AppendRecord(file, noon.Add(time.Duration(i)*6*time.Second), frame, len(frame))
 		}
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		capture, err := populators.OpenCapture(bytes.NewReader(file))
-		if err != nil {
+		if _, err := populators.OpenCapture(bytes.NewReader(file)); err != nil {
 			return
 		}
-		sink := newTape(t, "Packets", "FlowStarts", "Neighbours")
-		s, _ := populators.Replay(t.Context(), sink, []*populators.Capture{capture}, populators.Options{})
+		all, private := newTape(t, "Packets", "FlowStarts", "Neighbours"), newTape(t)
+		s, _ := replayFiles(t, all, populators.Options{}, file)
 		counted := s.NotIP + s.Malformed + s.BadChecksum + s.UnknownLink
-		sink.each("Flows", "npkts", func(row []tuple.Value) { counted += row[0].Int() })
+		all.each("Flows", "npkts", func(row []tuple.Value) { counted += row[0].Int() })
 		if counted != s.Packets {
 			t.Errorf("counted %d of %d frames", counted, s.Packets)
 		}
+		const flows = "time proto saddr sport daddr dport npkts nbytes"
+		_, _ = replayFiles(t, private, populators.Options{NoBrowsing: true}, file)
+		expectLines(t, "Flows without names", private.rows("Flows", flows), all.rows("Flows", flows)...)
+		_, _ = replayFiles(t, newTape(t), populators.Options{NetFlow: true}, file)
 	})
 }
 

@@ -24,6 +24,9 @@ func (f sinkFunc) Insert(table string, rows *tuple.Batch) error {
 func FuzzAddressMessages(f *testing.F) {
 	mac, ip := craft.MAC{2, 0, 0, 0, 0, 0xab}, netip.MustParseAddr("192.168.1.2")
 	f.Add(craft.DHCP(craft.Ack, mac, ip, "laptop"))
+	overloaded := craft.DHCP(craft.Request, mac, ip, "")
+	copy(overloaded[108:], "\x0c\x06hidden\x35\x01\x05\xff")
+	f.Add(append(overloaded[:len(overloaded)-1], 52, 1, 3, 255))
 	f.Add(craft.ARP(mac, ip)[14:])
 	f.Add([]byte("\x88\x00\x00\x00\x20\x00\x00\x00\xfd\x00prefix-and-end\x02\x01\x02\x00\x00\x00\x00\x01"))
 	f.Fuzz(func(t *testing.T, message []byte) {
