@@ -116,23 +116,33 @@ func TestDoctorFindsKernelDrops(t *testing.T) {
 	examine(t, n.Router, doctorOf(data), `problem drops packets that the kernel dropped .* lan0: \d+\n .*--conntrack`)
 }
 
-func TestDoctorFindsStateInRAMAndAFullDisk(t *testing.T) {
-	t.Parallel()
-	host, data := testnet.NewHost(t), t.TempDir()
-	if err := syscall.Mount("tmpfs", data, "tmpfs", 0, "size=8m"); err != nil {
+// smallDisk returns a folder that has 8 MiB, in RAM.
+func smallDisk(t *testing.T) string {
+	folder := t.TempDir()
+	if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=8m"); err != nil {
 		testenv.Missing(t, "needs to mount a small file system: %v", err)
 	}
-	t.Cleanup(func() { _ = syscall.Unmount(data, syscall.MNT_DETACH) })
+	t.Cleanup(func() { _ = syscall.Unmount(folder, syscall.MNT_DETACH) })
+	return folder
+}
+
+func fillDisk(t *testing.T, folder string) (makeRoom func()) {
+	ballast := filepath.Join(folder, "ballast")
+	if os.WriteFile(ballast, make([]byte, 8<<20), 0o600) == nil {
+		t.Fatal("the disk did not fill")
+	}
+	return func() { os.Remove(ballast) }
+}
+
+func TestDoctorFindsStateInRAMAndAFullDisk(t *testing.T) {
+	t.Parallel()
+	host, data := testnet.NewHost(t), smallDisk(t)
 	startInHost(t, host, "serve", "--data", data)
 	if printed := examine(t, host, doctorOf(data), "problem storage .* is in RAM"); strings.Contains(printed, "full") {
 		t.Errorf("full too soon:\n%s", printed)
 	}
 	host.Run("hwcache", "query", "--server", data, "create persistenttable P (k varchar primary key)")
-	ballast := filepath.Join(data, "ballast")
-	if os.WriteFile(ballast, make([]byte, 8<<20), 0o600) == nil {
-		t.Fatal("the disk did not fill")
-	}
-	defer os.Remove(ballast)
+	defer fillDisk(t, data)()
 	_ = host.Start(exec.Command("hwcache", "query", "--server", data, "insert into P values ('"+strings.Repeat("x", 50_000)+"')")).Wait()
 	examine(t, host, doctorOf(data), "problem storage the disk of .* is full", "problem storage the server cannot save")
 }

@@ -197,6 +197,23 @@ func TestTheFirewallMatchesThroughARestart(t *testing.T) {
 	}
 }
 
+func TestARouterBootsOnAFullDisk(t *testing.T) {
+	r := newEnforcingRouter(t)
+	r.stop()
+	r.data = smallDisk(t)
+	r.start()
+	r.hwcache("device", "deny", r.mac)
+	r.stop()
+	r.Router.Run("nft", "delete table inet hwcache")
+	r.Router.IP("address add 192.168.78.1/24 dev " + testnet.LAN)
+
+	makeRoom := fillDisk(t, r.data)
+	r.start()
+	r.awaitBlocked(true)
+	makeRoom()
+	r.await("select kind from Networks where prefix = '192.168.78.0/24'", "lan")
+}
+
 func TestABlockFollowsTheDeviceAndNotItsAddress(t *testing.T) {
 	r := newEnforcingRouter(t)
 	r.hwcache("allowance", "set", r.mac, "100kB")

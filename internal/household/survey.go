@@ -2,6 +2,7 @@ package household
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,7 +83,14 @@ func (l layout) write(ctx context.Context, c *cache.Cache) error {
 }
 
 // Unsurvey removes what an earlier [Survey] wrote, for a server that is not the router.
-func Unsurvey(ctx context.Context, c *cache.Cache) error { return layout{}.write(ctx, c) }
+func Unsurvey(ctx context.Context, c *cache.Cache) error {
+	err := layout{}.write(ctx, c)
+	if errors.Is(err, cache.ErrStorage) {
+		c.Logger().Warn("Networks and Router keep the rows of an earlier run", "error", err)
+		return nil
+	}
+	return err
+}
 
 // mirror makes the rows of a table that name an interface, in their last column, equal to
 // want. It leaves the user's rows alone, and writes nothing if nothing has changed.

@@ -28,6 +28,7 @@ type surveyor struct {
 	layout   layout
 	reported map[netip.Addr]string // the MAC that each address was last reported with
 	repeated time.Time
+	failing  bool // the last look
 }
 
 // Survey fills Networks, Router and Neighbours from the kernel. lan names the interfaces
@@ -40,7 +41,8 @@ func Survey(ctx context.Context, c *cache.Cache, lan []string) (follow func(cont
 		return nil, fmt.Errorf("watch the network interfaces: %w", err)
 	}
 	s := &surveyor{cache: c, layout: layout{lan: lan}}
-	if err := s.look(ctx, true); err != nil {
+	// On a full disk the rows of the last run serve until there is room.
+	if err := s.look(ctx, true); err != nil && !errors.Is(err, cache.ErrStorage) {
 		return nil, errors.Join(err, notices.Close())
 	}
 	return func(ctx context.Context) error {
@@ -64,9 +66,9 @@ func (s *surveyor) follow(ctx context.Context, notices *netlink.Conn) {
 	}()
 	defer func() { notices.Close(); <-closed }()
 
-	for failing := false; ; {
+	for {
 		wait := repeatInterval
-		if failing {
+		if s.failing {
 			wait = time.Second
 		}
 		select {
@@ -75,17 +77,13 @@ func (s *surveyor) follow(ctx context.Context, notices *netlink.Conn) {
 		case <-ctx.Done():
 			return
 		}
-		withLinks := failing
+		withLinks := s.failing
 		select {
 		case <-linksChanged:
 			withLinks = true
 		default:
 		}
-		err := s.look(ctx, withLinks)
-		if err != nil && !failing && ctx.Err() == nil {
-			s.cache.Logger().Warn("cannot follow the router's subnets and neighbours; trying again", "error", err)
-		}
-		failing = err != nil
+		_ = s.look(ctx, withLinks) // which logs its failure
 		time.Sleep(surveyPause)
 	}
 }
@@ -99,13 +97,25 @@ func raise(flag chan<- struct{}) {
 
 func (s *surveyor) look(ctx context.Context, withLinks bool) (err error) {
 	if withLinks {
-		if s.layout.links, err = links.Read(); err != nil {
-			return fmt.Errorf("read the network interfaces: %w", err)
-		}
-		if err := s.layout.write(ctx, s.cache); err != nil {
-			return err
-		}
+		err = s.lookAtLinks(ctx)
 	}
+	if err = errors.Join(err, s.lookAtNeighbours(ctx)); err != nil && !s.failing && ctx.Err() == nil {
+		s.cache.Logger().Warn("cannot follow the router's subnets and neighbours", "error", err)
+	}
+	s.failing = err != nil
+	return err
+}
+
+func (s *surveyor) lookAtLinks(ctx context.Context) error {
+	all, err := links.Read()
+	if err != nil {
+		return fmt.Errorf("read the network interfaces: %w", err)
+	}
+	s.layout.links = all
+	return s.layout.write(ctx, s.cache)
+}
+
+func (s *surveyor) lookAtNeighbours(ctx context.Context) error {
 	all, err := links.Neighbours()
 	if err != nil {
 		return fmt.Errorf("read the neighbour table: %w", err)

@@ -1,5 +1,5 @@
-// Package doctor explains why a server's numbers are empty or low. It is what hwcache
-// doctor runs, and its Go API is not promised to stay. Start at [Examine].
+// Package doctor explains why a server's numbers are empty or low.
+// [Find] looks for the server, and [Examine] checks it.
 //
 // It only reads: the server's status and tables, and on Linux this machine's
 // interfaces, routes, firewall and disks.
@@ -64,6 +64,7 @@ func Examine(ctx context.Context, patient Patient, tell func(Finding)) {
 		e.checkClock()
 		e.checkWorkers()
 		e.checkSources(ctx)
+		e.checkLosses(ctx)
 		e.checkEnforcer(ctx)
 		e.checkNotifiers(ctx)
 	}
@@ -80,13 +81,4 @@ func (e *examination) note(check, advice, format string, args ...any) {
 
 func (e *examination) problem(check, advice, format string, args ...any) {
 	e.tell(Finding{Problem, check, fmt.Sprintf(format, args...), advice})
-}
-
-// size writes bytes for people to read.
-func size(bytes int64) string {
-	amount, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
-	for amount >= 1000 && len(units) > 1 {
-		amount, units = amount/1000, units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", amount, units[0])
 }

@@ -122,11 +122,12 @@ func TestAHouseholdWithNoSourceFirewallOrWebhook(t *testing.T) {
 	w.exec("insert into Flows values (6, '192.168.1.2', 1, '203.0.113.1', 443, 1, 1)")
 	w.expect()
 	w.exec("insert into Enforcer values ('firewall', 'failed', 'no nftables')",
-		"create persistenttable Notifiers (name varchar primary key, last_alert integer, lost integer, problem varchar)",
-		"insert into Notifiers values ('mqtt', 0, 3, ''), ('webhook', 0, 0, 'refused')")
+		"create persistenttable Notifiers (name varchar primary key, last_alert integer, lost integer, gaps integer, problem varchar)",
+		"insert into Notifiers values ('mqtt', 0, 3, 0, ''), ('webhook', 0, 0, 0, 'refused')")
 	w.expect("firewall: nothing is being enforced: no nftables", "alerts: webhook cannot deliver: refused")
 	w.expectNote("alerts: mqtt has lost alerts (3)")
-	w.exec("update Enforcer set mode = 'dry-run'")
+	w.exec("update Notifiers set lost = 0, gaps = 1", "update Enforcer set mode = 'dry-run'")
+	w.expectNote("alerts: mqtt may have lost sends in a crash")
 	w.expectNote("firewall: allowances are counted, but not enforced")
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hwcache/hwcache/internal/clients/firewall"
 	"github.com/hwcache/hwcache/internal/links"
+	"github.com/hwcache/hwcache/internal/units"
 )
 
 // Network names this process's network namespace.
@@ -31,10 +32,10 @@ func (e *examination) checkFolder() {
 			"%s is in RAM, so a reboot loses every allowance, count and name", e.Folder)
 	}
 	if full {
-		e.problem("storage", "Make room, or give --data a folder on another disk.", "the disk of %s is full: %s is free", e.Folder, size(free))
+		e.problem("storage", "Make room, or give --data a folder on another disk.", "the disk of %s is full: %s is free", e.Folder, units.FormatSize(free))
 	}
 	if !inRAM && !full {
-		e.ok("storage", "%s, with %s free", e.Folder, size(free))
+		e.ok("storage", "%s, with %s free", e.Folder, units.FormatSize(free))
 	}
 }
 

@@ -97,7 +97,6 @@ func (e *examination) checkWorkers() {
 	}
 }
 
-// checkSources also passes on what the populators have logged of their losses.
 func (e *examination) checkSources(ctx context.Context) {
 	const addSource = "To count a network's traffic, start the server with --interface and the name of the LAN interface."
 	flows, _ := e.table("Flows")
@@ -117,7 +116,10 @@ func (e *examination) checkSources(ctx context.Context) {
 	default:
 		e.note("source", addSource, "nothing has written to Flows")
 	}
+}
 
+// checkLosses passes on what the populators have logged.
+func (e *examination) checkLosses(ctx context.Context) {
 	for _, loss := range []struct{ check, words, advice string }{
 		{"drops", "packets that the kernel dropped", "Give the server more processor time, or add --conntrack, whose cost does not grow with the line's speed."},
 		{"conntrack", "connections not counted because", "Keep net.netfilter.nf_conntrack_acct=1 in /etc/sysctl.conf, so that it is on from the start."},
@@ -146,13 +148,15 @@ func (e *examination) checkEnforcer(ctx context.Context) {
 }
 
 func (e *examination) checkNotifiers(ctx context.Context) {
-	for _, row := range e.ask(ctx, "alerts", "Notifiers", "select name, lost, problem from Notifiers order by name") {
+	for _, row := range e.ask(ctx, "alerts", "Notifiers", "select name, lost, problem, gaps from Notifiers order by name") {
 		switch name, lost, problem := row[0].Text(), row[1].Int(), row[2].Text(); {
 		case problem != "":
 			e.problem("alerts", "Check --"+name+" and what it leads to. If you no longer use it, delete its row from Notifiers.",
 				"%s cannot deliver: %s", name, problem)
 		case lost > 0:
 			e.note("alerts", "The server's log says why.", "%s has lost alerts (%d)", name, lost)
+		case row[3].Int() > 0:
+			e.note("alerts", "", "%s may have lost sends in a crash (crashes: %d)", name, row[3].Int())
 		default:
 			e.ok("alerts", "%s has lost none", name)
 		}

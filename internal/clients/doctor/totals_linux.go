@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/links"
+	"github.com/hwcache/hwcache/internal/units"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -40,13 +41,13 @@ func (e *examination) checkTotals(ctx context.Context, all []links.Link) {
 	carried := growth(busiest)
 	if carried < leastTraffic {
 		e.note("totals", "Start a download on some device, and run doctor again.",
-			"%s carried %s in %v, too little to compare with what is counted", busiest.Name, size(carried), to.Sub(from))
+			"%s carried %s in %v, too little to compare with what is counted", busiest.Name, units.FormatSize(carried), to.Sub(from))
 		return
 	}
 	enough := carried / 100 * leastPercent
 	counted, err := e.awaitFlows(ctx, from, to, enough)
 	const format = "counted %s while %s carried %s, in %v"
-	switch args := []any{size(counted), busiest.Name, size(carried), to.Sub(from)}; {
+	switch args := []any{units.FormatSize(counted), busiest.Name, units.FormatSize(carried), to.Sub(from)}; {
 	case err != nil:
 		e.note("totals", "", "cannot read Flows: %v", err)
 	case counted >= enough:

@@ -49,6 +49,7 @@ type Enforcer struct {
 	firewall *firewall.Firewall // nil in a dry run
 
 	held     []restriction // as last logged
+	warned   string        // likewise
 	recorded condition     // as last written to the table Enforcer
 	gaps     []string      // as last found
 	gapsAt   time.Time
@@ -59,18 +60,22 @@ type condition struct{ mode, detail string }
 // Start makes the firewall match the tables, once. Call [Enforcer.Run] to keep it so.
 func Start(ctx context.Context, client *clients.Client, options Options) (*Enforcer, error) {
 	e := &Enforcer{client: client, lan: options.LAN, log: cmp.Or(options.Logger, slog.Default())}
-	last, err := client.Exec(ctx, "select mode from Enforcer where mode <> ?", tuple.StringValue(dryRun))
+	last, err := client.Exec(ctx, "select mode, detail from Enforcer where id = 'firewall'")
 	if err != nil {
 		return nil, err
+	}
+	if last.Rows.Len() > 0 {
+		e.recorded = condition{last.Rows.Text(0, 0), last.Rows.Text(0, 1)}
 	}
 	if !options.DryRun {
 		if e.firewall, err = firewall.Open(options.LAN...); err != nil {
 			return nil, err
 		}
-	} else if last.Rows.Len() > 0 {
+	} else if e.recorded.mode != "" && e.recorded.mode != dryRun {
 		e.log.Warn("the firewall keeps any blocks from when it was last enforced; 'hwcache firewall remove' lifts them")
 	}
-	if err := e.reconcile(ctx); err != nil {
+	// A full disk keeps only the table Enforcer from being written, which Run tries again.
+	if err := e.reconcile(ctx); err != nil && !errors.Is(err, clients.ErrStorage) {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
@@ -154,16 +159,18 @@ func (e *Enforcer) reconcile(ctx context.Context) error {
 	if e.firewall != nil {
 		rules, cut := fit(rules)
 		if err := e.firewall.Apply(rules); err != nil {
-			return errors.Join(err, e.record(ctx, condition{failed, err.Error()}, false))
+			_ = e.record(ctx, condition{failed, err.Error()}, false) // the next try fails anew, or has better news
+			return err
 		}
 		if time.Since(e.gapsAt) >= gapsInterval {
 			e.gaps, e.gapsAt = slices.Concat(offloading(e.firewall), unrouted(e.lan)), time.Now()
 		}
 		now = condition{enforcing, strings.TrimSpace(strings.Join(e.gaps, " ") + " " + cut)}
 	}
-	if now.detail != "" && now != e.recorded {
+	if now.detail != "" && now.detail != e.warned {
 		e.log.Warn(now.detail)
 	}
+	e.warned = now.detail
 	changed := !slices.Equal(restrictions, e.held)
 	e.announce(restrictions)
 	return e.record(ctx, now, changed)
