@@ -2,7 +2,6 @@ package cache
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/internal/bytecode"
@@ -20,7 +19,7 @@ type automaton struct {
 	machine *vm.Machine
 	replay  bool
 	locks   lockSet
-	hurried atomic.Bool // its successor is waiting, so it must not
+	hurried bool // it runs on a caller's goroutine, and so waits for no laggard
 
 	associations []*association
 	out          outbox
@@ -90,6 +89,8 @@ func (c *Cache) newAutomaton(spec AutomatonSpec, sealed *gapl.Program) (*automat
 }
 
 func (a *automaton) initialize() error {
+	a.hurried = true // the one that it replaces may be what lags
+	defer func() { a.hurried = false }()
 	fault := a.isolate(a.machine.Init)
 	if err := a.passOn(); fault == nil {
 		return err
@@ -167,7 +168,7 @@ func (a *automaton) passOn() error {
 	if err := a.sender.flush(); err != nil {
 		return err
 	}
-	return a.out.end(!a.hurried.Load())
+	return a.out.end(!a.hurried)
 }
 
 // skip counts a fault of a saved automaton, which goes on with the next event.

@@ -124,11 +124,12 @@ func (a *automaton) checkOutput() error {
 	return nil
 }
 
+// pause cannot tell what earlier events of the run made, but that was pauseBytes at most.
 func (a *automaton) pause(bytes int64) error {
 	a.paused = true
 	a.machine.Pause()
-	if limit := a.cache.options.AutomatonBytes; bytes > limit+pauseBytes {
-		return fmt.Errorf("one event has sent and published %d bytes, and the limit is %d", bytes-pauseBytes, limit)
+	if limit := a.cache.options.AutomatonBytes; bytes-pauseBytes > limit {
+		return fmt.Errorf("one event has sent and published at least %d bytes, and the limit is %d", bytes-pauseBytes, limit)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/internal/prompt"
@@ -28,12 +29,8 @@ type AutomatonSpec struct {
 
 	// OnSend gets the automaton's sends, in order; the slice and its values are
 	// valid only during the call. An error stops the automaton. If OnSend is nil,
-	// sends are kept in a ring, which [Cache.Subscribe] reads.
-	//
-	// The automaton waits for OnSend and OnFault, and writers for it; a panic in one
-	// stops it. They may select, and write to tables whose rows do not come back to
-	// it, except under Replay. They must not do what may wait for the automaton: create,
-	// alter, drop, register, unregister, stop, drain or close.
+	// sends are kept in a ring, which [Cache.Subscribe] reads. The package
+	// comment says what a callback may do.
 	OnSend func([]Send) error
 
 	// OnFault is told of each fault after initialization.
@@ -47,22 +44,27 @@ type Automaton struct{ worker *worker }
 func (a *Automaton) Name() string { return a.worker.name }
 
 // Stop ends the automaton for this run of the cache: a saved one stays on disk. Unlike
-// [Cache.Unregister], it cannot stop another that has since taken its name.
+// [Cache.Unregister], it cannot stop another that has since taken its name. It returns
+// once no callback runs, so a callback must not call it.
 func (a *Automaton) Stop() { a.worker.dismiss() }
 
 // Done returns a channel that is closed once the automaton has stopped.
 func (a *Automaton) Done() <-chan struct{} { return a.worker.done }
 
-// Err returns what stopped the automaton: nil if it runs, or was unregistered or replaced.
+// Err returns what stopped the automaton: a fault, the error of OnSend, or [ErrClosed].
+// It is nil if it runs, or was stopped, unregistered or replaced.
 func (a *Automaton) Err() error { return a.worker.err() }
 
 // Register compiles an automaton and runs its initialization. From then on it
 // handles each row that is inserted in its topics. If either step fails, Register
-// returns why, and any automaton that it was to replace carries on.
+// returns why, and any automaton that it was to replace carries on. That one
+// first handles the events that wait for it. ctx bounds only the start.
 func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, error) {
 	spec.Save = spec.Save || spec.Provided
-	if spec.Name != "" || spec.Save {
-		if err := checkName("saved automaton", spec.Name); err != nil {
+	if spec.Name == "" && spec.Save {
+		return nil, errors.New("a saved automaton needs a name")
+	} else if spec.Name != "" {
+		if err := checkName("an automaton", spec.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +83,7 @@ func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, e
 			return err
 		}
 		running, a.prompt = a.worker, prompt.Is(ctx)
-		return c.launch(a, spec)
+		return c.launch(ctx, a, spec)
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +92,7 @@ func (c *Cache) Register(ctx context.Context, spec AutomatonSpec) (*Automaton, e
 }
 
 // Unregister stops an automaton, and removes it from the disk if it was saved.
-// Events that wait for it are dropped.
+// Events that wait for it are dropped. If ctx ends while it is in a callback, it stops once that returns.
 func (c *Cache) Unregister(ctx context.Context, name string) error {
 	return c.controlled(ctx, func() error {
 		w := c.findWorker(automatonKind, name)
@@ -102,7 +104,6 @@ func (c *Cache) Unregister(ctx context.Context, name string) error {
 				return err
 			}
 		}
-		w.stop(errStopped)
-		return nil
+		return w.stopWithin(ctx, errStopped)
 	})
 }

@@ -46,7 +46,10 @@ func valueBytes(values []tuple.Value) int64 {
 }
 
 func (s *sender) flush() error {
-	if s.held || len(s.pending) == 0 {
+	if s.held {
+		return s.worker.cache.checkRound(s.bytes)
+	}
+	if len(s.pending) == 0 {
 		return nil
 	}
 	defer s.reset()

@@ -42,11 +42,12 @@ type Cache struct {
 	disk
 
 	mu       spin.Mutex
-	tables   map[string]*table // by name in lower case
+	tables   map[string]*table // by tableKey
 	keyed    []*table          // the persistent ones, by id; replaced, never changed
 	timer    *table
-	workers  []*worker // by id; replaced, never changed
+	workers  []*worker // in order of starting
 	failures []failure
+	feeds    []*Feed          // those that are open
 	shedding map[*table]int64 // rows shed since the last warning
 	lastID   uint64
 	order    uint64        // counts the events of all topics
@@ -89,6 +90,7 @@ func Open(options Options) (*Cache, error) {
 
 // Close stops every automaton and query, and saves what has changed. Events that
 // automata have not yet handled are dropped: call [Cache.Drain] first to prevent that.
+// It waits for callbacks that are running. Closing a cache again does nothing.
 func (c *Cache) Close() error {
 	c.end(ErrClosed)
 	c.control.lock()
@@ -116,6 +118,9 @@ func (c *Cache) Epoch() uint64 { return c.epoch }
 
 // Logger returns a logger that writes to [Options.Logger] and to the stream Sys.
 func (c *Cache) Logger() *slog.Logger { return c.log }
+
+// loading reports whether [Open] is bringing back a folder, which no limit may keep it from.
+func (c *Cache) loading() bool { return c.store != nil && !c.restored }
 
 // usable returns why a call cannot go on, if it cannot.
 func (c *Cache) usable(ctx context.Context) error {

@@ -12,11 +12,15 @@ import (
 
 const timerTopic = "Timer"
 
+// tableKey is what two spellings of a table's name have in common. Nothing may compare them in
+// another way: [strings.EqualFold] equates more, and would take one table for another.
+func tableKey(name string) string { return strings.ToLower(name) }
+
 // Table returns the definition of a table, found by its name in any case.
 func (c *Cache) Table(name string) (tuple.Table, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t := c.tables[strings.ToLower(name)]; t != nil {
+	if t := c.tables[tableKey(name)]; t != nil {
 		return t.Table, true
 	}
 	if t, ok := findStatusTable(name); ok {
@@ -38,7 +42,7 @@ func (c *Cache) tableNames() []string {
 		names = append(names, t.Name)
 	}
 	for _, definition := range standard.All() {
-		if c.tables[strings.ToLower(definition.Name)] == nil {
+		if c.tables[tableKey(definition.Name)] == nil {
 			names = append(names, definition.Name)
 		}
 	}
@@ -48,7 +52,7 @@ func (c *Cache) tableNames() []string {
 
 // lookup finds a table. A standard table comes into being here.
 func (c *Cache) lookup(name string) (*table, error) {
-	key := strings.ToLower(name)
+	key := tableKey(name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if t := c.tables[key]; t != nil {
@@ -67,7 +71,7 @@ func (c *Cache) lookup(name string) (*table, error) {
 func (c *Cache) inUse(name string) *table {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.tables[strings.ToLower(name)]
+	return c.tables[tableKey(name)]
 }
 
 // resolve finds the tables that something was compiled for.
@@ -92,7 +96,8 @@ func (c *Cache) resolve(definitions []tuple.Table) ([]*table, error) {
 
 // addTable needs c.mu, held since newTable so that c.keyed stays in order.
 func (c *Cache) addTable(t *table) {
-	c.tables[strings.ToLower(t.Name)] = t
+	c.tables[tableKey(t.Name)] = t
+	c.gatherFeeds(t)
 	if t.Persistent {
 		c.keyed = append(slices.Clip(c.keyed), t)
 	}
@@ -101,11 +106,11 @@ func (c *Cache) addTable(t *table) {
 
 // removeTable needs c.mu.
 func (c *Cache) removeTable(t *table) {
-	delete(c.tables, strings.ToLower(t.Name))
+	delete(c.tables, tableKey(t.Name))
 	c.keyed = without(c.keyed, t)
 	t.dropped.Store(true)
 	broadcast(&t.arrived)
-	c.catalogVersion.Add(1)
+	c.recent.expire(c.catalogVersion.Add(1))
 }
 
 func (c *Cache) persistentTables() lockSet {
@@ -114,13 +119,17 @@ func (c *Cache) persistentTables() lockSet {
 	return c.keyed
 }
 
-// remove takes an item out of a list, and reports whether it was there.
+
+// remove takes an item out of a list, and reports whether it was there. It looks
+// from the end, as what comes and goes is mostly recent, and Close goes backwards.
 func remove[T comparable](list *[]T, item T) bool {
-	i := slices.Index(*list, item)
-	if i >= 0 {
-		*list = slices.Delete(*list, i, i+1)
+	for i, other := range slices.Backward(*list) {
+		if other == item {
+			*list = slices.Delete(*list, i, i+1)
+			return true
+		}
 	}
-	return i >= 0
+	return false
 }
 
 // without returns a copy of list that lacks item, for a list that others may be reading.

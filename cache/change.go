@@ -56,6 +56,9 @@ func (c *Cache) applyChange(ctx context.Context, t *table, how insertion, plan p
 	defer t.mu.Unlock()
 	frozen := others.cut()
 	others.unlock()
+	if err := c.usable(ctx); err != nil { // the locks may have taken long
+		return 0, err
+	}
 
 	planned, err := plan(t.rows)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 )
 
 // A Clock tells a cache the time. It may be set, forward or back, while the cache runs.
+// Many goroutines call it at once, some with the cache locked, so it must be quick.
 type Clock interface {
 	// Now returns the time.
 	Now() time.Time
@@ -27,12 +28,12 @@ func (wallClock) Alarm(at time.Time) <-chan time.Time {
 type ManualClock struct {
 	mu    sync.Mutex
 	now   time.Time
-	moved chan time.Time // closed at the next move
+	moved chan time.Time // closed at the next move, if an alarm waits for that
 }
 
 // NewManualClock returns a clock that stands at now.
 func NewManualClock(now time.Time) *ManualClock {
-	return &ManualClock{now: now, moved: make(chan time.Time)}
+	return &ManualClock{now: now}
 }
 
 // Now implements [Clock].
@@ -46,12 +47,15 @@ func (c *ManualClock) Now() time.Time {
 func (c *ManualClock) Alarm(at time.Time) <-chan time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if at.After(c.now) {
-		return c.moved
+	if !at.After(c.now) {
+		due := make(chan time.Time)
+		close(due)
+		return due
 	}
-	due := make(chan time.Time)
-	close(due)
-	return due
+	if c.moved == nil {
+		c.moved = make(chan time.Time)
+	}
+	return c.moved
 }
 
 // Set moves the clock to now, which may be earlier.
@@ -59,9 +63,13 @@ func (c *ManualClock) Set(now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now = now
-	close(c.moved)
-	c.moved = make(chan time.Time)
+	broadcast(&c.moved)
 }
 
 // Add moves the clock by d.
-func (c *ManualClock) Add(d time.Duration) { c.Set(c.Now().Add(d)) }
+func (c *ManualClock) Add(d time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.now = c.now.Add(d)
+	broadcast(&c.moved)
+}

@@ -17,7 +17,7 @@ type write struct {
 // stamps gives rows their times, which never go back within a table.
 type stamps struct {
 	// Rows keep their own times if they lie from floor to ceiling. One that is
-	// too early takes the floor, and one that is too late takes next.
+	// too early takes the floor, and one that is too late, or has none, takes next.
 	own            bool
 	floor, ceiling tuple.Time
 	moved          int64 // rows that had a time and could not keep it
@@ -42,7 +42,7 @@ func (s *stamps) take(own, last tuple.Time) tuple.Time {
 		return max(s.next-1, last)
 	}
 	t := own
-	if own > s.ceiling {
+	if own == 0 || own > s.ceiling {
 		t = s.next
 	}
 	if t = max(t, s.floor, last); t != own && own != 0 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
@@ -57,9 +56,9 @@ func (c *Cache) findOrAdd(definition tuple.Table, producer *worker, options stre
 func (c *Cache) findOrAddInMemory(definition tuple.Table, producer *worker) (t *table, created bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t = c.tables[strings.ToLower(definition.Name)]
+	t = c.tables[tableKey(definition.Name)]
 	switch {
-	case t == nil && len(c.tables) >= maxTables:
+	case t == nil && len(c.tables) >= maxTables && !c.loading():
 		return nil, false, fmt.Errorf("there are %d tables already, which is the limit", len(c.tables))
 	case t == nil:
 		if builtin, ok := standard.Find(definition.Name); ok && sameColumns(builtin, definition) {

@@ -11,12 +11,18 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// reservedPrefix leaves later releases room for tables whose names no program has taken.
+const reservedPrefix = "hwcache."
+
 func checkDefinition(definition tuple.Table) error {
-	if err := cmp.Or(checkName("table", definition.Name), refuseStatusTable(definition.Name)); err != nil {
+	if err := cmp.Or(checkName("a table", definition.Name), refuseStatusTable(definition.Name)); err != nil {
 		return err
 	}
 	if strings.EqualFold(definition.Name, timerTopic) {
 		return errors.New("the name Timer belongs to a built-in topic")
+	}
+	if strings.HasPrefix(tableKey(definition.Name), reservedPrefix) {
+		return fmt.Errorf("names that start with %q are kept for the cache's own tables", reservedPrefix)
 	}
 	if definition.Schema == nil || definition.Schema.Len() == 0 {
 		return fmt.Errorf("%s needs at least one column", definition.Name)
@@ -33,12 +39,13 @@ func checkDefinition(definition tuple.Table) error {
 }
 
 func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
-	first, _ := definition.Schema.Index(column.Name)
+	err := checkColumnName(definition, i, column.Name)
+	if err == nil && column.Alias != "" {
+		err = checkColumnName(definition, i, column.Alias)
+	}
 	switch {
-	case strings.EqualFold(column.Name, "tstamp"), strings.EqualFold(column.Name, "timestamp"):
-		return fmt.Errorf("a column cannot be named %s: that is the time that every row has", column.Name)
-	case first != i:
-		return fmt.Errorf("%s has two columns named %s", definition.Name, column.Name)
+	case err != nil:
+		return err
 	case column.Type == tuple.Null || column.Type > tuple.String:
 		return fmt.Errorf("column %s has no type", column.Name)
 	case !column.Default.IsNull() && column.Default.Type() != column.Type:
@@ -48,16 +55,32 @@ func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
 	case definition.Persistent && i == 0 && !column.Default.IsNull():
 		return fmt.Errorf("the key, %s, cannot have a default", column.Name)
 	default:
-		return checkName("column", column.Name)
+		return nil
 	}
 }
 
-func checkName(kind, name string) error {
+func checkColumnName(definition tuple.Table, i int, name string) error {
+	first, _ := definition.Schema.Index(name)
+	switch {
+	case namesRowTime(name):
+		return fmt.Errorf("a column cannot be named %s: that is the time that every row has", name)
+	case first != i && name != "":
+		return fmt.Errorf("%s has two columns named %.255s", definition.Name, name)
+	default:
+		return checkName("a column", name)
+	}
+}
+
+func namesRowTime(name string) bool {
+	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
+}
+
+func checkName(what, name string) error {
 	switch {
 	case name == "":
-		return fmt.Errorf("a %s needs a name", kind)
+		return fmt.Errorf("%s needs a name", what)
 	case len(name) > maxNameBytes:
-		return fmt.Errorf("the name of a %s has %d bytes, and the limit is %d", kind, len(name), maxNameBytes)
+		return fmt.Errorf("the name of %s has %d bytes, and the limit is %d", what, len(name), maxNameBytes)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("the name %q is not printable text", name)
 	default:

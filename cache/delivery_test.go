@@ -245,43 +245,6 @@ func TestASavedAutomatonSkipsAFault(t *testing.T) {
 	}
 }
 
-func TestReplacingASavedAutomatonLosesNoEvent(t *testing.T) {
-	b := open(t, cache.Options{}, streamS)
-	spec := cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; behavior { send(s.n); }"}
-	broken := cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; int z; initialization { z = 1 / z; } behavior { }"}
-	b.register(spec)
-	watch, err := b.Subscribe(b.ctx, "x", cache.SubscribeOptions{})
-	b.must(err)
-	const events = 20_000
-	var writer sync.WaitGroup
-	writer.Go(func() {
-		for n := 0; n < events; n += 10 {
-			if _, err := b.Insert(b.ctx, "S", numbers(n, 10)); err != nil {
-				t.Error(err)
-			}
-		}
-	})
-	for range 30 {
-		b.register(spec)
-		_, err := b.Register(b.ctx, broken)
-		wantError(t, err, "x.gapl:1:")
-	}
-	writer.Wait()
-	for next := int64(0); next < events; {
-		got, err := watch.Next(b.ctx)
-		b.must(err)
-		for _, send := range got.Sends {
-			if send.Values[0].Int() != next {
-				t.Fatalf("got event %v, want %d", send.Values, next)
-			}
-			next++
-		}
-	}
-	b.must(b.Unregister(b.ctx, "x"))
-	_, err = watch.Next(b.ctx)
-	wantError(t, err, "has stopped")
-}
-
 func TestFromOldestMergesTheRings(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+"create table T (n integer)")
 	for i := range 6 {

@@ -28,20 +28,26 @@ func (c *Cache) awaitWorkers(ctx context.Context) error {
 	c.order++ // so that what is caused from now on is told apart
 	mark := c.order
 	early := func(cause uint64) bool { return cause != 0 && cause <= mark }
-	for clean := false; !clean; {
-		clean = true
+	busy := func(w *worker) bool { return early(w.oldest) || early(w.handling) }
+	for {
 		for _, t := range c.tables {
 			t.subscribers.release()
 		}
+		var awaited []*worker
 		for _, w := range c.workers {
-			finished := func() bool { return !early(w.oldest) && !early(w.handling) }
-			clean = clean && finished()
-			if err := c.await(ctx, finished); err != nil {
+			if busy(w) {
+				awaited = append(awaited, w)
+			}
+		}
+		if len(awaited) == 0 {
+			return nil
+		}
+		for _, w := range awaited {
+			if err := c.await(ctx, func() bool { return !busy(w) }); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
 }
 
 // await waits until ready, which it calls with c.mu held. The caller holds c.mu too.
@@ -72,7 +78,7 @@ func (c *Cache) sleepOn(ctx context.Context, signal <-chan struct{}) error {
 }
 
 // broadcast wakes whatever sleeps on *signal.
-func broadcast(signal *chan struct{}) {
+func broadcast[T any](signal *chan T) {
 	if *signal != nil {
 		close(*signal)
 		*signal = nil

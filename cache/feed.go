@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hwcache/hwcache/tuple"
@@ -24,7 +25,7 @@ type Feed struct {
 	cache  *Cache
 	ctx    context.Context
 	live   bool
-	tables []*table
+	tables []string // by tableKey, since one may be dropped and made again
 
 	// Guarded by Cache.mu.
 	progress tuple.Time
@@ -44,15 +45,29 @@ func (c *Cache) Feed(ctx context.Context, options FeedOptions) (*Feed, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.tables = append(f.tables, t)
+		f.tables = append(f.tables, tableKey(t.Name))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f.progress = c.readClock(0).Now
-	for _, t := range f.tables {
-		t.feeds = append(t.feeds, f)
-	}
+	c.feeds = append(c.feeds, f)
+	f.eachTable(c.gatherFeeds)
 	return f, nil
+}
+
+// gatherFeeds tells a table which feeds its windows wait for. It needs c.mu.
+func (c *Cache) gatherFeeds(t *table) {
+	key := tableKey(t.Name)
+	t.feeds = slices.DeleteFunc(slices.Clone(c.feeds), func(f *Feed) bool { return !slices.Contains(f.tables, key) })
+}
+
+// eachTable needs Cache.mu.
+func (f *Feed) eachTable(visit func(*table)) {
+	for _, key := range f.tables {
+		if t := f.cache.tables[key]; t != nil {
+			visit(t)
+		}
+	}
 }
 
 // Insert adds rows to a table. In a persistent table they replace those with their keys.
@@ -94,11 +109,11 @@ func (f *Feed) promise(t tuple.Time) {
 
 func (f *Feed) nudgeReaders() {
 	now := f.cache.readClock(0).Unused
-	for _, t := range f.tables {
+	f.eachTable(func(t *table) {
 		for _, in := range t.subscribers.all {
 			in.worker.nudge(now)
 		}
-	}
+	})
 }
 
 // Wants reports whether an automaton, a continuous query or a subscription reads a table.
@@ -109,9 +124,8 @@ func (f *Feed) Close() error {
 	c := f.cache
 	c.mu.Lock()
 	f.closed = true
-	for _, t := range f.tables {
-		t.feeds = without(t.feeds, f)
-	}
+	remove(&c.feeds, f)
+	f.eachTable(c.gatherFeeds)
 	f.nudgeReaders()
 	c.mu.Unlock()
 	if c.options.Replay {

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ type Function struct {
 	Params []tuple.Type
 	Result tuple.Type
 
-	// Call returns a value of the type Result, or NULL. An error fails the query.
+	// Call returns a value of the type Result, or NULL. An error or a panic fails the query.
 	// If an argument is NULL then so is the result, without a call.
 	//
 	// Many goroutines may call it at once. It must not keep args or use the cache.
@@ -49,7 +50,7 @@ type Aggregate struct {
 // keeps one for each group and slide, and merges them instead of reading rows again,
 // so the result should not depend on the order of the rows or on how they were divided.
 //
-// One goroutine at a time uses an accumulator. It must not use the cache.
+// One goroutine at a time uses an accumulator. It must not use the cache. A panic fails the query.
 type Accumulator interface {
 	// Add counts one row, of which no argument is NULL. It must not keep args, and
 	// should clone any text that it keeps. An error fails the query.
@@ -79,7 +80,10 @@ func newExtensions(options *Options) (e extensions, err error) {
 		if err := s.check(f.Call != nil, repeated); err != nil {
 			return e, fmt.Errorf("function %q: %w", f.Name, err)
 		}
-		scalar := function.Pure(s.name, s.result, func(args []tuple.Value) (tuple.Value, error) { return s.vet(f.Call(args)) }, s.params...)
+		scalar := function.Pure(s.name, s.result, func(args []tuple.Value) (_ tuple.Value, err error) {
+			defer s.contain(&err)
+			return s.vet(f.Call(args))
+		}, s.params...)
 		scalar.Volatile = f.Volatile
 		e.functions = append(e.functions, scalar)
 	}
@@ -90,7 +94,7 @@ func newExtensions(options *Options) (e extensions, err error) {
 		if err := s.check(a.New != nil, repeated); err != nil {
 			return e, fmt.Errorf("aggregate %q: %w", a.Name, err)
 		}
-		states := aggregate.Summaries(func() accumulator { return accumulator{a.New(), s} })
+		states := aggregate.Summaries(func() *accumulator { return s.newAccumulator(a.New) })
 		e.aggregates = append(e.aggregates, aggregate.Func{Name: s.name, Bind: func(args []aggregate.Arg) (aggregate.Bound, error) {
 			return aggregate.Bound{Params: s.params, Result: s.result, New: states}, s.accept(args)
 		}})
@@ -141,10 +145,54 @@ func (s *signature) vet(v tuple.Value, err error) (tuple.Value, error) {
 	return v, err
 }
 
-type accumulator struct {
-	Accumulator
-	signature *signature
+// contain, when deferred, turns a panic into an error. Else any client's query could end the program.
+func (s *signature) contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s panicked: %v", s.name, cause)
+	}
 }
 
-func (a accumulator) Merge(other accumulator)      { a.Accumulator.Merge(other.Accumulator) }
-func (a accumulator) Result() (tuple.Value, error) { return a.signature.vet(a.Accumulator.Result()) }
+// An accumulator keeps the panic of a method that cannot fail, for the next one that can.
+type accumulator struct {
+	state     Accumulator
+	signature *signature
+	broken    error
+}
+
+func (s *signature) newAccumulator(newState func() Accumulator) (a *accumulator) {
+	a = &accumulator{signature: s}
+	defer s.contain(&a.broken)
+	a.state = newState()
+	return a
+}
+
+func (a *accumulator) Add(args []tuple.Value) (err error) {
+	if a.broken != nil {
+		return a.broken
+	}
+	defer a.signature.contain(&err)
+	return a.state.Add(args)
+}
+
+func (a *accumulator) Merge(other *accumulator) {
+	if a.broken = cmp.Or(a.broken, other.broken); a.broken == nil {
+		defer a.signature.contain(&a.broken)
+		a.state.Merge(other.state)
+	}
+}
+
+func (a *accumulator) Result() (_ tuple.Value, err error) {
+	if a.broken != nil {
+		return tuple.Value{}, a.broken
+	}
+	defer a.signature.contain(&err)
+	return a.signature.vet(a.state.Result())
+}
+
+func (a *accumulator) Bytes() int64 {
+	if a.broken != nil {
+		return 0
+	}
+	defer a.signature.contain(&a.broken)
+	return a.state.Bytes()
+}

@@ -201,6 +201,22 @@ func (b *bench) table(name string) cache.TableStatus {
 	return all[i]
 }
 
+func inBothModes(t *testing.T, test func(*testing.T, cache.Options)) {
+	t.Run("wall", func(t *testing.T) { test(t, cache.Options{}) })
+	t.Run("replay", func(t *testing.T) { test(t, cache.Options{Replay: true}) })
+}
+
+func second[T any](_ T, err error) error { return err }
+
+func discard(*tuple.Batch) error { return nil }
+
+func (b *bench) prepare(text string) *cache.Statement {
+	b.t.Helper()
+	statement, err := b.Prepare(text)
+	b.must(err)
+	return statement
+}
+
 func wantError(t testing.TB, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

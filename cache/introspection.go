@@ -69,7 +69,8 @@ func newStatusTable[T any](name string, things func(*Status) []T, cells func(T) 
 }
 
 func findStatusTable(name string) (statusTable, bool) {
-	i := slices.IndexFunc(statusTables, func(t statusTable) bool { return strings.EqualFold(t.Name, name) })
+	key := tableKey(name)
+	i := slices.IndexFunc(statusTables, func(t statusTable) bool { return t.Name == key })
 	if i < 0 {
 		return statusTable{}, false
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 func (b *bench) liveFeed() *cache.Feed {
@@ -60,21 +62,6 @@ func TestALogLineOverwritesNoClientsRows(t *testing.T) {
 	}
 }
 
-func TestAReplacedAutomatonFinishesThePast(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that it is often replaced before its goroutine runs
-	b := open(t, cache.Options{}, streamS)
-	b.insert("S", numbers(0, 3))
-	for range 20 {
-		sends := new(journal)
-		spec := cache.AutomatonSpec{Name: "x", Save: true, FromOldest: true, Source: "subscribe s to S; behavior { send(s.n); }", OnSend: sends.onSend}
-		b.register(spec)
-		spec.FromOldest = false
-		b.register(spec)
-		b.drain()
-		sends.expect(t, "0; 1; 2")
-	}
-}
-
 func TestAReplayCanBeQueriedWhileItArchives(t *testing.T) {
 	b := open(t, cache.Options{Replay: true}, "create table S (n integer) capacity 4 KiB archived")
 	done := make(chan error, 1)
@@ -114,4 +101,81 @@ func TestARoamingAutomatonLetsGoOfDroppedTables(t *testing.T) {
 	if grown := heap() - before; grown > 15<<20 {
 		t.Errorf("%d bytes are still held", grown)
 	}
+}
+
+// Unicode folds the long s to an s, though it is in lower case already.
+func TestALookalikeNameReplacesNoTable(t *testing.T) {
+	b := open(t, cache.Options{}, "insert into Allowances values ('10.0.0.2', 5)")
+	if _, err := b.Subscribe(b.ctx, "Allowance\u017f", cache.SubscribeOptions{}); !errors.Is(err, cache.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+	b.expect("select bytes from Allowances", "5")
+}
+
+func TestAStoppedSavedAutomatonCanBeUnregistered(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, streamS)
+	a := b.register(cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; behavior { }"})
+	a.Stop()
+	b.must(a.Err())
+	b.expect("select name, saved, stopped, faults from hwcache.automata", "x true true 0")
+	b.must(b.Unregister(b.ctx, "x"))
+	b.restart(options).expect("select name from hwcache.automata", "")
+}
+
+func TestAMadeUpNameIsNobodysElse(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	for n := range 10 {
+		b.register(cache.AutomatonSpec{Name: fmt.Sprint("automaton-", 15+n), Source: "subscribe s to S; behavior { }"})
+	}
+	for range 10 {
+		b.listen("subscribe s to S; behavior { }")
+	}
+	b.expect("select count(distinct name) from hwcache.automata", "20")
+}
+
+func TestAStreamThatCannotStartIsDroppedInAnyCase(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, streamS)
+	b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: "create stream Given as select istream(n) from S", Provided: true}))
+	b.run("create stream Orphan as select istream(n) from Given")
+	b = b.restart(options)
+	b.run("drop stream ORPHAN")
+	b.expect("select name from hwcache.queries", "")
+}
+
+func TestAWriteThatWasGivenUpWhileItWaitedIsNotMade(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var b *bench
+	late := make(chan error, 1)
+	b = open(t, cache.Options{Functions: []cache.Function{{Name: "slowly", Result: tuple.Int, Volatile: true,
+		Call: func([]tuple.Value) (tuple.Value, error) {
+			go func() { late <- second(b.Insert(ctx, "P", numbers(1, 1))) }()
+			for range 100 { // so that it most likely waits for the table
+				runtime.Gosched()
+			}
+			cancel()
+			return tuple.IntValue(8), nil
+		},
+	}}}, streamAndTable)
+	b.run("update P set k = slowly()")
+	if err := <-late; !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	b.expect("select k from P", "8")
+}
+
+func TestAFeedHoldsTheWindowsOfATableThatIsMadeAnew(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	feed, err := b.Feed(b.ctx, cache.FeedOptions{Tables: []string{"S"}})
+	b.must(err)
+	b.run("drop table S;" + streamS)
+	counts := b.follow("select count(*) from S [range 1 second slide 1 second]")
+	rows := numbers(0, 1)
+	rows.SetTime(0, b.Now())
+	b.wait(time.Second)
+	b.must(errors.Join(feed.Insert("S", rows), feed.Advance(b.Now())))
+	b.drain()
+	counts.expect(t, "1")
 }

@@ -43,6 +43,8 @@ const (
 	maxPrintedBytes = 1 << 20
 	// This many events in a row, published whole, go to their target without being staged.
 	minEchoRows = 256
+	// In a replay nothing waits, and this many times Options.AutomatonBytes may pile up in one round.
+	roundFactor = 16
 	// maxDescendants is how many events one outside event may cause in a circle of automata.
 	maxDescendants = 1_000_000
 

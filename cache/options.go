@@ -51,7 +51,7 @@ type Options struct {
 	TableBytes     int64         // a persistent table refuses to grow past it; 256 MiB if zero
 	AutomatonBytes int64         // an automaton that holds more faults; 64 MiB if zero
 	QueryBytes     int64         // a query that holds more fails; 256 MiB if zero
-	QueryTimeout   time.Duration // a snapshot query that runs longer fails; 30 seconds if zero
+	QueryTimeout   time.Duration // a snapshot query that runs longer, not counting its emit, fails; 30 seconds if zero
 }
 
 func (o *Options) complete() error {

@@ -45,7 +45,7 @@ func (q *Query) Stop() { q.worker.dismiss() }
 // Done returns a channel that is closed once the query has ended.
 func (q *Query) Done() <-chan struct{} { return q.worker.done }
 
-// Err returns what ended the query: nil if it runs, was stopped, or its input was closed.
+// Err returns what ended the query, such as [ErrClosed]: nil if it runs, was stopped, or its input was closed.
 func (q *Query) Err() error { return q.worker.err() }
 
 // A query is the task of running a continuous query.
@@ -123,8 +123,7 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 
 func (q *query) launch() error {
 	if err := q.join(); err != nil {
-		q.end(stopReason{err})
-		q.detach()
+		q.abandon(err)
 		return err
 	}
 	q.start()

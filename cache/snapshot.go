@@ -3,7 +3,6 @@ package cache
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
@@ -17,7 +16,7 @@ type Snapshot struct{ tables frozenCatalog }
 type frozenCatalog struct {
 	epoch  uint64
 	now    tuple.Time
-	tables map[string]frozenTable // by name in lower case
+	tables map[string]frozenTable // by tableKey
 	status Status
 }
 
@@ -29,17 +28,17 @@ func (c *Cache) Snapshot() *Snapshot {
 	frozen := c.freeze(tables)
 	s := frozenCatalog{epoch: c.epoch, now: frozen.now, tables: map[string]frozenTable{}, status: c.Status()}
 	for _, definition := range standard.All() {
-		s.tables[strings.ToLower(definition.Name)] = frozenTable{table: &table{Table: definition}, unused: true}
+		s.tables[tableKey(definition.Name)] = frozenTable{table: &table{Table: definition}, unused: true}
 	}
 	for _, t := range frozen.tables {
-		s.tables[strings.ToLower(t.Name)] = t
+		s.tables[tableKey(t.Name)] = t
 	}
 	return &Snapshot{s}
 }
 
 // Table returns the definition that a table had, found by its name in any case.
 func (s *frozenCatalog) Table(name string) (tuple.Table, bool) {
-	if t, ok := s.tables[strings.ToLower(name)]; ok {
+	if t, ok := s.tables[tableKey(name)]; ok {
 		return t.Table, true
 	}
 	t, ok := findStatusTable(name)

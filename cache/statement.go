@@ -102,6 +102,12 @@ type statementCaches struct {
 	plain      sync.Pool               // of *plainStatement
 }
 
+// expire lets go of what was made for an earlier catalog, which may hold on to a dropped table.
+func (r *statementCaches) expire(version uint64) {
+	r.statements.Expire(version)
+	r.targets.Expire(version)
+}
+
 // parse is [Cache.Prepare] without the short cut for inserts of literals.
 func (c *Cache) parse(text string) (*Statement, error) {
 	version := c.catalogVersion.Load()

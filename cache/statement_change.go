@@ -128,8 +128,8 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 	view := c.freeze(without(tables, t))
 	view.status = c.statusFor(query.Tables())
 	written, err := c.changeTable(ctx, t, func(held *keyed.Table) (change, error) {
-		ctx, done := c.limitQuery(ctx)
-		defer done()
+		ctx, limit := c.limitTime(ctx)
+		defer limit.release()
 		var values []tuple.Value
 		err := query.Run(ctx, rc.candidates(c, view, params), params, func(matches *tuple.Batch) error {
 			for row := range matches.Len() {

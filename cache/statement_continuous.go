@@ -58,7 +58,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 		if columns[i] = query.Schema().Column(index); create.Columns != nil {
 			columns[i].Name = create.Columns[i].Text
 		}
-		if name := columns[i].Name; strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp") {
+		if name := columns[i].Name; namesRowTime(name) {
 			return s.errorf(create.Name.Pos, "the rows of %s have a %s of their own; leave that column out, or rename it with AS", create.Name.Text, name)
 		}
 	}

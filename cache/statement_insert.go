@@ -72,7 +72,7 @@ func (s *Statement) findColumns(t *table, names []ast.Name) ([]int, error) {
 	for _, name := range names {
 		i, ok := t.Schema.Index(name.Text)
 		switch {
-		case !ok && (name.Is("tstamp") || name.Is("timestamp")):
+		case !ok && namesRowTime(name.Text):
 			return nil, s.errorf(name.Pos, "%s cannot be set: the cache stamps each row with the time of writing", name.Text)
 		case !ok:
 			return nil, s.errorf(name.Pos, "%s has no column %s%s", t.Name, name.Text, diag.Suggest(name.Text, columnNames(t.Schema)))

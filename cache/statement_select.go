@@ -3,10 +3,8 @@ package cache
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
@@ -77,10 +75,11 @@ func (s *Statement) runNow(ctx context.Context, query *cql.Query, params []tuple
 	if err != nil {
 		return Result{}, s.placed(s.parsed.Pos, err)
 	}
-	ctx, done := s.cache.limitQuery(ctx)
-	defer done()
+	ctx, limit := s.cache.limitTime(ctx)
+	defer limit.release()
 	var refused error
 	err = query.Run(ctx, view, params, func(chunk *tuple.Batch) error {
+		defer limit.resume(limit.pause()) // a slow reader is no slow query
 		refused = emit(chunk)
 		return refused
 	})
@@ -88,27 +87,6 @@ func (s *Statement) runNow(ctx context.Context, query *cql.Query, params []tuple
 		return Result{}, cmp.Or(refused, s.placed(s.parsed.Pos, err))
 	}
 	return Result{Time: view.now, Warnings: view.warnings}, nil
-}
-
-// A timeoutError says that a query passed [Options.QueryTimeout].
-type timeoutError time.Duration
-
-func (e timeoutError) Error() string {
-	return fmt.Sprintf("the query ran for longer than the limit of %s", time.Duration(e))
-}
-
-func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
-
-// limitQuery returns a context that also ends when a query's time is up, or the cache closes.
-func (c *Cache) limitQuery(ctx context.Context) (_ context.Context, done func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	unwatch := context.AfterFunc(c.life, func() { cancel(ErrClosed) })
-	timer := time.AfterFunc(c.options.QueryTimeout, func() { cancel(timeoutError(c.options.QueryTimeout)) })
-	return ctx, func() {
-		timer.Stop()
-		unwatch()
-		cancel(nil)
-	}
 }
 
 // evaluate returns the values of expressions that read no row.

@@ -38,7 +38,7 @@ type WorkerStatus struct {
 	Name    string
 	Source  string   // its GAPL or CQL
 	Saved   bool     // it comes back after a restart
-	Stopped bool     // by LastFault
+	Stopped bool     // by LastFault or, if it is saved, by [Automaton.Stop]
 	Inputs  []string // the topics that it subscribes to
 	Reads   []string // the persistent tables that it only reads
 	Outputs []string // the tables that it writes

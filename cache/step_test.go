@@ -105,3 +105,11 @@ func TestALaggingQueryRunsTheSlidesBeforeAStep(t *testing.T) {
 	b.drain()
 	rows.expect(t, "1; 2; 3; 4")
 }
+
+func TestAFeedFollowsAStepInEveryTable(t *testing.T) {
+	b := open(t, cache.Options{}, streamS)
+	feed := b.liveFeed() // which names no table
+	b.wait(-day)
+	b.must(feed.Insert("S", numbers(0, 1)))
+	b.expect("select tstamp from S", b.Now().String())
+}

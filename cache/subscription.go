@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -66,27 +65,18 @@ func (c *Cache) Subscribe(ctx context.Context, name string, options SubscribeOpt
 }
 
 func (c *Cache) topic(name string) (*table, error) {
-	var names []string
-	automaton := false
-	for _, w := range c.currentWorkers() {
-		if w.kind != automatonKind {
-			continue
-		}
-		if w.name == name && w.sends != nil {
-			return w.sends, nil
-		}
-		automaton, names = automaton || w.name == name, append(names, w.name)
+	automaton := c.findWorker(automatonKind, name)
+	if automaton != nil && automaton.sends != nil {
+		return automaton.sends, nil
 	}
 	t, err := c.lookup(name)
 	switch {
-	case err == nil:
-		return t, nil
 	case !errors.Is(err, ErrNotFound):
-		return nil, err
-	case automaton:
+		return t, err
+	case automaton != nil:
 		return nil, fmt.Errorf("the automaton %s sends only to the client that registered it; save it to let others watch", name)
 	default:
-		return nil, notFound("table or automaton", name, append(names, c.TableNames()...))
+		return nil, notFound("table or automaton", name, append(c.workerNames(automatonKind), c.TableNames()...))
 	}
 }
 
@@ -117,7 +107,7 @@ func (c *Cache) subscribe(t *table, options SubscribeOptions) (*Subscription, he
 func (c *Cache) hasReaders(name string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := c.tables[strings.ToLower(name)]
+	t := c.tables[tableKey(name)]
 	return t != nil && (t.subscribers.any() || t.watchers > 0)
 }
 

@@ -75,9 +75,9 @@ func (c *Cache) rewind(step timeline.Step) {
 		t.subscribers.release()
 		t.ring.Rewind(step.From, step.To)
 		t.last = min(t.last, step.To)
-		for _, f := range t.feeds {
-			f.progress = min(f.progress, step.To)
-		}
+	}
+	for _, f := range c.feeds {
+		f.progress = min(f.progress, step.To)
 	}
 	rewindTable(c.timer)
 	for _, t := range c.tables {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/cache/internal/ring"
 	"github.com/hwcache/hwcache/internal/cql"
@@ -65,7 +64,7 @@ func (c *Cache) freeze(tables []*table) *queryView {
 func (s *queryView) Now() tuple.Time { return s.now }
 
 func (s *queryView) Scan(name string, span cql.Span, wanted []bool, visit func(*tuple.Batch) error) error {
-	i := slices.IndexFunc(s.tables, func(t frozenTable) bool { return strings.EqualFold(t.Name, name) })
+	i := slices.IndexFunc(s.tables, func(t frozenTable) bool { return t.Name == name || tableKey(t.Name) == tableKey(name) })
 	if i < 0 {
 		if t, ok := findStatusTable(name); ok && s.status != nil {
 			return t.scan(s.status, span, visit)

@@ -23,7 +23,6 @@ type task interface {
 // of its own, except under Replay, where the writer runs the workers in turn.
 type worker struct {
 	cache    *Cache
-	id       uint64
 	kind     string
 	name     string
 	source   string
@@ -62,6 +61,7 @@ type worker struct {
 	// Guarded by Cache.mu.
 	inbox
 	windows
+	handover
 	outputs   []*table // what it has written events to
 	faults    int64
 	lastFault string
@@ -83,27 +83,38 @@ func (c *Cache) newWorker(kind, name string, topics []*table, only *guard) *work
 func (c *Cache) currentWorkers() []*worker {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.workers
+	return slices.Clone(c.workers)
 }
 
 // attach subscribes the worker to its inputs. It needs c.mu.
 func (w *worker) attach() error {
 	c := w.cache
-	if len(c.workers) >= maxWorkers {
-		return fmt.Errorf("there are %d automata and queries already, which is the limit", len(c.workers))
+	if w.kind != archiveKind && len(c.workers) >= maxWorkers && c.countWorkers() >= maxWorkers {
+		return fmt.Errorf("there are %d automata and queries already, which is the limit", maxWorkers)
 	}
-	c.lastID++
-	w.id = c.lastID
-	if w.name == "" {
-		w.name = fmt.Sprintf("%s-%d", w.kind, w.id)
+	for w.name == "" { // an automaton is found by its name, and a user may have taken this one
+		c.lastID++
+		if name := fmt.Sprintf("%s-%d", w.kind, c.lastID); w.kind == queryKind || workerNamed(c.workers, w.kind, name) == nil {
+			w.name = name
+		}
 	}
 	for _, in := range w.inputs {
 		in.table.subscribers.add(in)
 		in.table.observed.Store(true)
 	}
-	c.workers = append(slices.Clip(c.workers), w)
+	c.workers = append(c.workers, w)
 	c.graphChanged()
 	return nil
+}
+
+// countWorkers leaves out archivers, and an automaton that is being replaced. It needs c.mu.
+func (c *Cache) countWorkers() (n int) {
+	for _, w := range c.workers {
+		if w.kind != archiveKind && w.successor == nil {
+			n++
+		}
+	}
+	return n
 }
 
 // start lets an attached worker handle its events.
@@ -114,23 +125,33 @@ func (w *worker) start() {
 }
 
 func (w *worker) run() {
-	for range w.wake {
+	defer w.retire()
+	for w.life.Err() == nil {
+		<-w.wake
 		for more := true; more && w.life.Err() == nil; {
 			more = w.catchUp()
-		}
-		if w.life.Err() != nil {
-			w.turn.Lock()
-			defer w.turn.Unlock()
-			w.detach()
-			return
 		}
 	}
 }
 
 func (c *Cache) findWorker(kind, name string) *worker {
-	workers := c.currentWorkers()
-	if i := slices.IndexFunc(workers, func(w *worker) bool { return w.kind == kind && w.name == name }); i >= 0 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return workerNamed(c.workers, kind, name)
+}
+
+func workerNamed(workers []*worker, kind, name string) *worker {
+	if i := slices.IndexFunc(workers, func(w *worker) bool { return w.name == name && w.kind == kind }); i >= 0 {
 		return workers[i]
 	}
 	return nil
+}
+
+func (c *Cache) workerNames(kind string) (names []string) {
+	for _, w := range c.currentWorkers() {
+		if w.kind == kind {
+			names = append(names, w.name)
+		}
+	}
+	return names
 }

@@ -39,15 +39,25 @@ func (w *worker) reaches(target *worker) bool {
 	return false
 }
 
+// mayWaitFor reports whether a laggard is sure to catch up without the worker's help. It needs Cache.mu.
+func (w *worker) mayWaitFor(laggard *worker) bool {
+	if next := w.successor; next != nil && (laggard == next || laggard.reaches(next)) {
+		return false // that one starts only once w has finished
+	}
+	return !laggard.reaches(w)
+}
+
 // waitForLaggards holds up a writer until t's subscribers have caught up. If the
 // writer is a worker, it does not wait for those that may be waiting for it. It needs c.mu.
 func (c *Cache) waitForLaggards(ctx context.Context, t *table, writer *worker) error {
-	if t.laggards == 0 || t.shedder != nil || c.options.Replay {
+	switch {
+	case t.laggards == 0:
 		return nil
+	case c.options.Replay:
+		return c.checkBacklogs(t, writer)
 	}
+	awaited := func(in *input) bool { return in.worker.lagging && (writer == nil || writer.mayWaitFor(in.worker)) }
 	return c.await(ctx, func() bool {
-		return t.laggards == 0 || t.shedder != nil || writer != nil && !slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
-			return in.worker.lagging && !in.worker.reaches(writer)
-		})
+		return t.laggards == 0 || t.shedder != nil || !slices.ContainsFunc(t.subscribers.all, awaited)
 	})
 }

@@ -32,9 +32,9 @@ func (w *worker) lend() {
 	more := true
 	if w.turn.TryLock() {
 		if a, ok := w.task.(*automaton); ok {
-			a.hurried.Store(true)
+			a.hurried = true
 			more = w.step()
-			a.hurried.Store(false)
+			a.hurried = false
 		}
 		w.turn.Unlock()
 	}

@@ -37,9 +37,17 @@ func (w *worker) step() (more bool) {
 
 // take empties the inbox, unless there is nothing to do. It needs Cache.mu.
 func (w *worker) take() (turn, bool) {
-	if w.oldest == 0 {
+	switch {
+	case w.oldest == 0:
 		return turn{}, false
+	case w.successor != nil:
+		return w.takeShare()
+	default:
+		return w.takeAll(), true
 	}
+}
+
+func (w *worker) takeAll() turn {
 	var watermark tuple.Time
 	if w.kind == queryKind {
 		watermark = w.takeWatermark()
@@ -51,7 +59,7 @@ func (w *worker) take() (turn, bool) {
 		w.setLagging(false)
 		broadcast(&w.cache.progress)
 	}
-	return t, true
+	return t
 }
 
 // play handles a whole turn, and reports whether another is due.

@@ -1,8 +1,11 @@
 // Package standard defines the tables that every cache knows by name.
+//
+// A later release may only append columns to one, each with a default: stored rows and
+// released programs leave them out. It may add a table, but nothing may bring that into
+// being unless the user asks for what fills it, since a script may have its own of that name.
 package standard
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hwcache/hwcache/tuple"
@@ -38,14 +41,18 @@ func All() []tuple.Table {
 	return []tuple.Table{Flows, Links, Urls, Dns, Packets, FlowStarts, Neighbours, UserEvents, Sys, Leases, Devices, Allowances, BWUsage}
 }
 
-// Find returns the standard table with the given name, in any case.
-func Find(name string) (tuple.Table, bool) {
-	all := All()
-	i := slices.IndexFunc(all, func(t tuple.Table) bool { return strings.EqualFold(t.Name, name) })
-	if i < 0 {
-		return tuple.Table{}, false
+var byName = func() map[string]tuple.Table {
+	tables := map[string]tuple.Table{}
+	for _, t := range All() {
+		tables[strings.ToLower(t.Name)] = t
 	}
-	return all[i], true
+	return tables
+}()
+
+// Find returns the standard table with the given name, in any case. It folds names as a cache's catalog does.
+func Find(name string) (tuple.Table, bool) {
+	t, ok := byName[strings.ToLower(name)]
+	return t, ok
 }
 
 func stream(name string, columns ...tuple.Column) tuple.Table {
