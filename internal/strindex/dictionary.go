@@ -29,16 +29,9 @@ func (d *Dictionary) Encode(rows *tuple.Batch, column int, codes []uint64) (coun
 	for row := range codes {
 		text := rows.Text(row, column)
 		n := len(text)
-		var head, tail uint64
-		switch {
-		case n > 16:
+		head, tail := ends(text)
+		if n > maxShort {
 			head = maphash.String(longSeed, text)
-		case n >= 8:
-			head, tail = load64(text), load64(text[n-8:])
-		case n >= 4:
-			head, tail = load32(text), load32(text[n-4:])
-		case n > 0:
-			head = loadShort(text)
 		}
 		for at := hashOf(head, tail, n) & mask; ; at = (at + 1) & mask {
 			number := uint(d.slots[at]) - 1
@@ -49,7 +42,7 @@ func (d *Dictionary) Encode(rows *tuple.Batch, column int, codes []uint64) (coun
 				break
 			}
 			e := &d.entries[number]
-			if e.head == head && e.tail == tail && e.length == uint32(n) && (n <= 16 || rows.Text(int(e.row), column) == text) {
+			if e.head == head && e.tail == tail && e.length == uint32(n) && (n <= maxShort || rows.Text(int(e.row), column) == text) {
 				codes[row] = uint64(number)
 				break
 			}

@@ -7,6 +7,7 @@
 package strindex
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
@@ -111,16 +112,9 @@ func (x *Index) Reset() {
 // probe returns the slot that holds key, or the empty one where it belongs.
 func (x *Index) probe(key string) (at, hash uint32) {
 	n := len(key)
-	var head, tail uint64
-	switch {
-	case n > 16:
+	head, tail := ends(key)
+	if n > maxShort {
 		head = maphash.String(longSeed, key)
-	case n >= 8:
-		head, tail = load64(key), load64(key[n-8:])
-	case n >= 4:
-		head, tail = load32(key), load32(key[n-4:])
-	case n > 0:
-		head = loadShort(key)
 	}
 	hash = hashOf(head, tail, n)
 
@@ -134,7 +128,7 @@ func (x *Index) probe(key string) (at, hash uint32) {
 			continue
 		}
 		// An address is usually two overlapping words, which are already loaded.
-		if other := x.keys[s.entry-1]; len(other) == n && n >= 8 && n <= 16 {
+		if other := x.keys[s.entry-1]; len(other) == n && n >= 8 && n <= maxShort {
 			if load64(other) == head && load64(other[n-8:]) == tail {
 				return at, hash
 			}
@@ -170,19 +164,21 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// loadShort returns all of a string of 1 to 3 bytes.
-func loadShort(s string) uint64 {
-	return uint64(s[0]) | uint64(s[len(s)/2])<<8 | uint64(s[len(s)-1])<<16
+// maxShort is the length of the longest key that its ends and its length tell from all others.
+const maxShort = 16
+
+// ends returns the bytes at both ends of a key, which may overlap. It must stay small enough to be inlined.
+func ends(key string) (head, tail uint64) {
+	b, n := []byte(key), len(key) // which copies nothing, as b is only read
+	switch {
+	case n >= 8:
+		return binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[n-8:])
+	case n >= 4:
+		return uint64(binary.LittleEndian.Uint32(b)), uint64(binary.LittleEndian.Uint32(b[n-4:]))
+	case n > 0:
+		return uint64(b[0]) | uint64(b[n>>1])<<8, uint64(b[n-1])
+	}
+	return
 }
 
-// The compiler turns each of these into one load.
-func load32(s string) uint64 {
-	_ = s[3]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24
-}
-
-func load64(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
+func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s)) }
