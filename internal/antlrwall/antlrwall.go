@@ -72,11 +72,7 @@ func (r *Reader[P]) Tokens() antlr.TokenStream { return r.tokens }
 // is a *diag.Error, and leaves the reader at the token that the error points to.
 func Parse[P Parser, T antlr.ParserRuleContext](r *Reader[P], rule func(P) T) (T, error) {
 	start := r.tokens.LT(1).GetTokenIndex()
-	// SLL prediction is much the faster, and any tree that it gives is right. Only its refusals need a second opinion.
-	tree, failed := attempt(r, rule, start, antlr.PredictionModeSLL)
-	if failed != nil && !failed.overLimit {
-		tree, failed = attempt(r, rule, start, antlr.PredictionModeLL)
-	}
+	tree, failed := attempt(r, rule)
 	if failed == nil {
 		return tree, nil
 	}
@@ -91,15 +87,14 @@ func Pos(token antlr.Token) diag.Pos {
 
 // A failure unwinds the parser as a panic: ANTLR has no other way to stop at once.
 type failure struct {
-	token     antlr.Token
-	message   string
-	overLimit bool
+	token   antlr.Token
+	message string
 }
 
-func attempt[P Parser, T antlr.ParserRuleContext](r *Reader[P], rule func(P) T, start, mode int) (_ T, failed *failure) {
-	r.tokens.Seek(start)
+func attempt[P Parser, T antlr.ParserRuleContext](r *Reader[P], rule func(P) T) (_ T, failed *failure) {
 	parser := r.language.NewParser(r.tokens)
-	parser.GetInterpreter().SetPredictionMode(mode)
+	// A grammar must make do with SLL prediction. Full LL takes exponential time over nested ambiguities, such as if and else.
+	parser.GetInterpreter().SetPredictionMode(antlr.PredictionModeSLL)
 	parser.SetErrorHandler(firstError{antlr.NewDefaultErrorStrategy()})
 	parser.RemoveErrorListeners()
 	parser.AddErrorListener(&explainer{phrases: r.language.Phrases, names: r.language.Names, hints: r.language.Hints})

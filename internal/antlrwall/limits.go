@@ -35,7 +35,7 @@ func (l *countingLexer) NextToken() antlr.Token {
 	switch l.tokens++; {
 	case l.tokens > l.maxTokens:
 		l.refused = token
-		panic(&failure{token, fmt.Sprintf("this is token %d, and the limit is %d", l.tokens, l.maxTokens), true})
+		panic(&failure{token, fmt.Sprintf("this is token %d, and the limit is %d", l.tokens, l.maxTokens)})
 	case l.depth > l.maxDepth:
 		l.refused = token
 		panic(tooDeep(token, l.maxDepth))
@@ -70,5 +70,5 @@ func checkHeight(rule antlr.ParserRuleContext, depth, limit int) {
 }
 
 func tooDeep(at antlr.Token, limit int) *failure {
-	return &failure{at, fmt.Sprintf("this is nested or chained %d levels deep, and the limit is %d", limit+1, limit), true}
+	return &failure{at, fmt.Sprintf("this is nested or chained %d levels deep, and the limit is %d", limit+1, limit)}
 }

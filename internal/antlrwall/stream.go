@@ -25,11 +25,15 @@ func (s *charStream) Consume() {
 	s.offset += size
 }
 
+// foreign stands for every character outside ASCII, which no rule may therefore name. ANTLR
+// remembers its decisions only for ASCII, and would simulate the whole lexer for each of the others.
+const foreign = 0x7f
+
 // LA returns the nth character ahead, counting from 1. A lexer never looks back.
 func (s *charStream) LA(n int) int {
 	for _, r := range s.source.Text[s.offset:] {
 		if n--; n == 0 {
-			return int(r)
+			return int(min(r, foreign))
 		}
 	}
 	return antlr.TokenEOF
