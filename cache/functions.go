@@ -17,7 +17,7 @@ import (
 // A Function adds a scalar function to CQL, through [Options.Functions].
 //
 // Its name matches in any case. A name may be given once for each list of
-// parameters, and goes before a built-in function that fits a call as well.
+// parameters. It hides all that is built in under that name, now or in a later release.
 type Function struct {
 	Name   string
 	Params []tuple.Type
@@ -36,7 +36,7 @@ type Function struct {
 
 // An Aggregate adds an aggregate function to CQL, through [Options.Aggregates].
 //
-// Its name matches in any case, and hides a built-in aggregate of that name.
+// Its name matches in any case, and hides all that is built in under that name.
 type Aggregate struct {
 	Name   string
 	Params []tuple.Type

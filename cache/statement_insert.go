@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql/ast"
-	"github.com/hwcache/hwcache/internal/cql/syntax"
+	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -134,7 +134,7 @@ func convertCell(value tuple.Value, column *tuple.Column, location *time.Locatio
 	if value.IsNull() && !column.Nullable {
 		return value, fmt.Errorf("column %s cannot be NULL", column.Name)
 	}
-	value, err := syntax.Convert(value, column.Type, location)
+	value, err := function.Convert(value, column.Type, location)
 	if err != nil {
 		return value, fmt.Errorf("column %s: %w", column.Name, err)
 	}

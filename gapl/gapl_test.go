@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -60,6 +61,7 @@ func TestLimits(t *testing.T) {
 		{"chain", func(n int) string { return behavior("1" + strings.Repeat("+1", n) + ";") }, 996, "the limit is 1000"},
 		{"signs", func(n int) string { return behavior(strings.Repeat("!", n) + "true;") }, 996, "the limit is 1000"},
 		{"else if", func(n int) string { return behavior(strings.Repeat("if (true) ; else ", n) + ";") }, 997, "the limit is 1000"},
+		{"blocks", func(n int) string { return behavior(strings.Repeat("{", n) + strings.Repeat("}", n)) }, 499, "the limit is 1000"},
 		{"pattern", func(n int) string { return behavior("matches('', '" + strings.Repeat("a", n) + "');") }, 16 << 10, "16385 bytes, and the limit is 16384"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -68,6 +70,36 @@ func TestLimits(t *testing.T) {
 				t.Errorf("over the limit: %v, want %q", err, test.want)
 			}
 		})
+	}
+}
+
+func TestNestingCostsLinearWork(t *testing.T) {
+	for _, shape := range [][4]string{
+		{"if (true) if (true) ; else ", "1;", "", ")"}, // full LL prediction never got to the end of this
+		{"if (true) ", ";", " else ;", "]"},
+		{"if (true) ", ";", " else ;", ""},
+		{"{ 1; 1; 1; 1; 1; 1; 1; 1; ", "", "}", ""},
+		{"abs(1 + ", "1", ")", ";"},
+		{"for (in in Sequence()) ", ";", "", ""},
+	} {
+		cost := func(n int) uint64 {
+			source := "subscribe e to Nums; behavior {" + strings.Repeat(shape[0], n) + shape[1] + strings.Repeat(shape[2], n) + shape[3] + "}"
+			return vmtest.Allocated(func() { _, _ = gapl.Compile("x.gapl", source, vmtest.Tables()) })
+		}
+		cost(3) // ANTLR learns the shape
+		if small, large := cost(50), cost(400); large > 12*small {
+			t.Errorf("%q: %d bytes for 50 levels, and %d for 400", shape, small, large)
+		}
+	}
+}
+
+func TestSpreadingWideEventsIsOnlyCounted(t *testing.T) {
+	wide := tuple.NewSchema(slices.Repeat([]tuple.Column{{Name: "n", Type: tuple.Int}}, 1000)...)
+	source := "subscribe e to Wide; behavior { publish('Wide'" + strings.Repeat(", e", 2000) + "); }"
+	var err error
+	bytes := vmtest.Allocated(func() { _, err = gapl.Compile("x.gapl", source, vmtest.Catalog{{Name: "Wide", Schema: wide}}) })
+	if !strings.Contains(fmt.Sprint(err), "the number of values is 2000000") || bytes > 32<<20 {
+		t.Errorf("allocated %d bytes, and got %.100v", bytes, err)
 	}
 }
 
@@ -150,7 +182,7 @@ func FuzzCompile(f *testing.F) {
 		program, err := gapl.Compile("x.gapl", source, vmtest.Tables())
 		if err == nil {
 			program.Listing()
-		} else if e, ok := errors.AsType[*gapl.SourceError](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n") || e.Column < 1 {
+		} else if e, ok := errors.AsType[*gapl.SourceError](err); !ok || e.Line < 1 || e.Line > 1+strings.Count(source, "\n")+strings.Count(source, "\r") || e.Column < 1 {
 			t.Fatalf("an error with no place: %v", err)
 		}
 	})

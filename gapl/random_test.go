@@ -1,10 +1,10 @@
 package gapl_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -61,71 +61,158 @@ var productions = map[string][]string{
 	"last": {";", "send(i, j, r, b, s, u, k, p, q); print(seqs); print(texts);"},
 }
 
+// loose is a grammar that gives any builtin arguments of about the right kinds, some of which are known
+// only when the program runs. The compiler refuses many of its programs, and most of the rest fault.
+var loose = map[string][]string{
+	"value": {"i", "e.i", "e.r", "e.s", "e.b", "e.t", "s", "x", "next(it)", "lookup(<map>, <key>)", "lookup(<map>, <key>, <value>)",
+		"winElement(<window>, <int>)", "seqElement(<seq>, <int>)", "lookup(m, k)", "lookup(m, k)"},
+	"int": {"0", "1", "i", "e.i", "<any>", "-(<int>)", "floor(<real>)", "(<int> / <int>)", "winSize(<window>)", "mapSize(<map>)",
+		"IP4Mask(<int>)", "tstampDiff(<time>, <time>)", "dayInWeek(<time>)", "yearIn(<time>)", "length(<string>)"},
+	"real": {"e.r", "<any>", "power(<real>, <real>)", "sqrt(<real>)", "float(<time>)", "stdDev(<window>)", "average(<window>)", "winMax(<window>)"},
+	"time": {"e.t", "<any>", "tstampDelta(<time>, <int>, <bool>)", "periodStart(<time>, 'month', <int>, '')", "periodEnd(<time>, 'week', <int>, 'UTC')",
+		"Timestamp(String(<int>, '/1/', <int>, ':0:0:0'))"},
+	"string": {"e.s", "s", "<any>", "currentTopic()", "String(<value>, <any>)", "lower(<string>)"},
+	"bool": {"e.b", "hasNext(it)", "hasEntry(<map>, <key>)", "<any>", "(<any> < <any>)", "(<any> == NULL)", "matches(<string>, <string>)",
+		"contains(<string>, <string>)", "inNetwork(String('10.0.0.', <int>), String('10.0.0.0/', <int>))", "(<bool> || <bool>)"},
+	"key":     {"k", "k", "e.s", "Identifier(<any>)"},
+	"any":     {"lookup(m, k)", "x", "next(it)", "seqElement(<seq>, 0)", "winElement(<window>, 0)", "lookup(<map>, <key>, <any>)", "max(<any>, <any>)", "-(<any>)"},
+	"map":     {"m", "m", "n"},
+	"window":  {"w", "v", "lookup(m, k)", "lookup(n, <key>, <window>)", "Window(<element>, <unit>, <int>)"},
+	"seq":     {"q", "lookup(m, k)", "next(it)", "winElement(<window>, 0)", "Sequence(<any>, <value>)", "lsqrf(<window>)", "mapMax(scores, 3)"},
+	"thing":   {"<value>", "<seq>", "<window>", "<any>"},
+	"element": {"int", "real", "string", "tstamp", "bool", "sequence"},
+	"unit":    {"ROWS", "SECS"},
+	"stmt": {"print(<thing>);", "m = Map(<element>);", "m = Map(window);", "n = Map(window);", "w = Window(<element>, <unit>, <int>);", "v = lookup(<map>, <key>);",
+		"q = Sequence(<value>, <any>);", "q = lookup(<map>, <key>);", "insert(<map>, <key>, <thing>);", "insert(m, k, <thing>);", "remove(<map>, <key>);",
+		"append(<window>, <thing>);", "append(<window>, <thing>, <time>);", "append(<seq>, <any>);", "append(lookup(m, k), <any>);", "frequent(m, <key>, <int>);",
+		"it = Iterator(<window>);", "it = Iterator(<map>);", "it = Iterator(scores);", "destroy(q);", "destroy(w);", "destroy(it);", "i = <int>;", "s = <string>;",
+		"k = Identifier(<any>);", "send(<thing>);", "send(<real>, <seq>, <any>, old);", "old = currentEvent();", "publish('Mixed', old);", "publish(<string>, <seq>);",
+		"insert(scores, k, Sequence(<int>, <string>, <any>, <real>));", "if (<bool>) <stmt> else <stmt>", "for (x in <window>) <stmt>", "for (q in <window>) <stmt>",
+		"for (x in lookup(m, k)) <stmt>", "for (x in it) <stmt>"},
+	"program": {`subscribe e to Mixed; associate scores with Scores;
+		int i; string s; identifier k; event old; sequence q = Sequence(1); map m = Map(int), n = Map(window);
+		window w = Window(int, ROWS, 2), v = Window(sequence, SECS, 1); iterator it = Iterator(w);
+		initialization {
+			insert(m, k, 1); insert(n, k, w); append(w, 1); append(v, q, tstampNow());
+			if (false) { m = Map(real); m = Map(string); m = Map(bool); m = Map(tstamp); m = Map(sequence); m = Map(window); it = Iterator(v); }
+		}
+		behavior { for (x in Sequence(e.i, e.s)) {
+			if (e.i == 0) { <stmt> <stmt> } else if (e.i == 1) { <stmt> <stmt> } else if (e.i == 2) <stmt> else if (e.i == 3) <stmt> else send(q, i, s);
+		} }`},
+}
+
 var nonterminal = regexp.MustCompile(`<[a-z]+>`)
 
-func expand(random *rand.Rand, symbol string, depth int) string {
-	choices := productions[symbol]
+func expand(grammar map[string][]string, random *rand.Rand, symbol string, depth int) string {
+	choices := grammar[symbol]
 	if depth > 0 {
 		choices = choices[random.IntN(len(choices)):]
 	}
 	return nonterminal.ReplaceAllStringFunc(choices[0], func(inner string) string {
-		return expand(random, strings.Trim(inner, "<>"), depth-1)
+		return expand(grammar, random, strings.Trim(inner, "<>"), depth-1)
 	})
 }
 
+const eventsPerTrial = 30
+
+// A trial counts what random programs have done.
+type trial struct {
+	used          map[bytecode.Op]bool
+	lines, faults int
+}
+
+// run holds a program's plain code and its fused code to the same output and faults. Its error is the compiler's.
+func (tr *trial) run(t *testing.T, random *rand.Rand, text string) error {
+	mixed, _ := vmtest.Tables().Table("Mixed")
+	rows := tuple.NewBatch(mixed.Schema)
+	for range eventsPerTrial {
+		err := rows.Append(vmtest.EventTime, tuple.IntValue(random.Int64N(5)), tuple.RealValue(float64(random.IntN(4))/2),
+			tuple.StringValue([]string{"", "a", "B", "1", "2"}[random.IntN(5)]), tuple.BoolValue(random.IntN(2) == 0), tuple.TstampValue(tuple.Time(random.IntN(3))))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	var transcripts [2][]string
+	for i, style := range []codegen.Style{codegen.Plain, codegen.Fused} {
+		program, err := gapl.CompileAs(diag.Source{Name: "random.gapl", Text: text}, vmtest.Tables(), style)
+		if err != nil {
+			return err
+		}
+		for _, in := range bytecode.Unseal(program).Code {
+			tr.used[in.Op] = true
+		}
+		host := vmtest.NewHost(program)
+		m := vm.New(program, host, vm.Options{})
+		if err := m.Init(); err != nil {
+			t.Fatal(err)
+		}
+		// Only the fused machine is released, and it gets its events in runs of random length.
+		for row := 0; row < rows.Len(); {
+			if row, err = m.Run(0, rows, row, min(row+1+i*random.IntN(8), rows.Len())); err != nil {
+				host.Lines, tr.faults = append(host.Lines, fmt.Sprint(row, err)), tr.faults+i
+			}
+			if style == codegen.Fused && random.IntN(2) == 0 {
+				m.Release()
+			}
+		}
+		transcripts[i] = host.Lines
+	}
+	// The two hold different garbage, so they need not run out of memory at one place.
+	plain, fused := strings.Join(transcripts[0], "\n"), strings.Join(transcripts[1], "\n")
+	if plain != fused && !strings.Contains(plain+fused, "and the limit is") {
+		t.Fatalf("%s\nplain:\n%s\nfused:\n%s", text, plain, fused)
+	}
+	tr.lines += len(transcripts[0])
+	return nil
+}
+
 func TestFusedCodeEqualsPlainCode(t *testing.T) {
-	const programs, events = 300, 30
-	used, lines, faults := map[bytecode.Op]bool{}, 0, 0
+	const programs = 300
+	tr := trial{used: map[bytecode.Op]bool{}}
 	for seed := range uint64(programs) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		source := diag.Source{Name: "random.gapl", Text: expand(random, "program", 7)}
-		mixed, _ := vmtest.Tables().Table("Mixed")
-		rows := tuple.NewBatch(mixed.Schema)
-		for range events {
-			err := rows.Append(vmtest.EventTime, tuple.IntValue(random.Int64N(5)), tuple.RealValue(float64(random.IntN(4))/2),
-				tuple.StringValue([]string{"", "a", "B", "1", "2"}[random.IntN(5)]), tuple.BoolValue(random.IntN(2) == 0), tuple.TstampValue(tuple.Time(random.IntN(3))))
-			if err != nil {
-				t.Fatal(err)
-			}
+		if err := tr.run(t, random, expand(productions, random, "program", 7)); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
 		}
-
-		var transcripts [2][]string
-		for i, style := range []codegen.Style{codegen.Plain, codegen.Fused} {
-			program, err := gapl.CompileAs(source, vmtest.Tables(), style)
-			if err != nil {
-				t.Fatalf("seed %d: %v", seed, err)
-			}
-			for _, in := range bytecode.Unseal(program).Code {
-				used[in.Op] = true
-			}
-			host := vmtest.NewHost(program)
-			m := vm.New(program, host, vm.Options{})
-			if err := m.Init(); err != nil {
-				t.Fatal(err)
-			}
-			// Only the fused machine is released, and it gets its events in runs of random length.
-			for row := 0; row < events; {
-				if row, err = m.Run(0, rows, row, min(row+1+i*random.IntN(8), events)); err != nil {
-					host.Lines, faults = append(host.Lines, fmt.Sprint(row, err)), faults+i
-				}
-				if style == codegen.Fused && random.IntN(2) == 0 {
-					m.Release()
-				}
-			}
-			transcripts[i] = host.Lines
-		}
-		if plain, fused := transcripts[0], transcripts[1]; !slices.Equal(plain, fused) {
-			t.Fatalf("seed %d:\n%s\nplain:\n%s\nfused:\n%s", seed, source.Text, strings.Join(plain, "\n"), strings.Join(fused, "\n"))
-		}
-		lines += len(transcripts[0])
 	}
-
-	if faults == 0 || faults > programs*events/3 || lines < programs*events {
-		t.Errorf("the programs made %d lines and %d faults, which tests too little", lines, faults)
+	if tr.faults == 0 || tr.faults > programs*eventsPerTrial/3 || tr.lines < programs*eventsPerTrial {
+		t.Errorf("the programs made %d lines and %d faults, which tests too little", tr.lines, tr.faults)
 	}
 	for op := bytecode.JumpEqWord; op <= bytecode.RowCell; op++ {
-		if !used[op] {
+		if !tr.used[op] {
 			t.Errorf("no program used %v", op)
 		}
 	}
+}
+
+var effort = flag.Int("effort", 1, "multiply the number of loosely typed programs")
+
+func TestKindsKnownOnlyAtRunTimeAreChecked(t *testing.T) {
+	programs, compiled := 100**effort, 0
+	tr := trial{used: map[bytecode.Op]bool{}}
+	for seed := range uint64(programs) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		if tr.run(t, random, expand(loose, random, "program", 4)) == nil {
+			compiled++
+		}
+	}
+	if compiled < programs/4 || tr.faults == 0 || !tr.used[bytecode.Dynamic] {
+		t.Errorf("%d of %d programs compiled, with %d faults, which tests too little", compiled, programs, tr.faults)
+	}
+}
+
+// FuzzGenerated lets the fuzzer choose among the productions of the two grammars.
+func FuzzGenerated(f *testing.F) {
+	for seed := range 10 {
+		f.Add(vmtest.Script(seed, 200), seed%2 == 0)
+	}
+	f.Fuzz(func(t *testing.T, script []byte, wellTyped bool) {
+		tr, random := trial{used: map[bytecode.Op]bool{}}, vmtest.Choices(script)
+		if !wellTyped {
+			_ = tr.run(t, random, expand(loose, random, "program", 5)) // it may be refused
+		} else if err := tr.run(t, random, expand(productions, random, "program", 7)); err != nil {
+			t.Fatal(err)
+		}
+	})
 }

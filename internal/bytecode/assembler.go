@@ -33,7 +33,7 @@ func (a *Assembler) Local(name string, kind Kind) Operand {
 }
 
 // Cache returns a new slot for one instruction's own use, such as [Matches]'s.
-func (a *Assembler) Cache() Operand { return a.add(Slot{Name: "(cache)"}) }
+func (a *Assembler) Cache() Operand { return a.add(Slot{Name: "(cache)", Role: Cache}) }
 
 // Constant returns a slot that holds v.
 func (a *Assembler) Constant(v tuple.Value) Operand {

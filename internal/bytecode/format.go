@@ -42,6 +42,15 @@ var otherForms = [opCount][String + 1]Op{
 	LeInt:     {Real: LeReal, String: LeText, Tstamp: LeTime},
 }
 
+// Fused returns the jump that makes the test op itself, or End if there is none.
+func (op Op) Fused() Op { return fusedJumps[op] }
+
+var fusedJumps = [opCount]Op{
+	EqWord: JumpEqWord, LtInt: JumpLtInt, LeInt: JumpLeInt,
+	EqReal: JumpEqReal, LtReal: JumpLtReal, LeReal: JumpLeReal,
+	EqText: JumpEqText, HasEntry: JumpHasEntry, HasRow: JumpHasRow,
+}
+
 var opcodes = [opCount]struct{ name, format string }{
 	End:           {"End", ""},
 	Jump:          {"Jump", "j"},

@@ -125,6 +125,7 @@ const (
 	Variable       // from one event to the next
 	Local          // within one event, which always writes it before reading it
 	Temporary      // while it is on the stack
+	Cache          // for as long as its one instruction has a use for it
 )
 
 // A Function is Go code that [Call] runs. Its arguments are valid only during the call.

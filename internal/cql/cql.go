@@ -51,7 +51,7 @@ type Options struct {
 	MaxBytes   int64          // the memory that one run may hold
 	Continuous bool           // the query follows CREATE STREAM name AS
 
-	// More for queries to call. They come before the standard ones of the same name.
+	// More for queries to call. Each hides all the standard ones of its name.
 	Functions  []*function.Scalar
 	Aggregates []aggregate.Func
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/aggregate"
@@ -62,6 +63,35 @@ func TestCalendarFollowsTheLocation(t *testing.T) {
 	india := cql.Options{Location: time.FixedZone("", 5*3600+1800)}
 	got := numbered(t, 1).answer(t, "select hour(tstamp), date_trunc('hour', tstamp), tstamp = '2026-01-05 15:30:00' from S", india)
 	if want := "15 | 2026-01-05T09:30:00Z | true "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDayBeginsWhenTheClocksSkipMidnight(t *testing.T) {
+	zone, err := time.LoadLocation("America/Sao_Paulo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := numbered(t, 0).answer(t, "select date_trunc('day', '2018-11-04 12:00')", cql.Options{Location: zone})
+	if want := "2018-11-04T03:00:00Z "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTimesReadAlikeEverywhere(t *testing.T) {
+	w := numbered(t, 1)
+	for _, text := range []string{"2026-01-05T10:00", "2026-01-05 11:00:00+01", "2026-01-05 11:00:00+01:00", "2026/1/5:10:0:0"} {
+		query := strings.ReplaceAll("select tstamp = timestamp '#', tstamp = '#', tstamp = cast('#' as tstamp) from S", "#", text)
+		if got := w.answer(t, query, cql.Options{}); got != "true | true | true " {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
+func TestTextFunctionsOnOddText(t *testing.T) {
+	many := strings.Repeat("é", 200) + "x"
+	got := numbered(t, 0).answer(t, "select hex(lower('A\xff')), hex(upper('a\xff')), trim('xéaéx', '"+many+"'), rtrim('xaé', '"+many+"')", cql.Options{})
+	if want := "61FF | 41FF | a | xa "; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -160,3 +160,13 @@ func TestWhatCannotBeDividedIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestDividingNestedSubqueriesTakesLinearTime(t *testing.T) {
+	text := "with w0 as (select dport from Flows [W])"
+	for i := range 60 { // each level once doubled the work
+		text += fmt.Sprintf(", w%d as (select dport + (select 1) as dport from w%d)", i+1, i)
+	}
+	if d, err := divideByDaddr(t, text+" select dport from w60"); err != nil || d.Cut != nil {
+		t.Errorf("got the cut %v, %v", d.Cut, err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -129,23 +130,39 @@ func refused(t *testing.T, text string) bool {
 	return err != nil || !q.Continuous()
 }
 
+// compareContinuous holds a random continuous query to its plain twin. It returns the text and the rows, or nothing if it is refused.
+func (g *generator) compareContinuous(t *testing.T) (text string, rows []string) {
+	slide := g.pick("", " slide 1 second", " slide 1500 millis", "")
+	g.window, g.local = func() string { return g.anyWindow(slide) }, g.chance(70)
+	text = g.compound(g.kinds(), g.IntN(3))
+	if g.chance(15) { // aggregates that depend on order, which SQLite lacks
+		text = "select " + g.pick("s, i", "count(*)") + ", first(j), last(v), round(stddev(r), 6), avg(u) from A " + g.window() + g.pick(" group by s", " group by i, s")
+	}
+	if text = wrap(g.pick("istream", "istream", "istream", "dstream", "rstream"), text); refused(t, text) {
+		return "", nil
+	}
+	events := g.events(40)
+	got, want := replay(t, text, cql.Options{}, events), replay(t, text, cql.Options{Plain: true}, events)
+	if !slices.Equal(got, want) {
+		t.Fatalf("%s\ngot  %q\nwant %q", text, got, want)
+	}
+	return text, want
+}
+
+// FuzzGenerated lets the fuzzer choose the parts of a continuous query, and its events.
+func FuzzGenerated(f *testing.F) {
+	for seed := range 10 {
+		f.Add(vmtest.Script(seed, 400))
+	}
+	f.Fuzz(func(t *testing.T, script []byte) { (&generator{Rand: vmtest.Choices(script)}).compareContinuous(t) })
+}
+
 func TestIncrementalAgreesWithRunningAgain(t *testing.T) {
 	ways := map[string]int{}
 	for seed := range 700 * *effort {
-		g := newGenerator(seed)
-		slide := g.pick("", " slide 1 second", " slide 1500 millis", "")
-		g.window, g.local = func() string { return g.anyWindow(slide) }, g.chance(70)
-		text := g.compound(g.kinds(), g.IntN(3))
-		if g.chance(15) { // aggregates that depend on order, which SQLite lacks
-			text = "select " + g.pick("s, i", "count(*)") + ", first(j), last(v), round(stddev(r), 6), avg(u) from A " + g.window() + g.pick(" group by s", " group by i, s")
-		}
-		if text = wrap(g.pick("istream", "istream", "istream", "dstream", "rstream"), text); refused(t, text) {
+		text, want := newGenerator(seed).compareContinuous(t)
+		if text == "" {
 			continue
-		}
-		events := g.events(40)
-		got, want := replay(t, text, cql.Options{}, events), replay(t, text, cql.Options{Plain: true}, events)
-		if !slices.Equal(got, want) {
-			t.Fatalf("seed %d: %s\ngot  %q\nwant %q", seed, text, got, want)
 		}
 		plan := strings.Join(newWorld(t, randomTables...).mustPlan(t, text, cql.Options{}).Explain(), "\n")
 		for _, way := range []string{"every", "matches", "the groups", "whole result", "merge", "partial results", "keeps its rows"} {

@@ -12,6 +12,7 @@ import (
 const maxExcerpt = 160
 
 // Pos is a place in source text. Both parts count from 1, and columns count characters.
+// A line ends in LF, CRLF or CR.
 type Pos struct{ Line, Column int32 }
 
 // Source is a named text, or a part of one.
@@ -54,10 +55,16 @@ func (s Source) Errorf(pos Pos, format string, args ...any) *Error {
 }
 
 func (s Source) line(number int) string {
-	for line := range strings.Lines(strings.TrimPrefix(s.Text, "\ufeff")) {
-		if number--; number == 0 {
-			return strings.TrimRight(line, "\r\n")
+	rest := strings.TrimPrefix(s.Text, "\ufeff")
+	for ; number > 0 && rest != ""; number-- {
+		end := strings.IndexAny(rest, "\r\n")
+		if end < 0 {
+			end = len(rest)
 		}
+		if number == 1 {
+			return rest[:end]
+		}
+		rest = strings.TrimPrefix(strings.TrimPrefix(rest[end:], "\r"), "\n")
 	}
 	return ""
 }

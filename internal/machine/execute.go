@@ -9,10 +9,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-var (
-	errDivision = errors.New("division by zero")
-	errTurns    = fmt.Errorf("loops went over the limit of %d turns for one event", maxTurns)
-)
+var errDivision = errors.New("division by zero")
 
 // execute runs the routine at entry for each row up to m.stop, and at least once.
 //
@@ -27,7 +24,7 @@ func (m *Machine) execute(entry *instruction) error {
 			if m.row++; m.row >= m.stop || m.turns >= turnsPerRun {
 				return nil
 			}
-			m.input.bits, m.turnLimit, next = uint64(m.row), m.turns+maxTurns, entry
+			m.input.bits, m.turnLimit, next = uint64(m.row), m.turns+turnsPerReview, entry
 		case bc.Jump:
 			next = in.jump
 		case bc.JumpIf:
@@ -79,18 +76,24 @@ func (m *Machine) execute(entry *instruction) error {
 
 		case bc.Loop:
 			if next = in.jump; !m.turn() {
-				return errTurns
+				if err := m.review(); err != nil {
+					return err
+				}
 			}
 		case bc.LoopLtInt:
 			if in.b.int() < in.c.int() {
 				if next = in.jump; !m.turn() {
-					return errTurns
+					if err := m.review(); err != nil {
+						return err
+					}
 				}
 			}
 		case bc.LoopLeInt:
 			if in.b.int() <= in.c.int() {
 				if next = in.jump; !m.turn() {
-					return errTurns
+					if err := m.review(); err != nil {
+						return err
+					}
 				}
 			}
 
@@ -267,20 +270,12 @@ func (m *Machine) execute(entry *instruction) error {
 			if err := m.executeRare(in); err != nil {
 				return err
 			}
+			if m.turns > m.turnLimit { // by work on large values
+				if err := m.review(); err != nil {
+					return err
+				}
+			}
 		}
-	}
-}
-
-// turn counts one turn of a loop, and reports whether the budget allows it.
-func (m *Machine) turn() bool {
-	m.turns++
-	return m.turns <= m.turnLimit
-}
-
-// spend counts work on a large value against the budget for loops.
-func (m *Machine) spend(bytes int64) {
-	if bytes >= bulkBytes {
-		m.turns += bytes / bytesPerTurn
 	}
 }
 

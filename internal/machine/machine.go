@@ -2,8 +2,8 @@
 // through an [Evaluator].
 //
 // Start at execute.go, the dispatch loop. link.go points each instruction at its slots,
-// slot.go says how a slot holds a value, and memory.go enforces the cap on live values.
-// Most other files hold one family of builtins.
+// slot.go says how a slot holds a value, memory.go enforces the cap on live values, and
+// budget.go that on work. Most other files hold one family of builtins.
 //
 // Handling an event copies nothing: variables borrow strings and rows from the batch
 // until [Machine.Release], and containers copy what they keep. A machine belongs to
@@ -12,7 +12,6 @@ package machine
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/bytecode"
@@ -31,7 +30,10 @@ type Machine struct {
 	input     *slot // holds that event; nil during initialization
 	row, stop int
 	turns     int64 // in this call
-	turnLimit int64 // for this event
+	turnLimit int64 // the turn after which this event is due for review
+
+	budget       budget
+	maxEventTime time.Duration
 
 	host     Host
 	location *time.Location
@@ -53,12 +55,13 @@ type Machine struct {
 // the program's. A nil location is UTC, and a maxBytes of 0 is the default cap on live memory.
 func New(program *bytecode.Program, host Host, tables []Table, location *time.Location, maxBytes int64) *Machine {
 	m := &Machine{
-		program:  program,
-		slots:    make([]slot, len(program.Slots)),
-		host:     host,
-		location: cmp.Or(location, time.UTC),
-		tables:   make([]association, len(program.Tables)),
-		memory:   newMemory(program, cmp.Or(maxBytes, defaultMaxBytes)),
+		program:      program,
+		slots:        make([]slot, len(program.Slots)),
+		host:         host,
+		maxEventTime: maxEventTime,
+		location:     cmp.Or(location, time.UTC),
+		tables:       make([]association, len(program.Tables)),
+		memory:       newMemory(program, cmp.Or(maxBytes, defaultMaxBytes)),
 	}
 	for i, described := range program.Slots {
 		if m.slots[i].set(described.Value); described.Kind != bytecode.Any {
@@ -92,7 +95,7 @@ func (m *Machine) Run(topic int, rows *tuple.Batch, from, to int) (next int, err
 }
 
 func (m *Machine) start(entry bytecode.Entry, from, to int) error {
-	m.row, m.stop, m.turns, m.turnLimit = from, to, 0, maxTurns
+	m.row, m.stop, m.turns, m.turnLimit, m.budget.open = from, to, 0, turnsPerReview, false
 	m.version++
 	if err := m.execute(&m.code[entry]); err != nil {
 		return &Error{m.program.Source.Errorf(m.program.Sites[m.pc].Pos, "%v", err), err}
@@ -115,8 +118,5 @@ type Error struct {
 // Error returns "file:line:column: message", then the source line and a caret.
 func (e *Error) Error() string { return e.located.Error() }
 
-// Unwrap returns the error that holds the place.
-func (e *Error) Unwrap() error { return e.located }
-
-// Is reports whether the cause, such as a host's error, matches target.
-func (e *Error) Is(target error) bool { return errors.Is(e.cause, target) }
+// Unwrap returns the error that holds the place, and then the cause, such as a host's error.
+func (e *Error) Unwrap() []error { return []error{e.located, e.cause} }

@@ -10,6 +10,8 @@ import (
 	_ "time/tzdata"
 
 	"github.com/hwcache/hwcache/gapl"
+	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/machine"
 	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
@@ -105,6 +107,46 @@ func TestWorkOnLargeValuesCountsAsTurns(t *testing.T) {
 		behavior { while (length(s) < 1000000) s = String(s, s); while (true) contains(s, 'x'); }`, vm.Options{})
 	if err := runAll(m, nums(0)); err == nil || !strings.Contains(err.Error(), "turns") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWorkOutsideLoopsCountsToo(t *testing.T) {
+	// Each match counts as 128 KiB times 1,000 steps, or 128,000 turns.
+	const match = "matches(s, '^y{999}');"
+	for count, want := range map[int]string{78: "<nil>", 79: "turns"} {
+		m, _ := start(t, `subscribe e to Nums; string s = 'x';
+			initialization { while (length(s) < 100000) s = String(s, s); } behavior {`+strings.Repeat(match, count)+"}", vm.Options{})
+		if err := runAll(m, nums(0)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%d matches: got %v", count, err)
+		}
+	}
+}
+
+func TestTimeOfAnEventIsLimited(t *testing.T) {
+	program, err := gapl.Compile("x.gapl", "subscribe e to Nums; int i; behavior { i = 0; while (i < e.n) i += 1; }", vmtest.Tables())
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, rows := machine.New(bytecode.Unseal(program), vmtest.NewHost(program), nil, nil, 0), nums(8000, 8000, 5_000_000)
+	m.LimitEventTime(time.Nanosecond)
+	next, err := m.Run(0, rows, 0, 3)
+	if next != 3 || !strings.Contains(fmt.Sprint(err), "and the limit is 1ns") {
+		t.Errorf("got %d, %v; want only the long event to be timed", next, err)
+	}
+}
+
+func TestComputedPatternsAreLimited(t *testing.T) {
+	for body, want := range map[string]string{
+		"matches('', s);":                    "<nil>",
+		"matches('', String(s, 'x'));":       "16385 bytes, and the limit is 16384",
+		"matches(s, String('y{1000}'));":     "<nil>",
+		"matches('', String('(', 'x'));":     "missing closing )",
+		"matches(String(s, s, s, s, 1), s);": "65537 bytes, and the limit for a pattern of 16384 steps is 65536",
+	} {
+		m, _ := start(t, "subscribe e to Nums; string s = 'x'; initialization { while (length(s) < 16384) s = String(s, s); } behavior {"+body+"}", vm.Options{})
+		if err := runAll(m, nums(0)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", body, err)
+		}
 	}
 }
 

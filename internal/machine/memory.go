@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/pattern"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -130,7 +131,7 @@ func (a *auditor) slot(s *slot) {
 	switch {
 	case s.kind.IsText():
 		a.bytes += int64(len(s.text))
-	case s.kind >= bytecode.Sequence:
+	case s.kind >= bytecode.Sequence, s.kind == bytecode.Null: // a cache has no kind
 		a.object(s.ref)
 	}
 }
@@ -151,6 +152,8 @@ func (a *auditor) object(ref any) {
 		if a.first(&o.seen) {
 			a.window(o)
 		}
+	case *pattern.Regexp:
+		a.bytes += o.Bytes()
 	case *iterator:
 		a.bytes += iteratorBytes - o.items.textBytes // its text belongs to what it was made from
 		a.column(&o.items)

@@ -1,6 +1,7 @@
 package machine_test
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -63,6 +64,45 @@ func TestValuesOnTheStackCount(t *testing.T) {
 	m, _ := start(t, everyKind+"behavior { q = Sequence("+many+"0); }", vm.Options{MaxBytes: megabyte})
 	if err := runAll(m, nums(0)); err == nil || !strings.Contains(err.Error(), "memory") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCompiledPatternsCount(t *testing.T) {
+	for count, want := range map[int]string{6: "<nil>", 10: "memory"} {
+		m, _ := start(t, everyKind+"behavior {"+strings.Repeat("matches('', '.{1000}');", count)+"}", vm.Options{MaxBytes: megabyte})
+		if err := runAll(m, nums(0)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%d patterns: got %v", count, err)
+		}
+	}
+}
+
+// One string named many times takes no memory until it is copied.
+func TestRowsAndPrintedTextAreLimited(t *testing.T) {
+	// With the 32 bytes of its value, s is 1 MiB.
+	head := "subscribe e to Nums; string s = '" + strings.Repeat("x", megabyte-32) + "';"
+	times := func(n int) string { return "s" + strings.Repeat(", s", n-1) }
+	for body, want := range map[string]string{
+		"send(" + times(64) + ");":                     "<nil>",
+		"send(" + times(63) + ", String(s, 1));":       "this row needs at least 67108865 bytes, and the limit is 67108864",
+		"publish('T', Sequence(" + times(5000) + "));": "this row needs at least",
+		"print(Sequence(" + times(5000) + "));":        "this text needs at least",
+	} {
+		m, _ := start(t, head+"behavior {"+body+"}", vm.Options{MaxBytes: 100 * megabyte})
+		if err := runAll(m, nums(0)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%.30s: got %.200v", body, err)
+		}
+	}
+}
+
+func TestDefaultCap(t *testing.T) {
+	for mebibytes, want := range map[int64]string{62: "<nil>", 68: "bytes of memory, and the limit is 67108864"} {
+		m, _ := start(t, everyKind+`behavior {
+			while (length(s) < 1048576) s = String(s, s);
+			while (i < e.n) { i += 1; insert(texts, Identifier(i), s); }
+		}`, vm.Options{})
+		if err := runAll(m, nums(mebibytes)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%d MiB: got %v", mebibytes, err)
+		}
 	}
 }
 

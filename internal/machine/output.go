@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"fmt"
+
 	"github.com/hwcache/hwcache/internal/bytecode"
 	"github.com/hwcache/hwcache/internal/valuetext"
 	"github.com/hwcache/hwcache/tuple"
@@ -68,10 +70,7 @@ func (m *Machine) flatten(list []*slot, eventTimes bool) ([]tuple.Value, error) 
 		}
 		switch ref := s.ref.(type) {
 		case *sequence:
-			bytes := int64(len(values)+len(ref.values)) * valueBytes
-			if m.spend(bytes); bytes > m.maxBytes {
-				return nil, m.overCap(bytes)
-			}
+			m.spend(int64(len(ref.values)) * valueBytes)
 			values = append(values, ref.values...)
 		case *tuple.Batch:
 			if eventTimes {
@@ -81,9 +80,20 @@ func (m *Machine) flatten(list []*slot, eventTimes bool) ([]tuple.Value, error) 
 		default:
 			return nil, nullError(s.kind)
 		}
+		if len(values) > maxRowBytes/valueBytes {
+			break
+		}
+	}
+	// A row may name one large value many times, and the host copies each.
+	if bytes := int64(len(values))*valueBytes + textBytes(values); bytes > maxRowBytes {
+		return nil, tooLong("row", bytes)
 	}
 	m.values = values
 	return values, nil
+}
+
+func tooLong(what string, bytes int64) error {
+	return fmt.Errorf("this %s needs at least %d bytes, and the limit is %d", what, bytes, maxRowBytes)
 }
 
 // appendValues appends element i, spread out if it is a container.
@@ -113,17 +123,17 @@ func (m *Machine) print(s *slot) error {
 	if s.kind <= bytecode.Identifier {
 		text = valuetext.Append(nil, s.value())
 	} else {
-		text = describe(s, m.maxBytes)
+		text = describe(s)
 	}
-	if m.spend(int64(len(text))); int64(len(text)) > m.maxBytes {
-		return m.overCap(int64(len(text)))
+	if m.spend(int64(len(text))); len(text) > maxRowBytes {
+		return tooLong("text", int64(len(text)))
 	}
 	m.host.Print(string(text))
 	return nil
 }
 
-// describe stops soon after limit bytes, since a map may hold one large container many times.
-func describe(s *slot, limit int64) []byte {
+// describe stops soon after maxRowBytes, since a container may hold one large value many times.
+func describe(s *slot) []byte {
 	switch ref := s.ref.(type) {
 	case *sequence:
 		return appendList(nil, ref.values)
@@ -134,7 +144,7 @@ func describe(s *slot, limit int64) []byte {
 	case *dict:
 		text := []byte("{")
 		for i, number := range ref.entries() {
-			if int64(len(text)) > limit {
+			if len(text) > maxRowBytes {
 				break
 			} else if i > 0 {
 				text = append(text, ", "...)
@@ -157,7 +167,9 @@ func describe(s *slot, limit int64) []byte {
 func appendList(text []byte, values []tuple.Value) []byte {
 	text = append(text, '[')
 	for i, v := range values {
-		if i > 0 {
+		if len(text) > maxRowBytes {
+			break
+		} else if i > 0 {
 			text = append(text, ", "...)
 		}
 		text = valuetext.Append(text, v)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/calendar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -24,10 +25,7 @@ func (m *Machine) period(in *instruction) error {
 	if in.op == bytecode.PeriodEnd {
 		start = end
 	}
-	in.a.bits = 0 // for a period that began before 1970
-	if start.Unix() > 0 {
-		in.a.bits = uint64(tuple.TimeOf(start))
-	}
+	in.a.bits = uint64(tuple.TimeOf(start))
 	return nil
 }
 
@@ -52,23 +50,23 @@ func periodAround(t time.Time, unit string, first int64) (start, end time.Time, 
 	var nth func(n int) time.Time // the start of the period n after t's, give or take one
 	switch unit {
 	case "hour":
-		start = t.Add(-time.Duration(t.Minute()*60+t.Second())*time.Second - time.Duration(t.Nanosecond()))
+		start = calendar.StartOfHour(t)
 		return start, start.Add(time.Hour), nil
 	case "day":
-		nth = func(n int) time.Time { return startOfDay(year, month, day+n, t.Location()) }
+		nth = func(n int) time.Time { return calendar.StartOfDay(year, month, day+n, t.Location()) }
 	case "week":
 		if first < 0 || first > 6 {
 			return start, end, fmt.Errorf("a week begins on a weekday from 0 to 6, not %d", first)
 		}
 		day += int(first) - int(t.Weekday())
-		nth = func(n int) time.Time { return startOfDay(year, month, day+7*n, t.Location()) }
+		nth = func(n int) time.Time { return calendar.StartOfDay(year, month, day+7*n, t.Location()) }
 	case "month":
 		if first < 1 || first > 31 {
 			return start, end, fmt.Errorf("a month begins on a day from 1 to 31, not %d", first)
 		}
 		nth = func(n int) time.Time {
 			last := time.Date(year, month+time.Month(n)+1, 0, 0, 0, 0, 0, time.UTC).Day()
-			return startOfDay(year, month+time.Month(n), min(int(first), last), t.Location())
+			return calendar.StartOfDay(year, month+time.Month(n), min(int(first), last), t.Location())
 		}
 	default:
 		return start, end, fmt.Errorf("a period is an hour, day, week or month, not %.60q", unit)
@@ -80,19 +78,4 @@ func periodAround(t time.Time, unit string, first int64) (start, end time.Time, 
 		return end, nth(2), nil
 	}
 	return start, end, nil
-}
-
-// startOfDay returns a day's first instant. Where the clocks change at midnight, that
-// hour comes twice or never, and time.Date does not promise which side it takes.
-func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	offsetAt := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
-	}
-	before, after := offsetAt(midnight.AddDate(0, 0, -1)), offsetAt(midnight.AddDate(0, 0, 1))
-	if early := midnight.Add(-max(before, after)); !early.Add(offsetAt(early)).Before(midnight) {
-		return early
-	}
-	return midnight.Add(-min(before, after))
 }

@@ -22,7 +22,7 @@ func (m *Machine) Release() {
 		h := &m.holders[i]
 		if s := &m.slots[h.slot]; h.role == bytecode.Variable {
 			h.own(s)
-		} else {
+		} else if h.role != bytecode.Cache {
 			s.text = ""
 			m.assign(&s.ref, nil)
 		}

@@ -1,14 +1,11 @@
 package machine
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 	"unsafe"
 
-	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/pattern"
 	"github.com/hwcache/hwcache/internal/valuetext"
 )
 
@@ -19,8 +16,8 @@ const (
 	maxArenaText = arenaBytes / 8
 	// maxWordText is room for the text of any int, bool or tstamp, and of a real that is not huge.
 	maxWordText = 32
-	// patternCost is how much dearer a byte is to match, or to compile, than to copy.
-	patternCost = 64
+	// minMatchCost is how much dearer a byte is to match than to copy, for a small pattern.
+	minMatchCost = 64
 )
 
 // join is String and Identifier.
@@ -71,44 +68,45 @@ func (m *Machine) finishText(text []byte) string {
 
 // toLower leaves bytes that are not UTF-8 as they are.
 func (m *Machine) toLower(in *instruction) error {
-	rest := in.b.text
-	m.spend(int64(len(rest)))
-	if !strings.ContainsFunc(rest, func(r rune) bool { return unicode.ToLower(r) != r }) {
-		in.a.setText(rest)
+	source := in.b.text
+	m.spend(int64(len(source)))
+	if !strings.ContainsFunc(source, func(r rune) bool { return unicode.ToLower(r) != r }) {
+		in.a.setText(source)
 		return nil
 	}
-	text, err := m.textRoom(int64(len(rest)))
+	text, err := m.textRoom(int64(len(source)))
 	if err != nil {
 		return err
 	}
-	for rest != "" {
-		r, size := utf8.DecodeRuneInString(rest)
-		if r == utf8.RuneError {
-			text = append(text, rest[:size]...)
-		} else {
-			text = utf8.AppendRune(text, unicode.ToLower(r))
-		}
-		rest = rest[size:]
-	}
-	in.a.setText(m.finishText(text))
+	in.a.setText(m.finishText(valuetext.AppendMapped(text, source, unicode.ToLower)))
 	return nil
 }
 
-func (m *Machine) matches(in *instruction) error {
-	text, pattern, cache := in.b.text, in.c.text, in.d
-	compiled, ok := cache.ref.(*regexp.Regexp)
-	if !ok || compiled.String() != pattern {
-		if len(pattern) > bytecode.MaxPatternBytes {
-			return fmt.Errorf("the regular expression has %d bytes, and the limit is %d", len(pattern), bytecode.MaxPatternBytes)
-		}
-		var err error
-		if compiled, err = regexp.Compile(strings.Clone(pattern)); err != nil {
+func (m *Machine) matches(in *instruction) (err error) {
+	text, expression, cache := in.b.text, in.c.text, in.d
+	compiled, ok := cache.ref.(*pattern.Regexp)
+	if !ok || compiled.String() != expression {
+		cache.ref = nil
+		if compiled, err = m.compile(expression); err != nil {
 			return err
 		}
-		m.spend(int64(len(pattern)) * patternCost)
 		cache.ref = compiled
 	}
-	m.spend(int64(len(text)) * patternCost)
+	if err := compiled.Admit(text); err != nil {
+		return err
+	}
+	m.spend(int64(len(text)) * max(compiled.Steps, minMatchCost))
 	in.a.setBool(compiled.MatchString(text))
 	return nil
+}
+
+func (m *Machine) compile(expression string) (*pattern.Regexp, error) {
+	if err := pattern.CheckLength(expression); err != nil {
+		return nil, err
+	}
+	compiled, err := pattern.Compile(expression)
+	if err != nil {
+		return nil, err
+	}
+	return compiled, m.reserve(compiled.Bytes())
 }

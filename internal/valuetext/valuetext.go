@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -29,4 +30,18 @@ func Append(buf []byte, v tuple.Value) []byte {
 	default:
 		return append(buf, v.Text()...)
 	}
+}
+
+// AppendMapped appends text with each character mapped. Unlike strings.Map, it keeps bytes that are not UTF-8.
+func AppendMapped(buf []byte, text string, mapping func(rune) rune) []byte {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError {
+			buf = append(buf, text[:size]...)
+		} else {
+			buf = utf8.AppendRune(buf, mapping(r))
+		}
+		text = text[size:]
+	}
+	return buf
 }

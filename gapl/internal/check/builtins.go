@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hwcache/hwcache/gapl/internal/ast"
 	"github.com/hwcache/hwcache/gapl/internal/ir"
@@ -20,8 +21,6 @@ type builtin struct {
 	gives    bc.KindSet
 	// refine does what the table cannot say. It may change the node, or return another.
 	refine func(*checker, *ast.Call, *ir.Node) *ir.Node
-	// unreserved builtins are newer than some programs, which may use their names for variables.
-	unreserved bool
 }
 
 // Short names for the table.
@@ -56,17 +55,17 @@ var builtins = map[string]builtin{
 	"IP4Mask":      {op: bc.IP4Mask, takes: of(anInt), gives: anInt},
 	"matchNetwork": {op: bc.MatchNetwork, takes: of(aString, anInt, anInt), gives: aBool},
 
-	"min":        {op: bc.MinInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme, unreserved: true},
-	"max":        {op: bc.MaxInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme, unreserved: true},
-	"abs":        {op: bc.AbsInt, takes: of(bc.Numbers), refine: overloaded, unreserved: true},
-	"sqrt":       {op: bc.Sqrt, takes: of(aReal), gives: aReal, unreserved: true},
-	"contains":   {op: bc.Contains, takes: of(aString, aString), gives: aBool, unreserved: true},
-	"startsWith": {op: bc.StartsWith, takes: of(aString, aString), gives: aBool, unreserved: true},
-	"endsWith":   {op: bc.EndsWith, takes: of(aString, aString), gives: aBool, unreserved: true},
-	"lower":      {op: bc.ToLower, takes: of(aString), gives: aString, unreserved: true},
-	"length":     {op: bc.Length, takes: of(aString), gives: anInt, unreserved: true},
-	"matches":    {op: bc.Matches, takes: of(aString, aString), gives: aBool, refine: pattern, unreserved: true},
-	"inNetwork":  {op: bc.InNetwork, takes: of(aString, aString), gives: aBool, refine: pattern, unreserved: true},
+	"min":        {op: bc.MinInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme},
+	"max":        {op: bc.MaxInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme},
+	"abs":        {op: bc.AbsInt, takes: of(bc.Numbers), refine: overloaded},
+	"sqrt":       {op: bc.Sqrt, takes: of(aReal), gives: aReal},
+	"contains":   {op: bc.Contains, takes: of(aString, aString), gives: aBool},
+	"startsWith": {op: bc.StartsWith, takes: of(aString, aString), gives: aBool},
+	"endsWith":   {op: bc.EndsWith, takes: of(aString, aString), gives: aBool},
+	"lower":      {op: bc.ToLower, takes: of(aString), gives: aString},
+	"length":     {op: bc.Length, takes: of(aString), gives: anInt},
+	"matches":    {op: bc.Matches, takes: of(aString, aString), gives: aBool, refine: cached},
+	"inNetwork":  {op: bc.InNetwork, takes: of(aString, aString), gives: aBool, refine: cached},
 
 	"tstampNow":      {op: bc.Now, gives: aTstamp},
 	"tstampDelta":    {op: bc.TimeDelta, takes: of(aTstamp, anInt, aBool), gives: aTstamp},
@@ -79,8 +78,8 @@ var builtins = map[string]builtin{
 	"hourInDay":      {op: bc.Hour, takes: of(aTstamp), gives: anInt},
 	"minuteInHour":   {op: bc.Minute, takes: of(aTstamp), gives: anInt},
 	"secondInMinute": {op: bc.Second, takes: of(aTstamp), gives: anInt},
-	"periodStart":    {op: bc.PeriodStart, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp, unreserved: true},
-	"periodEnd":      {op: bc.PeriodEnd, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp, unreserved: true},
+	"periodStart":    {op: bc.PeriodStart, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp},
+	"periodEnd":      {op: bc.PeriodEnd, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp},
 
 	"Sequence":   {op: bc.NewSequence, rest: bc.Basic, gives: aSequence},
 	"seqElement": {op: bc.SeqElement, takes: of(aSequence, anInt), gives: bc.Basic, refine: seqElement},
@@ -113,6 +112,13 @@ var builtins = map[string]builtin{
 	"topOfHeap":    {refine: nothing},
 }
 
+// reserved are the builtins that the original GAPL had. Any other may also name a variable, so that
+// a new one breaks no program. This list must never grow.
+var reserved = strings.Fields(`String Identifier float floor power IP4Addr IP4Mask matchNetwork
+	tstampNow tstampDelta tstampDiff Timestamp yearIn monthInYear dayInMonth dayInWeek hourInDay minuteInHour secondInMinute
+	Sequence seqElement seqSize append insert remove hasEntry lookup mapSize mapMax frequent Iterator hasNext next destroy
+	winSize winElement average stdDev winMax lsqrf currentTopic currentEvent send publish print topOfHeap`)
+
 // call checks a call, which has no Kinds if it is a procedure's.
 func (c *checker) call(call *ast.Call) *ir.Node {
 	b, ok := builtins[call.Function]
@@ -138,10 +144,7 @@ func (c *checker) call(call *ast.Call) *ir.Node {
 }
 
 func (b builtin) arity() string {
-	count := fmt.Sprintf("%d arguments", len(b.takes))
-	if len(b.takes) == 1 {
-		count = "1 argument"
-	}
+	count := diag.Count(len(b.takes), "argument")
 	switch {
 	case b.rest != 0:
 		return "at least " + count

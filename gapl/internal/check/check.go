@@ -7,6 +7,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hwcache/hwcache/gapl/internal/ast"
@@ -144,7 +145,7 @@ func (c *checker) checkNew(name *ast.Name) {
 	if c.declared(name.Text) {
 		c.fail(name.Pos(), "%s is declared twice", name.Text)
 	}
-	if b, ok := builtins[name.Text]; ok && !b.unreserved {
+	if slices.Contains(reserved, name.Text) {
 		c.fail(name.Pos(), "%s is a builtin, so it cannot name a variable", name.Text)
 	}
 }

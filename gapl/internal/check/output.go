@@ -57,12 +57,12 @@ func (c *checker) mayHoldNull(event *ir.Node) bool {
 
 // checkRow holds values against a table's columns, as far as their number is known.
 func (c *checker) checkRow(pos diag.Pos, table tuple.Table, args []*ir.Node) {
-	cells, complete := c.flatten(args)
+	cells, count, complete := c.flatten(args, table.Schema.Len())
 	columns := table.Schema.Columns()
-	short := complete && len(cells) < len(columns) &&
-		slices.ContainsFunc(columns[len(cells):], func(column tuple.Column) bool { return column.Default.IsNull() })
-	if short || len(cells) > len(columns) {
-		c.fail(pos, "%s has the columns %v, but the number of values is %d", table.Name, table.Schema, len(cells))
+	short := complete && count < len(columns) &&
+		slices.ContainsFunc(columns[count:], func(column tuple.Column) bool { return column.Default.IsNull() })
+	if short || count > len(columns) {
+		c.fail(pos, "%s has the columns %v, but the number of values is %d", table.Name, table.Schema, count)
 	}
 	for i, cell := range cells {
 		if want := bc.Kind(columns[i].Type).Set(); cell.Kinds != anID || want != aString {
@@ -73,20 +73,22 @@ func (c *checker) checkRow(pos diag.Pos, table tuple.Table, args []*ir.Node) {
 }
 
 // flatten spreads out sequences and events, up to the first whose length is not known.
-func (c *checker) flatten(args []*ir.Node) (cells []*ir.Node, complete bool) {
+// It counts all their cells, but lists no more than are wanted.
+func (c *checker) flatten(args []*ir.Node, wanted int) (cells []*ir.Node, count int, complete bool) {
 	for _, arg := range args {
 		switch topic, known := c.topicOf(arg); {
 		case arg.Is(bc.NewSequence):
-			cells = append(cells, arg.Args...)
+			cells, count = append(cells, arg.Args...), count+len(arg.Args)
 		case known:
-			for _, column := range topic.Schema.Columns() {
-				cells = append(cells, zero(arg.Pos, bc.Kind(column.Type)))
+			count += topic.Schema.Len()
+			for i := range min(topic.Schema.Len(), wanted-len(cells)) {
+				cells = append(cells, zero(arg.Pos, bc.Kind(topic.Schema.Column(i).Type)))
 			}
 		case arg.Kinds&^printable == 0:
-			cells = append(cells, arg)
+			cells, count = append(cells, arg), count+1
 		default:
-			return cells, false
+			return cells, count, false
 		}
 	}
-	return cells, true
+	return cells, count, true
 }

@@ -3,11 +3,11 @@ package check
 import (
 	"encoding/binary"
 	"net/netip"
-	"regexp/syntax"
 
 	"github.com/hwcache/hwcache/gapl/internal/ast"
 	"github.com/hwcache/hwcache/gapl/internal/ir"
 	bc "github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/pattern"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -31,18 +31,16 @@ func foldAddress(_ *checker, _ *ast.Call, n *ir.Node) *ir.Node {
 	return n
 }
 
-// pattern refuses a bad constant, and gives the instruction a place to keep what it compiles.
-func pattern(c *checker, _ *ast.Call, n *ir.Node) *ir.Node {
+// cached refuses a bad constant, and gives the instruction a place to keep what it compiles.
+func cached(c *checker, _ *ast.Call, n *ir.Node) *ir.Node {
 	switch arg := n.Args[1]; {
 	case arg.Form != ir.Constant:
 	case n.Op == bc.InNetwork:
 		if _, err := netip.ParsePrefix(arg.Value.Text()); err != nil {
 			c.fail(arg.Pos, "%.60q is not a network such as 10.0.0.0/8", arg.Value.Text())
 		}
-	case len(arg.Value.Text()) > bc.MaxPatternBytes:
-		c.fail(arg.Pos, "the regular expression has %d bytes, and the limit is %d", len(arg.Value.Text()), bc.MaxPatternBytes)
 	default:
-		if _, err := syntax.Parse(arg.Value.Text(), syntax.Perl); err != nil {
+		if err := pattern.Check(arg.Value.Text()); err != nil {
 			c.fail(arg.Pos, "%v", err)
 		}
 	}

@@ -135,7 +135,7 @@ func (g *generator) branch(n *ir.Node, when bool, label bc.Operand) {
 		g.Place(skip)
 	case g.fused && n.Is(bc.Not):
 		g.branch(n.Args[0], !when, label)
-	case fusedJumps[typed(n)] != bc.End:
+	case typed(n).Fused() != bc.End:
 		g.test(n.Pos, typed(n), g.operands(n), when, label)
 	default:
 		g.EmitJump(n.Pos, bc.JumpIf, when, label, g.operand(n))
@@ -145,7 +145,7 @@ func (g *generator) branch(n *ir.Node, when bool, label bc.Operand) {
 // test applies an opcode that has a fused jump, and jumps if it comes out as when.
 func (g *generator) test(pos diag.Pos, op bc.Op, args []bc.Operand, when bool, label bc.Operand) {
 	if g.fused {
-		g.EmitJump(pos, fusedJumps[op], when, label, args[0], args[1])
+		g.EmitJump(pos, op.Fused(), when, label, args[0], args[1])
 		return
 	}
 	outcome := g.Temporary(bc.Bool)

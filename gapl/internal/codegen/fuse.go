@@ -5,18 +5,6 @@ import (
 	bc "github.com/hwcache/hwcache/internal/bytecode"
 )
 
-var fusedJumps = map[bc.Op]bc.Op{
-	bc.EqWord:   bc.JumpEqWord,
-	bc.LtInt:    bc.JumpLtInt,
-	bc.LeInt:    bc.JumpLeInt,
-	bc.EqReal:   bc.JumpEqReal,
-	bc.LtReal:   bc.JumpLtReal,
-	bc.LeReal:   bc.JumpLeReal,
-	bc.EqText:   bc.JumpEqText,
-	bc.HasEntry: bc.JumpHasEntry,
-	bc.HasRow:   bc.JumpHasRow,
-}
-
 var fusedLoops = map[bc.Op]bc.Op{bc.LtInt: bc.LoopLtInt, bc.LeInt: bc.LoopLeInt}
 
 // inPlace finds a value that need not be pushed. No expression changes a variable, so it stays put until it is used.

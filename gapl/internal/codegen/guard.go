@@ -30,12 +30,14 @@ func guard(program *ir.Program) *bc.Guard {
 }
 
 // statements lists a statement's parts without the blocks around them.
-func statements(n *ir.Node) (list []*ir.Node) {
+func statements(n *ir.Node) []*ir.Node { return appendStatements(nil, n) }
+
+func appendStatements(list []*ir.Node, n *ir.Node) []*ir.Node {
 	if n.Form != ir.Block {
-		return []*ir.Node{n}
+		return append(list, n)
 	}
 	for _, inner := range n.Args {
-		list = append(list, statements(inner)...)
+		list = appendStatements(list, inner)
 	}
 	return list
 }

@@ -27,8 +27,16 @@ func FuzzPartialResult(f *testing.F) {
 				}
 				states := partial.New()
 				states.Grow(1)
-				if err := states.Add(0, []tuple.Value{sample}); err != nil {
-					f.Fatal(err)
+				values := []tuple.Value{sample}
+				if function.Name == "approx_count_distinct" && sample.Type() == tuple.Int {
+					for n := range int64(maxExactHashes + 1) { // so that there is a sketch
+						values = append(values, tuple.IntValue(n))
+					}
+				}
+				for _, v := range values {
+					if err := states.Add(0, []tuple.Value{v}); err != nil {
+						f.Fatal(err)
+					}
 				}
 				state, _ := states.Result(0)
 				f.Add(state.Text())

@@ -25,7 +25,7 @@ type World struct {
 	Params  []tuple.Type
 	Zone    *time.Location
 
-	// These come before the standard ones.
+	// Each of these hides all that is standard under its name, so that a new standard function changes no query.
 	Functions  []*function.Scalar
 	Aggregates []aggregate.Func
 }
@@ -35,6 +35,9 @@ type binder struct {
 	query   *plan.Query
 	columns map[int]*expr.Expr // by slot
 	err     error
+
+	folder   expr.Compiler // evaluates operations on constants
+	foldWork int64
 
 	terms, selects, subqueries, joined, depth int
 }
@@ -53,7 +56,12 @@ type output struct {
 
 func newBinder(world World, pos diag.Pos) *binder {
 	query := &plan.Query{Source: world.Source, Pos: pos, Slots: 1 + len(world.Params)}
-	return &binder{World: world, query: query, columns: map[int]*expr.Expr{}}
+	b := &binder{World: world, query: query, columns: map[int]*expr.Expr{}}
+	b.folder.Plain, b.folder.Zone, b.folder.Review = true, world.Zone, func(work int64) error {
+		b.foldWork += work
+		return nil
+	}
+	return b
 }
 
 // Select plans a query. Its errors are of the type [*diag.Error].
@@ -123,7 +131,7 @@ func (b *binder) newColumn(e *expr.Expr, name string) *expr.Expr {
 		name = name[:maxName] + "..."
 	}
 	slot := b.query.NewSlot()
-	b.within(e.Pos, b.query.Slots-len(b.Params), maxSlots, "columns")
+	b.within(e.Pos, b.query.Slots-1-len(b.Params), maxSlots, "columns")
 	b.columns[slot] = &expr.Expr{Op: expr.Column, Type: e.Type, Nullable: e.Nullable, Pos: e.Pos, Slot: slot, Name: name}
 	return b.columns[slot]
 }

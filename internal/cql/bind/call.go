@@ -16,17 +16,21 @@ import (
 var forms = []string{"now", "wtime", "coalesce", "ifnull", "iif", "longest_prefix"}
 
 func (b *binder) function(e *ast.Call, s *scope) *expr.Expr {
+	signatures, aggregates, form := signaturesIn(b.Functions, e.Name), b.Aggregates, false
+	if _, ok := findAggregate(aggregates, e.Name); !ok && len(signatures) == 0 {
+		signatures, aggregates, form = signaturesIn(function.Standard(), e.Name), aggregate.Standard(), slices.Contains(forms, e.Name)
+	}
 	// min and max of several arguments are scalar functions.
-	scalar := slices.ContainsFunc(b.signatures(e.Name), func(f *function.Scalar) bool { return f.Takes(len(e.Args)) })
-	if f, ok := b.findAggregate(e.Name); ok && !scalar {
+	scalar := slices.ContainsFunc(signatures, func(f *function.Scalar) bool { return f.Takes(len(e.Args)) })
+	if f, ok := findAggregate(aggregates, e.Name); ok && !scalar {
 		return b.aggregate(f, e, s)
 	}
-	if e.Distinct || e.Star && e.Name != "wtime" && (scalar || slices.Contains(forms, e.Name)) {
+	if e.Distinct || e.Star && (scalar || form && e.Name != "wtime") {
 		return b.fail(e.Pos, "%s is not an aggregate, so it takes neither DISTINCT nor *", e.Name)
 	}
 	switch n := len(e.Args); {
-	case !slices.Contains(forms, e.Name):
-		return b.call(e.Pos, e.Name, b.exprs(e.Args, s)...)
+	case !form:
+		return b.callAmong(signatures, e.Pos, e.Name, b.exprs(e.Args, s))
 	case (e.Name == "now" || e.Name == "wtime") && n == 0:
 		return &expr.Expr{Op: expr.Now, Type: tuple.Tstamp, Pos: e.Pos, Slot: expr.NowSlot, Name: "now()"}
 	case e.Name == "coalesce" && n > 0, e.Name == "ifnull" && n == 2:
@@ -40,20 +44,22 @@ func (b *binder) function(e *ast.Call, s *scope) *expr.Expr {
 	}
 }
 
-func (b *binder) signatures(name string) (found []*function.Scalar) {
-	for _, list := range [][]*function.Scalar{b.Functions, function.Standard()} {
-		for _, f := range list {
-			if f.Name == name {
-				found = append(found, f)
-			}
+func signaturesIn(list []*function.Scalar, name string) (found []*function.Scalar) {
+	for _, f := range list {
+		if f.Name == name {
+			found = append(found, f)
 		}
 	}
 	return found
 }
 
-// call binds the signature of a function or an operator that best suits the arguments.
+// call binds a standard function or an operator.
 func (b *binder) call(pos diag.Pos, name string, args ...*expr.Expr) *expr.Expr {
-	signatures := b.signatures(name)
+	return b.callAmong(signaturesIn(function.Standard(), name), pos, name, args)
+}
+
+// callAmong binds the signature that best suits the arguments.
+func (b *binder) callAmong(signatures []*function.Scalar, pos diag.Pos, name string, args []*expr.Expr) *expr.Expr {
 	var best *function.Scalar
 	least := impossible
 	for _, f := range signatures {

@@ -14,7 +14,7 @@ import (
 
 func (b *binder) expr(e ast.Expr, s *scope) *expr.Expr {
 	pos := e.Position()
-	b.terms++
+	b.terms += 1 + extraTerms(e)
 	b.depth++
 	defer func() { b.depth-- }()
 	if !b.within(pos, b.terms, maxTerms, "terms") || !b.within(pos, b.depth, maxDepth, "levels of nesting") {
@@ -63,6 +63,14 @@ func (b *binder) expr(e ast.Expr, s *scope) *expr.Expr {
 	}
 }
 
+// extraTerms weighs a long string, which every use of it may copy or compare.
+func extraTerms(e ast.Expr) int {
+	if literal, ok := e.(*ast.Literal); ok {
+		return len(literal.Value.Text()) / bytesPerTerm
+	}
+	return 0
+}
+
 func (b *binder) exprs(list []ast.Expr, s *scope) []*expr.Expr {
 	bound := make([]*expr.Expr, len(list))
 	for i, e := range list {
@@ -104,11 +112,10 @@ func (b *binder) node(pos diag.Pos, op expr.Op, t tuple.Type, args ...*expr.Expr
 // query to run, as a CASE may see to it that it never does.
 func (b *binder) fold(e *expr.Expr) *expr.Expr {
 	const maxFolded = 1 << 10 // a long string would stay in memory for as long as the plan
-	if b.err != nil || e.Op == expr.Call && e.Func.Volatile || slices.ContainsFunc(e.Args, isVariable) {
+	if b.err != nil || e.Op == expr.Call && (e.Func.Volatile || b.foldWork > maxFoldWork) || slices.ContainsFunc(e.Args, isVariable) {
 		return e
 	}
-	compiler := expr.Compiler{Zone: b.Zone, Plain: true}
-	if v, err := compiler.Compile(e)(); err == nil && len(v.Text()) <= maxFolded && (v.IsNull() || v.Type() == e.Type) {
+	if v, err := b.folder.Compile(e)(); err == nil && len(v.Text()) <= maxFolded && (v.IsNull() || v.Type() == e.Type) {
 		return &expr.Expr{Op: expr.Const, Type: e.Type, Nullable: v.IsNull(), Pos: e.Pos, Value: v}
 	}
 	return e

@@ -43,11 +43,9 @@ func (b *binder) groupBy(core *ast.Core, columns []output, s *scope) {
 	}
 }
 
-func (b *binder) findAggregate(name string) (aggregate.Func, bool) {
-	for _, list := range [][]aggregate.Func{b.Aggregates, aggregate.Standard()} {
-		if i := slices.IndexFunc(list, func(f aggregate.Func) bool { return f.Name == name }); i >= 0 {
-			return list[i], true
-		}
+func findAggregate(list []aggregate.Func, name string) (aggregate.Func, bool) {
+	if i := slices.IndexFunc(list, func(f aggregate.Func) bool { return f.Name == name }); i >= 0 {
+		return list[i], true
 	}
 	return aggregate.Func{}, false
 }

@@ -4,10 +4,15 @@ package bind
 // or CASE. Short text can therefore mean a huge plan, which these limits stop.
 const (
 	maxTerms   = 200_000 // operands and operators in all expressions
-	maxSelects = 256     // SELECTs
+	maxSelects = 256     // SELECTs, and queries in one WITH
 	maxDepth   = 1000    // nested operands and SELECTs
 	maxSlots   = 20_000  // columns read and computed
 	maxJoined  = 32      // tables in one FROM
 	maxColumns = 2000    // columns in one result
 	maxJoins   = 256     // joins in all
+)
+
+const (
+	bytesPerTerm = 256      // of a string literal
+	maxFoldWork  = 64 << 20 // bytes of text; past it, calls on constants are left for the run, which has a deadline
 )

@@ -25,6 +25,8 @@ func (b *binder) longestPrefix(e *ast.Call, s *scope) *expr.Expr {
 	}
 	// The address is bound out here, where no column of the table can hide a name in it.
 	address := b.expect(b.expr(e.Args[1], s), tuple.String, "an address")
+	defer func(world World) { b.World = world }(b.World)
+	b.Functions, b.Aggregates = nil, nil // which could hide masklen
 	const hidden = "\x00"
 	outer := &scope{columns: []column{{output: output{value: address}, table: hidden}}}
 	key := &ast.Column{At: e.At, Name: ast.Name{At: e.At, Text: table.Schema.Column(0).Name}}

@@ -11,6 +11,9 @@ import (
 )
 
 func (b *binder) selectAll(sel *ast.Select, ctx context) relation {
+	if !b.within(sel.Pos, len(sel.With), maxSelects, "queries in one WITH") {
+		return relation{node: &plan.Unit{}}
+	}
 	for i, with := range sel.With {
 		if slices.ContainsFunc(sel.With[:i], func(earlier ast.With) bool { return earlier.Name.Is(with.Name.Text) }) {
 			b.fail(with.Name.Pos, "WITH already has a query named %s", with.Name.Text)
@@ -124,7 +127,9 @@ func (b *binder) core(core *ast.Core, orderBy []ast.Order, ctx context) (relatio
 		} else {
 			columns = append(columns, output{item.ResultName(), b.expr(item.Expr, s)})
 		}
-		b.within(item.Pos, len(columns), maxColumns, "columns in one result")
+		if !b.within(item.Pos, len(columns), maxColumns, "columns in one result") {
+			return relation{node: &plan.Unit{}}, nil
+		}
 	}
 	s.items = core.Items
 	if core.Where != nil {

@@ -54,6 +54,9 @@ func (b *buffer) open() expr.Slots {
 
 // add takes the row in the frame.
 func (b *buffer) add() (int32, error) {
+	if err := b.rows.Admit(); err != nil {
+		return none, err
+	}
 	row := b.items.take()
 	b.rows.Store(int(row))
 	for _, x := range b.indexes {
@@ -68,7 +71,7 @@ func (x *index) add(row int32) error {
 	if int(row) == len(x.number) {
 		x.number = append(x.number, none)
 	}
-	key, err := x.keys.Encode()
+	key, err := x.keys.EncodeToKeep()
 	if x.number[row] = none; err != nil || x.keys.HasNull() {
 		return err
 	}

@@ -86,16 +86,13 @@ func New(query *plan.Query, plain bool) (*Plan, error) {
 	return p, p.checkGrowth()
 }
 
-// Inputs returns the distinct streams that the query reads.
-func (p *Plan) Inputs() []tuple.Table { return p.inputs }
-
 func (p *Plan) readWindows() error {
 	for _, scan := range plan.Scans(p.query.Root) {
 		switch w := scan.Window; {
 		case !scan.Table.Persistent && (w.Kind == ast.SinceWindow || w.Kind == ast.IntervalWindow):
 			return p.query.Source.Errorf(w.Pos, "a window between fixed times is for snapshots; a continuous query takes RANGE, ROWS or NOW")
 		case w.Slide > 0 && w.Slide < minSlide:
-			return p.query.Source.Errorf(w.Pos, "a slide of %s is too short; the limit is %s", w.Slide, minSlide)
+			return p.query.Source.Errorf(w.Pos, "a slide of %s is too short, and the limit is %s", w.Slide, minSlide)
 		case w.Slide > 0 && p.slide > 0 && w.Slide != p.slide:
 			return p.query.Source.Errorf(w.Pos, "this window slides by %s and an earlier one by %s; a query has one slide, so name one part with CREATE STREAM", w.Slide, p.slide)
 		default:

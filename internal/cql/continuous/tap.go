@@ -63,6 +63,7 @@ func (t *tap) connect(c *exec.Context, slid bool) {
 	}
 	c.Sources = entrance{t.scan, func(need expr.Slots) { t.loader = c.NewLoader(t.scan, need) }}
 	t.arrive = c.Build(t.rows, need, keep)
+	c.Watch(t.charge)
 }
 
 func (t *tap) keepRow() (err error) {

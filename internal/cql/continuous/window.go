@@ -65,7 +65,7 @@ type rowWindow struct {
 // makeRoom finds the partition of a row, and evicts its oldest item if it is full. It writes to the frame.
 func (w *rowWindow) makeRoom(rows *tuple.Batch, row int, from store) error {
 	w.loader.Load(rows, row)
-	key, err := w.keys.Encode()
+	key, err := w.keys.EncodeToKeep()
 	if err != nil {
 		return err
 	}

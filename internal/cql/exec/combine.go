@@ -77,14 +77,13 @@ func (c *Context) NewBag(slots []int) *Bag {
 	return &Bag{keys: c.SlotKeys(slots), rows: c.NewRows(slots), account: c.NewAccount()}
 }
 
-func (b *Bag) key() string {
-	key, _ := b.keys.Encode() // reading slots cannot fail
-	return key
-}
-
 // Count returns the count of the row in the frame.
 func (b *Bag) Count() int64 {
-	if number := b.numbers.Find(b.key()); number >= 0 {
+	key, err := b.keys.Encode()
+	if err != nil {
+		return 0 // it is too long to have been added
+	}
+	if number := b.numbers.Find(key); number >= 0 {
 		return b.counts[number]
 	}
 	return 0
@@ -92,7 +91,11 @@ func (b *Bag) Count() int64 {
 
 // Add changes the count of the row in the frame, and returns the new one.
 func (b *Bag) Add(change int64) (count int64, err error) {
-	number, added := b.numbers.AddForGood(b.key())
+	key, err := b.keys.Encode()
+	if err != nil {
+		return 0, err
+	}
+	number, added := b.numbers.AddForGood(key)
 	if added {
 		b.rows.Store(number)
 		b.counts = append(b.counts, 0)

@@ -10,12 +10,14 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql/aggregate"
 	"github.com/hwcache/hwcache/internal/cql/expr"
+	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/cql/plan"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -59,6 +61,8 @@ type Context struct {
 	ticks    int
 
 	used, maxBytes int64
+	calls          Account // what the functions hold
+	watched        []Step
 
 	// These count the changes that make what a step has kept out of date.
 	moments, snapshots int64
@@ -68,9 +72,10 @@ type Context struct {
 func NewContext(ctx context.Context, query *plan.Query, settings Settings, params []tuple.Value) *Context {
 	c := &Context{query: query, ctx: ctx, maxBytes: settings.MaxBytes}
 	c.Compiler = expr.Compiler{
-		Source: query.Source, Zone: settings.Zone, Plain: settings.Plain,
+		Env: function.Env{Zone: settings.Zone, Review: c.review}, Source: query.Source, Plain: settings.Plain,
 		Frame: make([]tuple.Value, query.Slots), Subquery: c.subquery,
 	}
+	c.calls.c = c
 	copy(c.Frame[expr.NowSlot+1:], params)
 	return c
 }
@@ -170,8 +175,24 @@ func (c *Context) Tick(rows int) error {
 	return context.Cause(c.ctx)
 }
 
+// Watch takes the step that brings an account up to date, from one who calls it only after
+// each chunk of rows. The context calls it sooner when the rows have much text.
+func (c *Context) Watch(charge Step) { c.watched = append(c.watched, charge) }
+
+func (c *Context) review(int64) error {
+	return cmp.Or(context.Cause(c.ctx), c.calls.Set(c.Held), inTurn(c.watched...)())
+}
+
+// admit refuses to copy a row or a key that has too much text. Each part may be the same long string.
+func (c *Context) admit(what string, text int64) error {
+	if text > maxRowBytes {
+		return c.Source.Errorf(c.query.Pos, "%s has %d bytes of text, and the limit is %d", what, text, maxRowBytes)
+	}
+	return nil
+}
+
 // Bytes returns the memory that the run holds.
-func (c *Context) Bytes() int64 { return c.used }
+func (c *Context) Bytes() int64 { return c.used - c.calls.held + c.Held }
 
 // An Account is the memory that one step holds.
 type Account struct {

@@ -49,7 +49,7 @@ func (g *Grouper) NewStates() States {
 
 // Group returns the number of the group of the row in the frame.
 func (g *Grouper) Group() (int, error) {
-	key, err := g.key.Encode()
+	key, err := g.key.EncodeToKeep()
 	if err != nil {
 		return 0, err
 	}
@@ -85,7 +85,10 @@ func (g *Grouper) add(call *groupedCall, states aggregate.States, cell int) erro
 	if err := expr.Fill(call.args, call.evals); err != nil || !call.SeesNulls && slices.ContainsFunc(call.args, tuple.Value.IsNull) {
 		return err
 	}
-	return g.blame(call.Call, states.Add(cell, call.args))
+	if err := states.Add(cell, call.args); err != nil || len(call.args) == 0 {
+		return g.blame(call.Call, err)
+	}
+	return g.c.Spend(int64(len(call.args[0].Text())))
 }
 
 // Result puts the value of a cell of one call's states in that call's slot.
@@ -155,6 +158,7 @@ func (c *Context) aggregate(n *plan.Aggregate, need expr.Slots, next Step) Step 
 		})
 	case direct && !c.Plain && len(scan.Window.Partition) == 0 && (c.Sources == nil || scan.Table.Persistent):
 		g.Vectorise(scan, g.place)
+		c.Watch(g.charge)
 		collect = c.batches(scan, reads, g.columnar.selector, g.addBatch)
 	default:
 		collect = c.Build(n.Input, reads, g.addRow)

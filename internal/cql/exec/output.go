@@ -25,12 +25,9 @@ func (c *Context) Result() expr.Slots { return expr.SetOf(c.query.Columns...) }
 
 // Add takes the row in the frame.
 func (o *Output) Add() error {
-	query, text := o.c.query, int64(0)
-	for _, slot := range query.Columns {
-		text += int64(len(o.c.Frame[slot].Text()))
-	}
-	if text > maxRowBytes {
-		return o.c.Source.Errorf(query.Pos, "a row of the result has %d bytes; the limit is %d", text, maxRowBytes)
+	query := o.c.query
+	if err := o.c.admit("a row of the result", o.c.textIn(query.Columns)); err != nil {
+		return err
 	}
 	row := o.rows.Extend(1)
 	o.rows.SetTime(row, o.Time)

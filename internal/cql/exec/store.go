@@ -40,6 +40,22 @@ func (r *Rows) Store(row int) {
 	}
 }
 
+// Admit comes before Store where the rows are their own, and are not charged for one by one.
+func (r *Rows) Admit() error {
+	text := r.c.textIn(r.slots)
+	if err := r.c.admit("a row of a window", text); err != nil {
+		return err
+	}
+	return r.c.Spend(text)
+}
+
+func (c *Context) textIn(slots []int) (bytes int64) {
+	for _, slot := range slots {
+		bytes += int64(len(c.Frame[slot].Text()))
+	}
+	return bytes
+}
+
 // Put is Store from a list of values.
 func (r *Rows) Put(row int, from []tuple.Value) {
 	values := r.place(row)
@@ -100,6 +116,7 @@ func (r *Rows) Bytes() int64 { return valueBytes*int64(cap(r.values)) + r.text }
 type Keys struct {
 	Values []tuple.Value // of the last key
 
+	c      *Context
 	evals  []expr.Eval
 	text   bool // the key is one string, which stands for itself
 	buffer []byte
@@ -115,7 +132,7 @@ func (c *Context) NewKeys(list []*expr.Expr) *Keys {
 // NewJoinKeys returns keys for a caller that looks up none that [Keys.HasNull].
 func (c *Context) NewJoinKeys(list []*expr.Expr) *Keys {
 	text := len(list) == 1 && list[0].Type == tuple.String
-	return &Keys{Values: make([]tuple.Value, len(list)), evals: c.CompileEach(list), text: text}
+	return &Keys{c: c, Values: make([]tuple.Value, len(list)), evals: c.CompileEach(list), text: text}
 }
 
 // Encode returns the key of the row in the frame. It is valid until the next call.
@@ -123,7 +140,26 @@ func (k *Keys) Encode() (string, error) {
 	if err := expr.Fill(k.Values, k.evals); err != nil {
 		return "", err
 	}
+	if k.text {
+		return k.Values[0].Text(), nil
+	}
+	var text int64
+	for i := range k.Values {
+		text += int64(len(k.Values[i].Text()))
+	}
+	if err := k.c.admit("a key", text); err != nil {
+		return "", err
+	}
 	return k.of(k.Values), nil
+}
+
+// EncodeToKeep is Encode for a caller that may copy the key, and is not charged for each row.
+func (k *Keys) EncodeToKeep() (string, error) {
+	key, err := k.Encode()
+	if err != nil {
+		return "", err
+	}
+	return key, k.c.Spend(int64(len(key)))
 }
 
 func (k *Keys) of(values []tuple.Value) string {

@@ -65,7 +65,10 @@ func (s *subquery) answer() (*answer, error) {
 		s.answers, s.bytes = s.answers[:0], 0
 		s.freshness.renew()
 	}
-	key, _ := s.outer.Encode() // reading slots cannot fail
+	key, err := s.outer.Encode()
+	if err != nil {
+		return nil, err
+	}
 	if number := s.numbers.Find(key); number >= 0 {
 		return &s.answers[number], nil
 	}

@@ -77,7 +77,7 @@ func (r *routine) compare(e *Expr, when bool, target, null label) {
 	if e.Op == Ne || e.Op == Ge || e.Op == Gt {
 		when = !when
 	}
-	if jump, ok := fused[test]; ok {
+	if jump := test.Fused(); jump != bc.End {
 		r.EmitJump(e.Pos, jump, when, target, x, y)
 	} else {
 		holds := r.slot(tuple.Bool)
@@ -85,10 +85,4 @@ func (r *routine) compare(e *Expr, when bool, target, null label) {
 		r.EmitJump(e.Pos, bc.JumpIf, when, target, holds)
 	}
 	r.Place(on)
-}
-
-// fused has the jumps that make a test themselves.
-var fused = map[bc.Op]bc.Op{
-	bc.EqWord: bc.JumpEqWord, bc.LtInt: bc.JumpLtInt, bc.LeInt: bc.JumpLeInt, bc.EqText: bc.JumpEqText,
-	bc.EqReal: bc.JumpEqReal, bc.LtReal: bc.JumpLtReal, bc.LeReal: bc.JumpLeReal,
 }

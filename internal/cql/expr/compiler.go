@@ -1,7 +1,8 @@
 package expr
 
 import (
-	"time"
+	"errors"
+	"slices"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -14,8 +15,8 @@ type Eval func() (tuple.Value, error)
 // A Compiler makes the expressions of one run of a query ready to evaluate. All
 // that it makes share its frame, and so belong to one goroutine at a time.
 type Compiler struct {
+	function.Env
 	Source diag.Source
-	Zone   *time.Location
 	Frame  []tuple.Value
 
 	// Subquery returns the function that runs a subquery, given the values of its Args.
@@ -83,19 +84,59 @@ func Fill(values []tuple.Value, evals []Eval) (err error) {
 	return err
 }
 
+// passed marks an error that a call only passes on, and that must not be given the call's place.
+type passed struct{ error }
+
+// function returns what a Call or a Subquery runs.
 func (c *Compiler) function(e *Expr) function.Func {
 	if e.Op == Subquery {
-		return c.Subquery(e)
+		run := c.Subquery(e)
+		return func(args []tuple.Value) (tuple.Value, error) {
+			v, err := run(args)
+			if err != nil {
+				err = passed{err}
+			}
+			return v, err
+		}
 	}
-	return e.Func.New(c.Zone)
+	f := e.Func.New(&c.Env)
+	if e.Type == tuple.String || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Type == tuple.String }) {
+		return c.metered(f)
+	}
+	return f
+}
+
+// metered counts the text that f reads and makes. Its latest result stays in a slot of the machine.
+func (c *Compiler) metered(f function.Func) function.Func {
+	var held int64
+	return func(args []tuple.Value) (tuple.Value, error) {
+		v, err := f(args)
+		if err != nil {
+			return v, err
+		}
+		bytes := int64(len(v.Text()))
+		if v.Type() == tuple.String {
+			c.Held, held = c.Held+bytes-held, bytes
+		}
+		for i := range args {
+			bytes += int64(len(args[i].Text()))
+		}
+		if err := c.Spend(bytes); err != nil {
+			return v, passed{err}
+		}
+		return v, nil
+	}
 }
 
 func (e *Expr) seesNulls() bool { return e.Op == Subquery || e.Func.SeesNulls }
 
-// blame gives an error the place of e. Those of a subquery have their own.
+// blame gives an error the place of e.
 func (c *Compiler) blame(e *Expr, err error) error {
-	if err == nil || e.Op == Subquery {
-		return err
+	if err == nil {
+		return nil
+	}
+	if p, ok := errors.AsType[passed](err); ok {
+		return p.error
 	}
 	return c.Source.Errorf(e.Pos, "%v", err)
 }

@@ -8,7 +8,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -110,7 +109,7 @@ func (e *Expr) MayDivideByZero() bool {
 // Equal reports whether two expressions are the same but for their places.
 func Equal(a, b *Expr) bool {
 	return a.Op == b.Op && a.Type == b.Type && a.Value == b.Value && a.Slot == b.Slot && a.Query == b.Query &&
-		(a.Op != Call || a.Func.Name == b.Func.Name) && slices.EqualFunc(a.Args, b.Args, Equal)
+		(a.Func == b.Func || a.Func.Operator && a.Func.Name == b.Func.Name) && slices.EqualFunc(a.Args, b.Args, Equal)
 }
 
 // Conjuncts returns the conditions that must all hold for e to hold.
@@ -134,69 +133,4 @@ func (op Op) Holds(order int) bool {
 	const less, equal, greater = 1, 2, 4
 	accepted := [...]uint8{Eq: equal, Ne: less | greater, Lt: less, Le: less | equal, Gt: greater, Ge: greater | equal}
 	return accepted[op]>>(order+1)&1 != 0
-}
-
-var symbols = [...]string{
-	Add: "+", Sub: "-", Mul: "*", Div: "/", Mod: "%",
-	Eq: "=", Ne: "<>", Lt: "<", Le: "<=", Gt: ">", Ge: ">=", And: "AND", Or: "OR",
-}
-
-// String returns the expression much as CQL writes it.
-func (e *Expr) String() string {
-	switch e.Op {
-	case Const:
-		return function.Quote(e.Value)
-	case Column, Param, Now:
-		return e.Name
-	case Not:
-		return "NOT " + e.Args[0].operand()
-	case IsNull:
-		return e.Args[0].operand() + " IS NULL"
-	case Case:
-		text, rest := "CASE", e.Args
-		for ; len(rest) > 1; rest = rest[2:] {
-			text += " WHEN " + rest[0].String() + " THEN " + rest[1].String()
-		}
-		return text + " ELSE " + rest[0].String() + " END"
-	case Coalesce:
-		return "coalesce(" + List(e.Args, ", ") + ")"
-	case Call:
-		if e.Func.Operator {
-			return e.infix(e.Func.Name)
-		}
-		return e.Func.Name + "(" + List(e.Args, ", ") + ")"
-	case Subquery:
-		if len(e.Args) > 0 {
-			return e.infix(e.Query.String())
-		}
-		return e.Query.String()
-	default:
-		return e.infix(symbols[e.Op])
-	}
-}
-
-func (e *Expr) infix(symbol string) string {
-	words := []string{e.Args[0].operand(), symbol}
-	for _, arg := range e.Args[1:] {
-		words = append(words, arg.operand())
-	}
-	return strings.Join(words, " ")
-}
-
-func (e *Expr) operand() string {
-	if e.Op >= Add && e.Op <= IsNull || e.Op == Call && e.Func.Operator || e.Op == Subquery && len(e.Args) > 0 {
-		return "(" + e.String() + ")"
-	}
-	return e.String()
-}
-
-// List writes expressions with a separator between them.
-func List(list []*Expr, separator string) string {
-	texts := make([]string, len(list))
-	for i, e := range list {
-		if texts[i] = e.String(); e.Op == Or && len(list) > 1 {
-			texts[i] = e.operand()
-		}
-	}
-	return strings.Join(texts, separator)
 }

@@ -27,8 +27,6 @@ type routine struct {
 	inPlace  bool
 	row      bc.Operand
 	timeSlot int
-
-	passed error // of a subquery, which already has its place
 }
 
 func (c *Compiler) newRoutine() *routine {
@@ -51,7 +49,7 @@ func (r *routine) compute(e *Expr) Eval {
 	evaluator := r.finish()
 	return func() (tuple.Value, error) {
 		if err := evaluator.Eval(r.entry); err != nil || evaluator.Value(isNull).Bool() {
-			return tuple.Value{}, r.explain(err)
+			return tuple.Value{}, explain(err)
 		}
 		return evaluator.Value(result), nil
 	}
@@ -68,7 +66,7 @@ func (r *routine) selectRows(conditions []*Expr, timeSlot int) Selection {
 	evaluator := r.finish()
 	return func(selected []int32, rows *tuple.Batch, from, to int) ([]int32, error) {
 		passed, err := evaluator.Scan(r.entry, r.row, rows, from, to)
-		return append(selected, passed...), r.explain(err)
+		return append(selected, passed...), explain(err)
 	}
 }
 
@@ -81,15 +79,15 @@ func (r *routine) finish() *machine.Evaluator {
 }
 
 // explain turns the machine's fault into the error that walking the tree would give.
-func (r *routine) explain(fault error) error {
+func explain(fault error) error {
 	if fault == nil {
 		return nil
 	}
-	if passed := r.passed; passed != nil {
-		r.passed = nil
-		return passed
+	if p, ok := errors.AsType[passed](fault); ok {
+		return p.error
 	}
-	return errors.Unwrap(fault)
+	located, _ := errors.AsType[*diag.Error](fault)
+	return located
 }
 
 func (r *routine) slot(t tuple.Type) bc.Operand { return r.Variable("", bc.Kind(t)) }
@@ -241,14 +239,7 @@ func (r *routine) apply(e *Expr, null label) bc.Operand {
 			return result
 		}
 	}
-	f := r.compiler.function(e)
-	if run := f; e.Op == Subquery {
-		f = func(args []tuple.Value) (v tuple.Value, _ error) {
-			v, r.passed = run(args)
-			return v, r.passed
-		}
-	}
-	result := r.call(e, f, args...)
+	result := r.call(e, r.compiler.function(e), args...)
 	r.EmitJump(e.Pos, bc.JumpAbsent, true, null, result)
 	return result
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -19,7 +18,7 @@ var Holds = &Scalar{
 		}
 		return nil
 	},
-	New: func(*time.Location) Func {
+	New: func(*Env) Func {
 		var text string // the prefix is usually a constant, so keep the last one
 		var outer netip.Prefix
 		return func(args []tuple.Value) (tuple.Value, error) {

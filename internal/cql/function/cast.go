@@ -1,6 +1,7 @@
 package function
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -8,25 +9,42 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// localLayouts are the ways to write a time with no zone. Each also takes a fraction after its seconds.
-var localLayouts = [...]string{
-	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly, "2006/1/2:15:04:05",
+var timeLayouts = []string{
+	time.RFC3339, "2006/1/2:15:4:5", "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04:05Z07", "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02",
 }
 
-// Convert is [tuple.Value.Convert], but also reads a time that names no zone as one in zone.
-func Convert(v tuple.Value, to tuple.Type, zone *time.Location) (tuple.Value, error) {
-	converted, err := v.Convert(to)
-	if err == nil || v.Type() != tuple.String || to != tuple.Tstamp {
-		return converted, err
+// ParseTime reads a time in any form that CQL allows. One that names no zone is in the given one, or in UTC if that is nil.
+func ParseTime(text string, zone *time.Location) (tuple.Time, error) {
+	if strings.HasPrefix(text, "@") {
+		v, err := tuple.StringValue(text).Convert(tuple.Tstamp)
+		return v.Tstamp(), err
 	}
-	for _, layout := range localLayouts {
-		if parsed, err := time.ParseInLocation(layout, v.Text(), zone); err == nil {
-			if t := tuple.TimeOf(parsed); t.UTC().Equal(parsed) {
-				return tuple.TstampValue(t), nil
-			}
+	if zone == nil {
+		zone = time.UTC
+	}
+	for _, layout := range timeLayouts {
+		parsed, err := time.ParseInLocation(layout, text, zone)
+		if err != nil {
+			continue
 		}
+		t := tuple.TimeOf(parsed)
+		// East of Greenwich, "since 1970/1/1:00:00:00" is a little before the first time, and means it.
+		if !t.UTC().Equal(parsed) && parsed.Year() != 1970 {
+			return 0, fmt.Errorf("%.60q is outside the years 1970 to 2554", text)
+		}
+		return t, nil
 	}
-	return converted, err
+	return 0, fmt.Errorf("%.60q is not a valid time; write one as '2026-01-05 10:00:00'", text)
+}
+
+// Convert is [tuple.Value.Convert], except that text becomes a time by [ParseTime].
+func Convert(v tuple.Value, to tuple.Type, zone *time.Location) (tuple.Value, error) {
+	if v.Type() == tuple.String && to == tuple.Tstamp {
+		t, err := ParseTime(v.Text(), zone)
+		return tuple.TstampValue(t), err
+	}
+	return v.Convert(to)
 }
 
 // Cast returns the operator CAST(x AS to), or nil if no value of the type from converts.
@@ -45,8 +63,8 @@ func Conversion(from, to tuple.Type) *Scalar { return conversion(from, to, Conve
 func conversion(from, to tuple.Type, convert func(tuple.Value, tuple.Type, *time.Location) (tuple.Value, error)) *Scalar {
 	return &Scalar{
 		Name: "::" + to.String(), Params: []tuple.Type{from}, Result: to, Operator: true,
-		New: func(zone *time.Location) Func {
-			return func(args []tuple.Value) (tuple.Value, error) { return convert(args[0], to, zone) }
+		New: func(env *Env) Func {
+			return func(args []tuple.Value) (tuple.Value, error) { return convert(args[0], to, env.Zone) }
 		},
 	}
 }

@@ -9,7 +9,6 @@ package function
 
 import (
 	"slices"
-	"time"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -33,7 +32,7 @@ type Scalar struct {
 
 	// New makes the function for one place in one run of a query. Only one
 	// goroutine calls the result, so it may keep state.
-	New func(zone *time.Location) Func
+	New func(env *Env) Func
 
 	// Check, if set, vets each argument that is a constant while the query is planned.
 	Check func(position int, arg tuple.Value) error
@@ -47,7 +46,7 @@ func (s *Scalar) Takes(n int) bool { return n == len(s.Params) || s.Variadic && 
 
 // Pure returns the signature of a function that keeps no state.
 func Pure(name string, result tuple.Type, f Func, params ...tuple.Type) *Scalar {
-	return &Scalar{Name: name, Params: params, Result: result, New: func(*time.Location) Func { return f }}
+	return &Scalar{Name: name, Params: params, Result: result, New: func(*Env) Func { return f }}
 }
 
 var standard = slices.Concat(general(), numbers(), texts(), patterns(), times(), addresses(), samples())

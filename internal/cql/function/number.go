@@ -92,7 +92,7 @@ func round(args []tuple.Value) (tuple.Value, error) {
 	const maxDigits = 300
 	x, digits := args[0].Real(), args[1].Int()
 	if digits < -maxDigits || digits > maxDigits {
-		return tuple.Value{}, fmt.Errorf("cannot round to %d digits; the limit is %d", digits, maxDigits)
+		return tuple.Value{}, fmt.Errorf("this rounds to %d digits, and the limit is %d", digits, maxDigits)
 	}
 	if digits < 0 {
 		unit := math.Pow10(int(-digits))

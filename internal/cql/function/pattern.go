@@ -2,22 +2,24 @@ package function
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
-	"time"
 	"unicode/utf8"
 
+	"github.com/hwcache/hwcache/internal/pattern"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 func patterns() []*Scalar {
 	const text = tuple.String
 	list := []*Scalar{
-		matcher("regexp_like", tuple.Bool, compileTest),
-		matcher("regexp_extract", text, compileExtract),
+		matcher("regexp_like", tuple.Bool, pattern.Check, compileTest),
+		matcher("regexp_extract", text, pattern.Check, compileExtract),
 	}
-	for _, like := range []*Scalar{matcher("LIKE", tuple.Bool, compileLike(false)), matcher("ILIKE", tuple.Bool, compileLike(true))} {
+	for _, like := range []*Scalar{
+		matcher("LIKE", tuple.Bool, pattern.CheckLength, compileLike(false)),
+		matcher("ILIKE", tuple.Bool, pattern.CheckLength, compileLike(true)),
+	} {
 		escaped := *operator(like)
 		escaped.Params = []tuple.Type{text, text, text}
 		list = append(list, like, &escaped)
@@ -25,79 +27,106 @@ func patterns() []*Scalar {
 	return list
 }
 
-// A match applies a compiled pattern to a text.
-type match func(text string) tuple.Value
+// A match is a compiled pattern.
+type match struct {
+	apply  func(text string) tuple.Value
+	regexp *pattern.Regexp // that apply uses, or nil
+	bytes  int64           // that it holds
+}
+
+func matchBy(re *pattern.Regexp, apply func(text string) tuple.Value) match {
+	return match{apply, re, re.Bytes()}
+}
 
 // matcher returns the function of a text, a pattern and perhaps an escape character.
 // It compiles a pattern only when that differs from the last one.
-func matcher(name string, result tuple.Type, compile func(pattern, escape string) (match, error)) *Scalar {
-	checked := func(pattern, escape string) (match, error) {
-		if len(pattern) > maxPattern {
-			return nil, fmt.Errorf("the pattern has %d bytes; the limit is %d", len(pattern), maxPattern)
-		}
-		return compile(strings.Clone(pattern), escape)
-	}
+func matcher(name string, result tuple.Type, check func(source string) error, compile func(source, escape string) (match, error)) *Scalar {
 	return &Scalar{
 		Name: name, Params: []tuple.Type{tuple.String, tuple.String}, Result: result,
-		Check: func(position int, arg tuple.Value) (err error) {
-			if position == 1 {
-				_, err = checked(arg.Text(), "")
-			} else if position == 2 && utf8.RuneCountInString(arg.Text()) != 1 {
-				err = errEscape
+		Check: func(position int, arg tuple.Value) error {
+			switch {
+			case position == 1:
+				return check(arg.Text())
+			case position == 2 && utf8.RuneCountInString(arg.Text()) != 1:
+				return errEscape
+			default:
+				return nil
 			}
-			return err
 		},
-		New: func(*time.Location) Func {
+		New: func(env *Env) Func {
 			var last [2]tuple.Value
-			var apply match
-			return func(args []tuple.Value) (_ tuple.Value, err error) {
+			var compiled match
+			return func(args []tuple.Value) (tuple.Value, error) {
 				var wanted [2]tuple.Value
-				copy(wanted[:], args[1:])
-				if apply == nil || wanted != last {
-					if apply, err = checked(wanted[0].Text(), wanted[1].Text()); err != nil {
+				if copy(wanted[:], args[1:]); wanted != last {
+					if err := pattern.CheckLength(wanted[0].Text()); err != nil {
 						return tuple.Value{}, err
 					}
-					last = [2]tuple.Value{Own(wanted[0]), Own(wanted[1])}
+					wanted = [2]tuple.Value{Own(wanted[0]), Own(wanted[1])}
+					next, err := compile(wanted[0].Text(), wanted[1].Text())
+					if err != nil {
+						return tuple.Value{}, err
+					}
+					env.Held, env.work = env.Held+next.bytes-compiled.bytes, env.work+next.bytes
+					compiled, last = next, wanted
 				}
-				return apply(args[0].Text()), nil
+				return compiled.run(env, args[0].Text())
 			}
 		},
 	}
 }
 
-func compileTest(pattern, _ string) (match, error) {
-	re, err := regexp.Compile(pattern)
-	return func(text string) tuple.Value { return tuple.BoolValue(re.MatchString(text)) }, err
+func (m *match) run(env *Env, text string) (tuple.Value, error) {
+	if m.regexp != nil {
+		if err := m.regexp.Admit(text); err != nil {
+			return tuple.Value{}, err
+		}
+		env.work += int64(len(text)) * m.regexp.Steps
+	}
+	return m.apply(text), nil
 }
 
-func compileExtract(pattern, _ string) (match, error) {
-	re, err := regexp.Compile(pattern)
-	return func(text string) tuple.Value {
+func compileTest(source, _ string) (match, error) {
+	re, err := pattern.Compile(source)
+	if err != nil {
+		return match{}, err
+	}
+	return matchBy(re, func(text string) tuple.Value { return tuple.BoolValue(re.MatchString(text)) }), nil
+}
+
+func compileExtract(source, _ string) (match, error) {
+	re, err := pattern.Compile(source)
+	if err != nil {
+		return match{}, err
+	}
+	return matchBy(re, func(text string) tuple.Value {
 		groups := re.FindStringSubmatch(text)
 		if groups == nil {
 			return tuple.Value{}
 		}
 		return tuple.StringValue(groups[min(1, len(groups)-1)])
-	}, err
+	}), nil
 }
 
 var errEscape = errors.New("ESCAPE takes one character")
 
-func compileLike(fold bool) func(pattern, escape string) (match, error) {
-	return func(pattern, escape string) (match, error) {
+func compileLike(fold bool) func(source, escape string) (match, error) {
+	return func(source, escape string) (match, error) {
 		if utf8.RuneCountInString(escape) > 1 {
-			return nil, errEscape
+			return match{}, errEscape
 		}
-		if !fold && escape == "" && !strings.Contains(pattern, "_") {
-			parts := strings.Split(pattern, "%")
-			return func(text string) tuple.Value { return tuple.BoolValue(hasInOrder(text, parts)) }, nil
+		if !fold && escape == "" && !strings.Contains(source, "_") {
+			const partBytes = 16
+			parts := strings.Split(source, "%")
+			apply := func(text string) tuple.Value { return tuple.BoolValue(hasInOrder(text, parts)) }
+			return match{apply: apply, bytes: int64(len(source) + partBytes*len(parts))}, nil
 		}
 		// A regular expression takes linear time, where backtracking over each % would not.
 		flags := "(?s)"
 		if fold {
 			flags = "(?is)"
 		}
-		return compileTest(flags+"^"+likeToRegexp(pattern, escape)+"$", "")
+		return compileTest(flags+"^"+likeToRegexp(source, escape)+"$", "")
 	}
 }
 
@@ -113,10 +142,10 @@ func hasInOrder(text string, parts []string) bool {
 	return ok && strings.HasSuffix(text, parts[len(parts)-1])
 }
 
-func likeToRegexp(pattern, escape string) string {
+func likeToRegexp(like, escape string) string {
 	var re strings.Builder
 	escaped := false
-	for _, r := range pattern {
+	for _, r := range like {
 		switch {
 		case !escaped && string(r) == escape:
 			escaped = true

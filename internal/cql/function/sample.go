@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"time"
 
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -12,7 +11,7 @@ import (
 func samples() []*Scalar {
 	byRow := &Scalar{
 		Name: "sample", Params: []tuple.Type{tuple.Real}, Result: tuple.Bool, Volatile: true, Check: checkFraction,
-		New: func(*time.Location) Func {
+		New: func(*Env) Func {
 			draws := rand.NewPCG(1, 2) // a fixed seed, so that a replay can be repeated
 			return func(args []tuple.Value) (tuple.Value, error) { return chosen(args[0], draws.Uint64()) }
 		},

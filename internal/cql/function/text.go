@@ -4,8 +4,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"github.com/hwcache/hwcache/internal/valuetext"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -19,14 +21,14 @@ func texts() []*Scalar {
 		textTest("ends_with", strings.HasSuffix),
 		textCount("length", utf8.RuneCountInString),
 		textCount("octet_length", func(s string) int { return len(s) }),
-		onText("lower", strings.ToLower),
-		onText("upper", strings.ToUpper),
+		recase("lower", strings.ToLower, unicode.ToLower),
+		recase("upper", strings.ToUpper, unicode.ToUpper),
 		onText("trim", func(s string) string { return strings.Trim(s, " ") }),
 		onText("ltrim", func(s string) string { return strings.TrimLeft(s, " ") }),
 		onText("rtrim", func(s string) string { return strings.TrimRight(s, " ") }),
-		onTexts("trim", strings.Trim),
-		onTexts("ltrim", strings.TrimLeft),
-		onTexts("rtrim", strings.TrimRight),
+		trimmer("trim", strings.Trim, strings.TrimFunc),
+		trimmer("ltrim", strings.TrimLeft, strings.TrimLeftFunc),
+		trimmer("rtrim", strings.TrimRight, strings.TrimRightFunc),
 		Pure("substr", text, substring, text, integer),
 		Pure("substr", text, substring, text, integer, integer),
 		Pure("substring", text, substring, text, integer),
@@ -44,9 +46,32 @@ func onText(name string, f func(string) string) *Scalar {
 	}, tuple.String)
 }
 
-func onTexts(name string, f func(a, b string) string) *Scalar {
+// recase keeps the bytes that are not UTF-8, which whole would replace.
+func recase(name string, whole func(string) string, each func(rune) rune) *Scalar {
 	return Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
-		return tuple.StringValue(f(args[0].Text(), args[1].Text())), nil
+		text := args[0].Text()
+		if utf8.ValidString(text) {
+			text = whole(text)
+		} else {
+			text = string(valuetext.AppendMapped(nil, text, each))
+		}
+		return tuple.StringValue(text), checkText(int64(len(text)))
+	}, tuple.String)
+}
+
+// trimmer puts many characters in a set, as byList would search them all for each one that it takes off.
+func trimmer(name string, byList func(text, characters string) string, bySet func(string, func(rune) bool) string) *Scalar {
+	const maxListed = 256
+	return Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
+		text, characters := args[0].Text(), args[1].Text()
+		if len(characters) <= maxListed {
+			return tuple.StringValue(byList(text, characters)), nil
+		}
+		set := map[rune]bool{}
+		for _, r := range characters {
+			set[r] = true
+		}
+		return tuple.StringValue(bySet(text, func(r rune) bool { return set[r] })), nil
 	}, tuple.String, tuple.String)
 }
 

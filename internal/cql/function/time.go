@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/calendar"
 	"github.com/hwcache/hwcache/internal/exact"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -87,9 +88,9 @@ func bucket(args []tuple.Value) (tuple.Value, error) {
 }
 
 func field(name string, get func(time.Time) int) *Scalar {
-	return &Scalar{Name: name, Params: []tuple.Type{tuple.Tstamp}, Result: tuple.Int, New: func(zone *time.Location) Func {
+	return &Scalar{Name: name, Params: []tuple.Type{tuple.Tstamp}, Result: tuple.Int, New: func(env *Env) Func {
 		return func(args []tuple.Value) (tuple.Value, error) {
-			return tuple.IntValue(int64(get(args[0].Tstamp().UTC().In(zone)))), nil
+			return tuple.IntValue(int64(get(args[0].Tstamp().UTC().In(env.Zone)))), nil
 		}
 	}}
 }
@@ -104,9 +105,9 @@ func onCalendar(name string, result tuple.Type, f func(string, time.Time) (tuple
 			}
 			return err
 		},
-		New: func(zone *time.Location) Func {
+		New: func(env *Env) Func {
 			return func(args []tuple.Value) (tuple.Value, error) {
-				return f(args[0].Text(), args[1].Tstamp().UTC().In(zone))
+				return f(args[0].Text(), args[1].Tstamp().UTC().In(env.Zone))
 			}
 		},
 	}
@@ -114,15 +115,15 @@ func onCalendar(name string, result tuple.Type, f func(string, time.Time) (tuple
 
 func truncate(unit string, t time.Time) (tuple.Value, error) {
 	midnight := func(month time.Month, day int) time.Time {
-		return time.Date(t.Year(), month, day, 0, 0, 0, 0, t.Location())
+		return calendar.StartOfDay(t.Year(), month, day, t.Location())
 	}
 	switch strings.ToLower(unit) {
 	case "second":
 		t = t.Truncate(time.Second)
 	case "minute":
 		t = t.Truncate(time.Minute)
-	case "hour": // not Truncate, as some zones are half an hour off
-		t = t.Truncate(time.Minute).Add(-time.Duration(t.Minute()) * time.Minute)
+	case "hour":
+		t = calendar.StartOfHour(t)
 	case "day":
 		t = midnight(t.Month(), t.Day())
 	case "week":

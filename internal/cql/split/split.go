@@ -92,13 +92,17 @@ func (a *analyser) measure() {
 func Sum(a, b time.Duration) time.Duration { return a + min(b, Forever-a) }
 
 func (a *analyser) visit(n plan.Node) spread {
+	var in []spread
+	for _, input := range n.Inputs() {
+		in = append(in, a.visit(*input))
+	}
 	for _, subquery := range plan.Subqueries(n) {
 		for _, scan := range plan.Scans(subquery.Root) {
 			if a.place(scan.Table).Divided {
 				return a.refuse(scan.Pos, "a subquery reads %s, of which each partition has only a part", scan.Table.Name)
 			}
 		}
-		if in := n.Inputs(); len(in) > 0 && a.peek(*in[0]).combined {
+		if len(in) > 0 && in[0].combined {
 			return a.refuse(a.query.Pos, "a subquery follows the step that combines the partitions")
 		}
 	}
@@ -106,26 +110,23 @@ func (a *analyser) visit(n plan.Node) spread {
 	case *plan.Scan:
 		return a.scan(n)
 	case *plan.Filter:
-		return a.visit(n.Input)
+		return in[0]
 	case *plan.Project:
-		return a.visit(n.Input).copied(n.Columns)
+		return in[0].copied(n.Columns)
 	case *plan.Join:
-		return a.join(n)
+		return a.join(n, in[0], in[1])
 	case *plan.Combine:
-		return a.combine(n)
+		return a.combine(n, in[0], in[1])
 	case *plan.Aggregate:
-		return a.aggregate(n)
+		return a.aggregate(n, in[0])
 	case *plan.Sort:
-		return a.gather(n, a.visit(n.Input), "ORDER BY")
+		return a.gather(n, in[0], "ORDER BY")
 	case *plan.Limit:
-		return a.gather(n, a.visit(n.Input), "LIMIT")
+		return a.gather(n, in[0], "LIMIT")
 	default:
 		return spread{}
 	}
 }
-
-// peek is visit without its effects.
-func (a analyser) peek(n plan.Node) spread { return a.visit(n) }
 
 func (a *analyser) scan(n *plan.Scan) spread {
 	placement := a.place(n.Table)
@@ -139,8 +140,7 @@ func (a *analyser) scan(n *plan.Scan) spread {
 	return s
 }
 
-func (a *analyser) aggregate(n *plan.Aggregate) spread {
-	in := a.visit(n.Input)
+func (a *analyser) aggregate(n *plan.Aggregate, in spread) spread {
 	if in.divided && in.among(bareSlots(plan.Values(n.Keys))) != nil {
 		return in.copied(n.Keys)
 	}
@@ -162,8 +162,7 @@ func (a *analyser) gather(n plan.Node, in spread, what string) spread {
 	return spread{combined: true}
 }
 
-func (a *analyser) join(n *plan.Join) spread {
-	left, right := a.visit(n.Left), a.visit(n.Right)
+func (a *analyser) join(n *plan.Join, left, right spread) spread {
 	switch {
 	case left.combined || right.combined:
 		return a.refuse(a.query.Pos, "a join follows the step that combines the partitions; join first, and then aggregate")
@@ -210,8 +209,7 @@ func equalities(conditions []*expr.Expr) (pairs [][2]int) {
 	return pairs
 }
 
-func (a *analyser) combine(n *plan.Combine) spread {
-	left, right := a.visit(n.Left), a.visit(n.Right)
+func (a *analyser) combine(n *plan.Combine, left, right spread) spread {
 	if left.combined || right.combined || left.divided != right.divided {
 		return a.refuse(a.query.Pos, "only one side of %s is partitioned, or one combines the partitions", n.Op)
 	}

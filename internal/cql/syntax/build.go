@@ -12,6 +12,7 @@ import (
 
 	"github.com/hwcache/hwcache/internal/antlrwall"
 	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/function"
 	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/tuple"
@@ -107,9 +108,13 @@ func (b *builder) names(c g.INamesContext) []ast.Name {
 	return names
 }
 
+func (b *builder) tooMany(first ast.Node, count int, what string) {
+	b.fail(first, "there are %d %s, and the limit is %d", count, what, maxColumns)
+}
+
 func (b *builder) checkColumns(names []ast.Name) {
 	if len(names) > maxColumns {
-		b.fail(names[maxColumns], "there are %d columns, and the limit is %d", len(names), maxColumns)
+		b.tooMany(names[maxColumns], len(names), "columns")
 		return
 	}
 	for i, name := range names {
@@ -165,7 +170,7 @@ func (b *builder) column(c g.IColumnContext) tuple.Column {
 			break
 		}
 		var err error
-		if column.Default, err = Convert(constant.Value, column.Type, b.location); err != nil {
+		if column.Default, err = function.Convert(constant.Value, column.Type, b.location); err != nil {
 			b.fail(constant, "%v", err)
 		}
 	}

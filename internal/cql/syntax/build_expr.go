@@ -6,6 +6,7 @@ import (
 	"github.com/antlr4-go/antlr/v4"
 
 	"github.com/hwcache/hwcache/internal/cql/ast"
+	"github.com/hwcache/hwcache/internal/cql/function"
 	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -119,7 +120,7 @@ func (b *builder) primary(c g.IPrimaryContext) ast.Expr {
 	case *g.ParamContext:
 		return &ast.Param{At: at(c), Index: b.params[c.GetStart()]}
 	case *g.TimeLiteralContext:
-		t, err := ParseTime(unquote(c.STRING().GetText()), b.location)
+		t, err := function.ParseTime(unquote(c.STRING().GetText()), b.location)
 		if err != nil {
 			b.fail(atToken(c.GetStop()), "%v", err)
 		}

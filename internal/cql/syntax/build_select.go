@@ -22,7 +22,7 @@ func (b *builder) query(c g.IQueryContext) *ast.Select {
 	if c == nil {
 		return nil
 	}
-	return &ast.Select{
+	sel := &ast.Select{
 		At:      at(c),
 		With:    each(c.AllWith(), b.with),
 		Body:    b.body(c.Body()),
@@ -30,6 +30,10 @@ func (b *builder) query(c g.IQueryContext) *ast.Select {
 		Limit:   b.expr(c.GetLimit()),
 		Offset:  b.expr(c.GetOffset()),
 	}
+	if len(sel.OrderBy) > maxColumns {
+		b.tooMany(sel.OrderBy[maxColumns].Expr, len(sel.OrderBy), "keys")
+	}
+	return sel
 }
 
 func (b *builder) with(c g.IWithContext) ast.With {
@@ -69,16 +73,25 @@ func (b *builder) core(c g.ICoreContext) *ast.Core {
 		Items:    each(c.Items().AllItem(), b.item),
 		From:     b.from(c.Source()),
 		Where:    b.expr(c.GetWhere()),
-		GroupBy:  b.exprs(c.Exprs()),
+		GroupBy:  b.keys(c.Exprs()),
 		Having:   b.expr(c.GetHaving()),
 	}
 	if c.GetStream() != nil {
 		core.Stream, b.continuous = streamOps[c.GetStream().GetTokenType()], true
 	}
 	if len(core.Items) > maxColumns {
-		b.fail(core.Items[maxColumns], "there are %d columns, and the limit is %d", len(core.Items), maxColumns)
+		b.tooMany(core.Items[maxColumns], len(core.Items), "columns")
 	}
 	return core
+}
+
+// keys builds the list of GROUP BY or PARTITION BY, which may be left out.
+func (b *builder) keys(c g.IExprsContext) []ast.Expr {
+	keys := b.exprs(c)
+	if len(keys) > maxColumns {
+		b.tooMany(keys[maxColumns], len(keys), "keys")
+	}
+	return keys
 }
 
 func (b *builder) item(c g.IItemContext) ast.Item {
@@ -174,7 +187,7 @@ func (b *builder) window(c g.IWindowContext) *ast.Window {
 		if err != nil || rows < 0 {
 			b.fail(at(c.Number()), "a count of rows is an integer that is not negative")
 		}
-		w.Kind, w.Rows, w.PartitionBy = ast.RowsWindow, rows, b.exprs(c.Exprs())
+		w.Kind, w.Rows, w.PartitionBy = ast.RowsWindow, rows, b.keys(c.Exprs())
 	case c.LAST() != nil:
 		w.Kind, w.Rows = ast.RowsWindow, 1
 	case c.NOW() != nil:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/cql/function"
 	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -30,7 +31,7 @@ func literal(kind int, text string, negative bool, location *time.Location) (tup
 	case g.CQLSTRING:
 		return tuple.StringValue(unquote(text)), nil
 	case g.CQLHEX_TIME, g.CQLDATE:
-		t, err := ParseTime(text, location)
+		t, err := function.ParseTime(text, location)
 		return tuple.TstampValue(t), err
 	case g.CQLTRUE, g.CQLFALSE:
 		return tuple.BoolValue(kind == g.CQLTRUE), nil
@@ -54,35 +55,6 @@ func integer(text string, negative bool) (tuple.Value, error) {
 		n = -n
 	}
 	return tuple.IntValue(int64(n)), nil
-}
-
-var timeLayouts = []string{
-	time.RFC3339, "2006/1/2:15:4:5", "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04:05Z07", "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02",
-}
-
-// ParseTime reads a time in any form that CQL allows. One that names no zone is in location, or in UTC if that is nil.
-func ParseTime(text string, location *time.Location) (tuple.Time, error) {
-	if strings.HasPrefix(text, "@") {
-		v, err := tuple.StringValue(text).Convert(tuple.Tstamp)
-		return v.Tstamp(), err
-	}
-	if location == nil {
-		location = time.UTC
-	}
-	for _, layout := range timeLayouts {
-		parsed, err := time.ParseInLocation(layout, text, location)
-		if err != nil {
-			continue
-		}
-		t := tuple.TimeOf(parsed)
-		// East of Greenwich, "since 1970/1/1:00:00:00" is a little before the first time, and means it.
-		if !t.UTC().Equal(parsed) && parsed.Year() != 1970 {
-			return 0, fmt.Errorf("%.60q is outside the years 1970 to 2554", text)
-		}
-		return t, nil
-	}
-	return 0, fmt.Errorf("%.60q is not a valid time; write one as '2026-01-05 10:00:00'", text)
 }
 
 var shortUnits = map[string]time.Duration{
@@ -154,13 +126,4 @@ var types = map[string]tuple.Type{
 	"tstamp": tuple.Tstamp, "timestamp": tuple.Tstamp,
 	"varchar": tuple.String, "text": tuple.String, "string": tuple.String, "char": tuple.String,
 	"character": tuple.String, "blob": tuple.String,
-}
-
-// Convert is [tuple.Value.Convert], except that text becomes a time by [ParseTime].
-func Convert(v tuple.Value, to tuple.Type, location *time.Location) (tuple.Value, error) {
-	if v.Type() == tuple.String && to == tuple.Tstamp {
-		t, err := ParseTime(v.Text(), location)
-		return tuple.TstampValue(t), err
-	}
-	return v.Convert(to)
 }

@@ -191,7 +191,7 @@ func (s *scanner) hexTime(start int) (kind, end int) {
 	return g.CQLHEX_TIME, end + 1
 }
 
-// legacyString matches "...", which has no escapes and ends on its line.
+// legacyString matches "...", which has no escapes and ends at a line feed. The original's programs have carriage returns in it.
 func (s *scanner) legacyString(start int) (kind, end int) {
 	for end = start + 1; end < len(s.text) && s.text[end] != '\n'; end++ {
 		if s.text[end] == '"' {
@@ -210,7 +210,7 @@ func (s *scanner) quoted(start, wanted int) (kind, end int) {
 	mark, firstBreak := s.text[start], len(s.text)
 	for end = start + 1; end < len(s.text); end++ {
 		switch c := s.text[end]; {
-		case c == '\n':
+		case isLineEnd(c):
 			firstBreak = min(firstBreak, end)
 		case c != mark:
 		case s.at(end+1) == mark:

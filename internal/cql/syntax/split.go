@@ -95,7 +95,7 @@ func startsStatement(t token, rest scanner) bool {
 	case g.CQLDELETE:
 		return startsLine(t, rest.text) || followedBy(g.CQLFROM)
 	case g.CQLUPDATE:
-		return startsLine(t, rest.text) || rest.name() && rest.keyword("set")
+		return startsLine(t, rest.text) || rest.skipShortName() && rest.keyword("set")
 	case g.CQLCREATE:
 		return startsLine(t, rest.text) || followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE)
 	case g.CQLDROP, g.CQLALTER:
@@ -115,7 +115,17 @@ func startsStatement(t token, rest scanner) bool {
 
 func startsLine(t token, text string) bool {
 	before := strings.TrimRight(text[:t.start], " \t")
-	return strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\r")
+	return before != "" && isLineEnd(before[len(before)-1])
+}
+
+// skipShortName is name for looking ahead, which would take quadratic time over "update-update-..." if it went to the end.
+func (s *scanner) skipShortName() bool {
+	const most = 2*maxNameBytes + len("``") // each byte may be a doubled backtick
+	s.skipBlanks()
+	near := scanner{s.text[:min(len(s.text), s.offset+most)], s.offset}
+	found := near.name()
+	s.offset = near.offset
+	return found
 }
 
 // skipRest moves past whatever shares the last line of a bad statement with no semicolon between, as it may be a part of it.
@@ -200,7 +210,7 @@ func (c *chunk) firstLine(text string) int {
 	}
 	filtered := false
 	for i, t := range c.tokens {
-		if i == 0 || !strings.Contains(text[c.tokens[i-1].end:t.start], "\n") {
+		if i == 0 || !strings.ContainsAny(text[c.tokens[i-1].end:t.start], "\r\n") {
 			filtered = filtered || t.kind == g.CQLWHERE
 			continue
 		}
@@ -218,5 +228,5 @@ func (c *chunk) firstLine(text string) int {
 // startsStrayLine reports whether t begins an unindented line, and is not the kind of token that continues a statement.
 func startsStrayLine(t token, text string) bool {
 	plain := isWord(t.kind) && !isReserved(t.kind) && !isClauseWord(t.kind)
-	return (plain || t.kind == g.CQLILLEGAL) && text[t.start-1] == '\n'
+	return (plain || t.kind == g.CQLILLEGAL) && isLineEnd(text[t.start-1])
 }

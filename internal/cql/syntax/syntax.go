@@ -81,7 +81,8 @@ type reader struct {
 	locator
 	name    string
 	options Options
-	astray  bool // among lines of nonsense, where looking past each to the next statement would take quadratic time
+	astray  bool  // among lines of nonsense, where looking past each to the next statement would take quadratic time
+	reread  int64 // bytes
 }
 
 func newReader(src diag.Source, options Options) *reader {
@@ -121,8 +122,9 @@ func (r *reader) statement() (Statement, error) {
 	case err == nil:
 		r.astray = false
 		return statement, nil
-	case lineTokens > 0:
+	case lineTokens > 0 && r.reread <= maxRereads*int64(len(r.text)):
 		r.offset, r.astray = line[lineTokens-1].end, true
+		r.reread += int64(c.end - r.offset)
 		return r.parse(&chunk{tokens: line, count: lineTokens, end: r.offset})
 	default:
 		r.skipRest(c)
@@ -162,7 +164,7 @@ func (r *reader) parse(c *chunk) (Statement, error) {
 func (r *reader) frame(start, end int) Statement {
 	pos := r.locate(start)
 	from := max(start-maxContext, 0)
-	from += strings.LastIndexByte(r.text[from:start], '\n') + 1
+	from += lineStart(r.text[from:start])
 	for from < start && !utf8.RuneStart(r.text[from]) {
 		from++
 	}
@@ -184,11 +186,26 @@ type locator struct {
 
 func (l *locator) locate(offset int) diag.Pos {
 	passed := l.whole[l.reached:offset]
-	if lastBreak := strings.LastIndexByte(passed, '\n'); lastBreak >= 0 {
-		l.pos = diag.Pos{Line: l.pos.Line + int32(strings.Count(passed, "\n")), Column: 1}
-		passed = passed[lastBreak+1:]
+	if strings.HasSuffix(passed, "\r") && strings.HasPrefix(l.whole[offset:], "\n") {
+		passed = passed[:len(passed)-1] // the line ends with the line feed
+	}
+	if start := lineStart(passed); start > 0 {
+		ends := strings.Count(passed, "\n")
+		if returns := strings.Count(passed, "\r"); returns > 0 {
+			ends += returns - strings.Count(passed, "\r\n")
+		}
+		l.pos, passed = diag.Pos{Line: l.pos.Line + int32(ends), Column: 1}, passed[start:]
 	}
 	l.pos.Column += int32(utf8.RuneCountInString(passed))
 	l.reached = offset
 	return l.pos
+}
+
+// lineStart returns where the last line of text begins.
+func lineStart(text string) int {
+	i := len(text)
+	for i > 0 && !isLineEnd(text[i-1]) {
+		i--
+	}
+	return i
 }

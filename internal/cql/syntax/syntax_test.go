@@ -3,11 +3,14 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/hwcache/hwcache/internal/compat"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	g "github.com/hwcache/hwcache/internal/cql/syntax/internal/grammar"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -33,6 +36,31 @@ func TestErrorsQuoteTheirLine(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
+}
+
+func TestEveryKindOfLineEndReadsAlike(t *testing.T) {
+	for _, path := range goldenFiles(t) {
+		_, scripts := goldenCases(t, path)
+		for _, script := range append(scripts, "-- one\n\nselect 1\nnonsense here\nselect 'open\nselect a,\n\tb c d\n") {
+			if strings.ContainsAny(script, "\r\"") { // "..." may hold a carriage return
+				continue
+			}
+			for _, end := range []string{"\r\n", "\r"} {
+				if got, want := errorsIn(strings.ReplaceAll(script, "\n", end)), errorsIn(script); !slices.Equal(got, want) {
+					t.Errorf("%q with %q:\ngot  %q\nwant %q", script, end, got, want)
+				}
+			}
+		}
+	}
+}
+
+func errorsIn(script string) (messages []string) {
+	for _, err := range Parse(diag.Source{Name: "x", Text: script}, testOptions) {
+		if err != nil {
+			messages = append(messages, err.Error())
+		}
+	}
+	return messages
 }
 
 func TestParseOneWantsExactlyOne(t *testing.T) {
@@ -77,9 +105,38 @@ func TestOnlyReservedWordsCannotBeNames(t *testing.T) {
 			t.Errorf("%s as a bare alias: %v", word, err)
 		}
 	}
-	if reserved := g.CQLWITH - g.CQLAND + 1; reserved != 18 {
-		t.Errorf("%d words are reserved; to reserve another breaks the scripts that use it", reserved)
+}
+
+// Each list of restricted words is one fact, so a new keyword must be usable wherever a plain name is.
+func TestReleasedWords(t *testing.T) {
+	var facts []string
+	for use, statement := range map[string]string{
+		"a name": "select ? from ? as ?", "an alias without AS": "select 1 ?, 2 from T ?", "a function": "select ?(), ?(1, 2)",
+	} {
+		refused := slices.DeleteFunc(slices.Sorted(maps.Keys(keywords())), func(word string) bool {
+			_, err := parseOne(strings.ReplaceAll(statement, "?", word))
+			return err == nil
+		})
+		facts = append(facts, fmt.Sprintf("cannot be %s: %s", use, strings.Join(refused, " ")))
 	}
+	for word := range keywords() {
+		facts = append(facts, "keyword "+word)
+	}
+	for _, op := range operators {
+		facts = append(facts, "symbol "+op.text)
+	}
+	for name, typ := range types {
+		facts = append(facts, fmt.Sprintf("type %s is %s", name, typ))
+	}
+	for name, bytes := range sizeUnits {
+		facts = append(facts, fmt.Sprintf("size %q is %d", name, bytes))
+	}
+	for _, table := range []map[string]time.Duration{units, shortUnits} {
+		for name, length := range table {
+			facts = append(facts, fmt.Sprintf("unit %s is %s", name, length))
+		}
+	}
+	compat.Hold(t, "testdata/released/words.txt", facts)
 }
 
 func TestLimits(t *testing.T) {
@@ -88,13 +145,20 @@ func TestLimits(t *testing.T) {
 	sized := func(n int) string { return "select '" + strings.Repeat("x", n-len("select ''")) + "'" }
 	columns := func(n int) string { return "select 1" + strings.Repeat(",1", n-1) }
 	rows := func(n int) string { return "insert into T values (1)" + strings.Repeat(",(1)", n-1) }
+	table := func(n int) string {
+		var text strings.Builder
+		for i := range n - 1 {
+			fmt.Fprintf(&text, ", c%d int", i)
+		}
+		return "create table T (c int" + text.String() + ")"
+	}
 	for i, test := range []struct{ text, refusal string }{
 		{nested(maxBrackets), ""},
 		{nested(maxBrackets + 1), "x:1:108: brackets are nested 101 deep, and the limit is 100"},
 		{nested(200_000), "nested 200000 deep"},
 		{strings.Repeat("select (", maxBrackets) + "select 1" + strings.Repeat(")", maxBrackets), "levels deep"},
-		{"select 1" + strings.Repeat(" or 1", 980), ""},
-		{"select 1" + strings.Repeat(" or 1", maxDepth), "levels deep, and the limit is 1000"},
+		{"select 1" + strings.Repeat(" or 1", 990), ""},
+		{"select 1" + strings.Repeat(" or 1", 991), "1001 levels deep, and the limit is 1000"},
 		{"select " + strings.Repeat("not ", 50_000) + "1", "levels deep"},
 		{"select " + strings.Repeat("- ", 50_000) + "1", "levels deep"},
 		{"select " + strings.Repeat("case ", 50_000), "levels deep"},
@@ -105,6 +169,16 @@ func TestLimits(t *testing.T) {
 		{sized(maxBytes + 1), "16777217 bytes, and the limit is 16777216"},
 		{columns(maxColumns), ""},
 		{columns(maxColumns + 1), "1001 columns, and the limit is 1000"},
+		{"select 1 group by 1" + strings.Repeat(",1", 999) + " order by 1" + strings.Repeat(",1", 999), ""},
+		{"select 1 group by 1" + strings.Repeat(",1", 1000), "1001 keys, and the limit is 1000"},
+		{"select 1 order by 1" + strings.Repeat(",1", 1000), "1001 keys, and the limit is 1000"},
+		{"select 1 from T [partition by a" + strings.Repeat(",a", 1000) + " rows 1]", "1001 keys, and the limit is 1000"},
+		{table(1000), ""},
+		{table(1001), "1001 columns, and the limit is 1000"},
+		{"select interval '9223372036854775807 ns'", ""},
+		{"select interval '9223372036854775808 ns'", "over the limit of 292 years"},
+		{"select timestamp '2554-07-21T23:34:33.709551615Z'", ""},
+		{"select timestamp '2554-07-21T23:34:33.709551616Z'", "outside the years 1970 to 2554"},
 		{"select " + strings.Repeat("x", maxNameBytes), ""},
 		{"select " + strings.Repeat("x", maxNameBytes+1), "256 bytes, and the limit is 255"},
 		{rows(maxValues), ""},
@@ -149,6 +223,23 @@ func TestEachLineOfNonsenseIsReadOnce(t *testing.T) {
 	}
 }
 
+func TestLinesThatNeverEndAStatementAreReadAFewTimes(t *testing.T) {
+	if errs := errorsIn(strings.Repeat("with\nx\n", 2000)); len(errs) == 0 || len(errs) > 4*maxRereads {
+		t.Errorf("%d errors, half of them after reading to the end", len(errs))
+	}
+}
+
+func TestLookingAheadForUpdateStopsSoon(t *testing.T) {
+	s := scanner{text: strings.Repeat("update-", 1000)}
+	if s.skipShortName(); s.offset > 3*maxNameBytes {
+		t.Errorf("looked %d bytes ahead", s.offset)
+	}
+	longest := "`" + strings.Repeat("``", maxNameBytes) + "`"
+	if errs := errorsIn("select 1 update " + longest + " set a = 1"); len(errs) > 0 {
+		t.Error(errs)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, path := range goldenFiles(f) {
 		_, scripts := goldenCases(f, path)
@@ -159,7 +250,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(usualInsert)
 	f.Fuzz(func(t *testing.T, script string) {
 		checkTwins(t, script)
-		lines := strings.Count(script, "\n") + 1
+		lines := strings.Count(script, "\n") + strings.Count(script, "\r") + 1
 		for statement, err := range Parse(diag.Source{Text: script}, testOptions) {
 			if err != nil {
 				if place, ok := errors.AsType[*diag.Error](err); !ok || place.Line < 1 || place.Line > lines || place.Column < 1 {

@@ -77,6 +77,7 @@ func toLower(c byte) byte {
 	return c
 }
 
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' }
-func isHex(c byte) bool    { return isDigit(c) || c|0x20-'a' < 6 }
+func isDigit(c byte) bool   { return c-'0' < 10 }
+func isLetter(c byte) bool  { return c|0x20-'a' < 26 || c == '_' }
+func isHex(c byte) bool     { return isDigit(c) || c|0x20-'a' < 6 }
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }

@@ -1,0 +1,100 @@
+// Package pattern compiles regular expressions for GAPL and CQL, within limits.
+//
+// Go matches in time that follows the length of the text times the size of the
+// expression, once its repetitions are written out. A few bytes such as (.{30}){30} make
+// that size large, so it has a limit of its own, and so has the product.
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+)
+
+const (
+	maxBytes = 16 << 10 // of a pattern as it is written
+	maxSteps = 50_000   // of a regular expression: about one for each character, class and operator
+	maxWork  = 1 << 30  // steps times bytes, for one match, which nothing can interrupt
+
+	// What a compiled expression holds, roughly.
+	baseBytes, stepBytes = 512, 128
+	// runesPerStep makes a large class, such as \pL, count for its table.
+	runesPerStep = 64
+)
+
+// A Regexp is a compiled regular expression.
+type Regexp struct {
+	*regexp.Regexp
+	Steps int64
+}
+
+// CheckLength refuses a pattern, of any syntax, that is too long.
+func CheckLength(pattern string) error {
+	if len(pattern) > maxBytes {
+		return fmt.Errorf("the pattern has %d bytes, and the limit is %d", len(pattern), maxBytes)
+	}
+	return nil
+}
+
+// Check returns the error that CheckLength or Compile would, without the cost of compiling.
+func Check(expression string) error {
+	err := CheckLength(expression)
+	if err == nil {
+		_, err = measure(expression)
+	}
+	return err
+}
+
+// Compile compiles a copy of an expression. Check the length of what the user wrote first.
+func Compile(expression string) (*Regexp, error) {
+	steps, err := measure(expression)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := regexp.Compile(strings.Clone(expression))
+	if err != nil {
+		return nil, err
+	}
+	return &Regexp{compiled, steps}, nil
+}
+
+// Bytes returns about how much memory r holds.
+func (r *Regexp) Bytes() int64 { return baseBytes + stepBytes*r.Steps }
+
+// Admit refuses a text that could take too long to match.
+func (r *Regexp) Admit(text string) error {
+	if int64(len(text))*r.Steps > maxWork {
+		return fmt.Errorf("the text has %d bytes, and the limit for a pattern of %d steps is %d", len(text), r.Steps, maxWork/r.Steps)
+	}
+	return nil
+}
+
+func measure(expression string) (int64, error) {
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return 0, err
+	}
+	steps := count(tree)
+	if steps > maxSteps {
+		return 0, fmt.Errorf("with its repetitions written out the pattern has %d steps, and the limit is %d", steps, maxSteps)
+	}
+	return steps, nil
+}
+
+func count(tree *syntax.Regexp) (steps int64) {
+	for _, sub := range tree.Sub {
+		steps += count(sub)
+	}
+	switch tree.Op {
+	case syntax.OpLiteral:
+		return int64(len(tree.Rune))
+	case syntax.OpConcat:
+		return steps
+	case syntax.OpRepeat:
+		copies := max(tree.Min, tree.Max, 1)
+		return steps*int64(copies) + int64(copies-tree.Min)
+	default:
+		return steps + 1 + int64(len(tree.Rune)/runesPerStep)
+	}
+}
