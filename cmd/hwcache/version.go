@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
@@ -15,16 +16,26 @@ func newVersionCommand() *cobra.Command {
 		Example: "  hwcache version",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(command.OutOrStdout(), "hwcache %s %s %s/%s\n",
-				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(command.OutOrStdout(), "hwcache %s %s %s/%s%s\n",
+				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, lacking())
 			return err
 		},
 	}
 }
 
+// version is the tag or commit that Go recorded in the binary.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"
+}
+
+// lacking owns up to a build without cgo, which Go falls back on when it finds no C compiler.
+func lacking() string {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}) {
+		return " (no SQLite, as it was built without cgo)"
+	}
+	return ""
 }
