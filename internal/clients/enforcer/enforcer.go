@@ -172,7 +172,9 @@ func (e *Enforcer) reconcile(ctx context.Context) error {
 	}
 	e.warned = now.detail
 	changed := !slices.Equal(restrictions, e.held)
-	e.announce(restrictions)
+	if changed {
+		e.announce(restrictions)
+	}
 	return e.record(ctx, now, changed)
 }
 
