@@ -135,8 +135,8 @@ func TestInsertCommand(t *testing.T) {
 	}
 	bad := writeServeFile(t, "n.csv", numbers+"x\n1\n")
 	p.client(1, "", "insert", "N", bad).says(bad+":5002:1: ", "5000 rows went into N, from the start of the file, and no others")
-	p.client(1, "", "insert", "P", writeServeFile(t, "p.csv", numbers+"7\n")).says("duplicate key", "4096 rows went into P")
-	p.client(0, "", "query", "--format", "csv", "select count(*) as n from N union all select count(*) from P").prints("n\n5000\n4096\n")
+	p.client(1, "", "insert", "P", writeServeFile(t, "p.csv", numbers+"7\n")).says("p.csv:5002:1: duplicate key", "5000 rows went into P")
+	p.client(0, "", "query", "--format", "csv", "select count(*) as n from N union all select count(*) from P").prints("n\n5000\n5000\n")
 	p.client(0, numbers, "insert", "--upsert", "P", "-").says("inserted 5000 rows")
 	p.client(1, "", "insert", "N", "missing.csv").says("missing.csv: no such file")
 

@@ -101,7 +101,7 @@ func (n *node) figures() []figure {
 }
 
 func (n *node) title() string {
-	name := string(output.AppendPrintable(nil, n.name))
+	name := output.Printable(n.name)
 	if n.worker == nil {
 		return name
 	}

@@ -1,5 +1,5 @@
-// Package demo sets the stage for hwcache demo. [Furnish] gives the simulated household
-// names, allowances and a past, and a [Player] plays its traffic through the populators.
+// Package demo is hwcache demo. [Serve] runs a server, gives the simulated household
+// names, allowances and a past, and plays its traffic through the populators.
 package demo
 
 import (
@@ -64,8 +64,8 @@ func allowances() []allowance {
 	}
 }
 
-// Furnish fills the household's tables, which must be new. Days begin at midnight in zone, which must be the cache's.
-func Furnish(ctx context.Context, c *cache.Cache, zone *time.Location) (err error) {
+// furnish fills the household's tables, which must be new. Days begin at midnight in zone, which must be the cache's.
+func furnish(ctx context.Context, c *cache.Cache, zone *time.Location) (err error) {
 	exec := func(statement string, params ...tuple.Value) {
 		if err == nil {
 			_, err = c.Exec(ctx, statement, params...)

@@ -15,7 +15,7 @@ type stage struct {
 	*testing.T
 	cache  *cache.Cache
 	clock  *cache.ManualClock
-	player *Player
+	player *player
 }
 
 func newStage(t *testing.T, zoneName, start string) *stage {
@@ -29,10 +29,10 @@ func newStage(t *testing.T, zoneName, start string) *stage {
 	s.check(err)
 	t.Cleanup(func() { s.cache.Close() })
 	s.check(household.Install(t.Context(), s.cache))
-	s.check(Furnish(t.Context(), s.cache, zone))
+	s.check(furnish(t.Context(), s.cache, zone))
 	feed, err := s.cache.Feed(t.Context(), cache.FeedOptions{Tables: []string{"Flows"}})
 	s.check(err)
-	s.player = NewPlayer(s.cache, feed)
+	s.player = newPlayer(s.cache, feed)
 	t.Cleanup(s.player.Close)
 	return s
 }

@@ -16,9 +16,9 @@ const (
 	longestStep  = 10 * time.Second // after a longer one, as when a laptop wakes, the traffic starts afresh
 )
 
-// A Player plays the simulated traffic as the cache's clock passes. It also stands in for
+// A player plays the simulated traffic as the cache's clock passes. It also stands in for
 // the firewall, and drops the frames that Restrictions would keep from the Internet.
-type Player struct {
+type player struct {
 	cache   *cache.Cache
 	traffic *populators.Traffic
 	played  tuple.Time // everything before it
@@ -35,16 +35,16 @@ type direction struct {
 	down bool
 }
 
-// NewPlayer returns a player that writes to sink. Close it afterwards.
-func NewPlayer(c *cache.Cache, sink populators.Sink) *Player {
-	return &Player{cache: c, traffic: populators.NewTraffic(sink, populators.Options{}), stop: func() {}}
+// newPlayer returns a player that writes to sink. Close it afterwards.
+func newPlayer(c *cache.Cache, sink populators.Sink) *player {
+	return &player{cache: c, traffic: populators.NewTraffic(sink, populators.Options{}), stop: func() {}}
 }
 
 // Close releases the simulation.
-func (p *Player) Close() { p.stop() }
+func (p *player) Close() { p.stop() }
 
 // Run plays at the pace of the wall clock until ctx ends.
-func (p *Player) Run(ctx context.Context) error {
+func (p *player) Run(ctx context.Context) error {
 	steps := time.Tick(stepInterval)
 	for {
 		if err := p.Step(ctx); err != nil {
@@ -59,7 +59,7 @@ func (p *Player) Run(ctx context.Context) error {
 }
 
 // Step plays the frames that have fallen due since the last step.
-func (p *Player) Step(ctx context.Context) error {
+func (p *player) Step(ctx context.Context) error {
 	now := p.cache.Now()
 	if now < p.played || now > p.played.Add(longestStep) {
 		p.stop()
@@ -82,7 +82,7 @@ func (p *Player) Step(ctx context.Context) error {
 }
 
 // restrict gives each restricted device what its lowest rate allows in the time that has passed.
-func (p *Player) restrict(ctx context.Context, passed time.Duration) error {
+func (p *player) restrict(ctx context.Context, passed time.Duration) error {
 	result, err := p.cache.Exec(ctx, `
 		select d.macaddr, min(case when r.action = 'block' then 0 else r.rate end)
 		from Restrictions r, Devices d join Addresses a on a.macaddr = d.macaddr
@@ -102,7 +102,7 @@ func (p *Player) restrict(ctx context.Context, passed time.Duration) error {
 	return nil
 }
 
-func (p *Player) passes(frame populators.Packet) bool {
+func (p *player) passes(frame populators.Packet) bool {
 	device, down, ok := simulation.Crossing(frame)
 	if !ok {
 		return true

@@ -40,12 +40,12 @@ func Serve(ctx context.Context, dashboard settings.Address, stdout, stderr io.Wr
 		return err
 	}
 	simulation := live.Source{Name: "simulation", Streams: live.PacketStreams(), Run: func(ctx context.Context, sink populators.Sink) error {
-		player := NewPlayer(s.Cache, sink)
-		defer player.Close()
-		return player.Run(ctx)
+		p := newPlayer(s.Cache, sink)
+		defer p.Close()
+		return p.Run(ctx)
 	}}
 	return s.Serve(ctx,
-		func(ctx context.Context) error { return Furnish(ctx, s.Cache, time.Local) },
+		func(ctx context.Context) error { return furnish(ctx, s.Cache, time.Local) },
 		func(ctx context.Context) error { return simulation.Fill(ctx, s.Service, s.Cache) },
 		func(context.Context) error {
 			_, err := fmt.Fprintf(stdout, invitation, s.URL, s.Tokens.AdminToken, shellWord(s.Folder), shellWord(os.Args[0]))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
@@ -86,10 +87,10 @@ func (c *captureSource) decode(ctx context.Context, send func(chunk) error) (err
 }
 
 func (c *captureSource) insert(p part) error {
-	if p.rows == nil {
+	if p.rows.Batch == nil {
 		return c.feed.Advance(p.advance)
 	}
-	return c.feed.Insert(p.table, p.rows)
+	return c.feed.Insert(p.table, p.rows.Batch)
 }
 
 // ended lets the steps go on after a damaged capture, whose sound part is often all that there is.
@@ -122,7 +123,7 @@ func (c *captureSource) Insert(table string, rows *tuple.Batch) error {
 	if copied.Len() == 0 {
 		return nil
 	}
-	c.gathered = append(c.gathered, part{table: table, rows: copied, spares: t.spares})
+	c.gathered = append(c.gathered, part{table: table, rows: rowfile.Rows{Batch: copied}, spares: t.spares})
 	if c.bytes += copied.Size(); c.bytes >= chunkBytes {
 		return c.flush()
 	}

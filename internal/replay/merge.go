@@ -5,20 +5,21 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A part is rows for one table, in the order of their times. One with no rows moves the clock.
 type part struct {
 	table   string
-	rows    *tuple.Batch
-	next    int // the first row not yet inserted
+	rows    rowfile.Rows // which know their lines only if they are from a file of rows
+	next    int          // the first row not yet inserted
 	advance tuple.Time
 	spares  chan<- *tuple.Batch // takes rows back once they are all inserted, if it has room
 }
 
 func (p *part) time() tuple.Time {
-	if p.rows == nil {
+	if p.rows.Batch == nil {
 		return p.advance
 	}
 	return p.rows.Time(p.next)
@@ -123,7 +124,7 @@ func earliest(sources []*source) (first *source, index int, until tuple.Time) {
 func (s *source) insertUntil(i int, until tuple.Time) error {
 	p := s.current[i]
 	piece, end := p, 0
-	if p.rows != nil {
+	if p.rows.Batch != nil {
 		for end = p.next + 1; end < p.rows.Len() && p.rows.Time(end) <= until; {
 			end++
 		}
@@ -134,13 +135,13 @@ func (s *source) insertUntil(i int, until tuple.Time) error {
 	if err := s.insert(piece); err != nil {
 		return err
 	}
-	if p.rows != nil && end < p.rows.Len() {
+	if p.rows.Batch != nil && end < p.rows.Len() {
 		s.current[i].next = end
 		return nil
 	}
 	s.current = slices.Delete(s.current, i, i+1)
 	select {
-	case p.spares <- p.rows:
+	case p.spares <- p.rows.Batch:
 	default:
 	}
 	return nil

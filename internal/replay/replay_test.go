@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -48,7 +49,7 @@ func TestMergeEqualsAStableSort(t *testing.T) {
 					rows.SetInt(row, 0, int64(len(want)))
 					want = append(want, event{at, int64(len(want))})
 				}
-				chunks = append(chunks, chunk{{rows: rows}})
+				chunks = append(chunks, chunk{{rows: rowfile.Rows{Batch: rows}}})
 			}
 			sources = append(sources, &source{
 				decode: func(_ context.Context, send func(chunk) error) (err error) {
@@ -81,15 +82,15 @@ type timesFile struct {
 
 func (*timesFile) Timed() bool { return true }
 
-func (f *timesFile) Next() (*tuple.Batch, error) {
+func (f *timesFile) Next() (rowfile.Rows, error) {
 	rows := tuple.NewBatch(numbered)
 	for ; len(f.times) > 0 && rows.Len() < f.perBatch; f.times = f.times[1:] {
 		rows.SetTime(rows.Extend(1), f.times[0])
 	}
 	if rows.Len() == 0 {
-		return nil, io.EOF
+		return rowfile.Rows{}, io.EOF
 	}
-	return rows, nil
+	return rowfile.Rows{Batch: rows}, nil
 }
 
 func TestFarFutureAtEveryBatchBoundary(t *testing.T) {
@@ -114,7 +115,7 @@ func TestFarFutureAtEveryBatchBoundary(t *testing.T) {
 		for perBatch := 1; perBatch <= len(c.times); perBatch++ {
 			start := firstTime(c.times)
 			var got []tuple.Time
-			err := (&timeJudge{latest: start}).read(&timesFile{c.times, perBatch}, func(rows *tuple.Batch) error {
+			err := (&timeJudge{latest: start}).read(&timesFile{c.times, perBatch}, func(rows rowfile.Rows) error {
 				for row := range rows.Len() {
 					got = append(got, rows.Time(row))
 				}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/rowfile"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -17,16 +20,24 @@ func (r *run) rowSource(ctx context.Context, s *step) (*source, error) {
 	if err := s.rows.Bind(table.Schema); err != nil {
 		return nil, err
 	}
+	if table.Persistent {
+		s.rows.CountLines()
+	}
+	insert := func(rows *tuple.Batch) error {
+		_, err := r.cache.Insert(ctx, table.Name, rows)
+		return err
+	}
 	times := &timeJudge{latest: s.first}
 	return &source{
 		decode: func(_ context.Context, send func(chunk) error) error {
-			return times.read(s.rows, func(rows *tuple.Batch) error { return send(chunk{{table: table.Name, rows: rows}}) })
+			return times.read(s.rows, func(rows rowfile.Rows) error { return send(chunk{{table: table.Name, rows: rows}}) })
 		},
 		insert: func(p part) error {
-			if _, err := r.cache.Insert(ctx, p.table, p.rows); err != nil {
+			_, err := p.rows.Insert(insert, cache.ErrDuplicateKey)
+			if err != nil && !errors.As(err, new(*diag.Error)) {
 				return fmt.Errorf("%s: %w", s.label(), err)
 			}
-			return nil
+			return err
 		},
 		ended: func(err error) error {
 			for _, warning := range s.rows.Warnings() {
@@ -67,32 +78,32 @@ type timeJudge struct {
 }
 
 type batchReader interface {
-	Next() (*tuple.Batch, error)
+	Next() (rowfile.Rows, error)
 	Timed() bool
 }
 
 // read passes on a file's batches, each once its times are settled.
-func (j *timeJudge) read(file batchReader, send func(*tuple.Batch) error) error {
-	var held *tuple.Batch
+func (j *timeJudge) read(file batchReader, send func(rowfile.Rows) error) error {
+	var held rowfile.Rows
 	for {
 		rows, readErr := file.Next()
 		if readErr == nil && file.Timed() {
-			j.judge(rows)
+			j.judge(rows.Batch)
 		}
-		if held != nil {
-			if j.suspect == held {
+		if held.Batch != nil {
+			if j.suspect == held.Batch {
 				j.believe()
 			}
 			if err := send(held); err != nil {
 				return err
 			}
 		}
-		switch held = nil; {
+		switch held.Batch = nil; {
 		case errors.Is(readErr, io.EOF):
 			return nil
 		case readErr != nil:
 			return readErr
-		case j.suspect == rows:
+		case j.suspect == rows.Batch:
 			held = rows
 		default:
 			if err := send(rows); err != nil {

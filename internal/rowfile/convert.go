@@ -50,12 +50,13 @@ func (r *Reader) convert(rows *tuple.Batch, row int) error {
 			if err != nil {
 				return r.in.errorAt(c.offset(), "the row's time: %v", err)
 			}
+			r.doubtSerial(t)
 			rows.SetTime(row, t)
 		case r.filled[f.column] == r.records:
-			return r.in.errorAt(c.offset(), "column %s is given twice", printable(r.columns[f.column].Name))
+			return r.in.errorAt(c.offset(), "column %s is given twice", output.Printable(r.columns[f.column].Name))
 		default:
 			if err := r.setCell(rows, row, f, c); err != nil {
-				return r.in.errorAt(c.offset(), "column %s: %v%s", printable(r.columns[f.column].Name), err, r.advice())
+				return r.in.errorAt(c.offset(), "column %s: %v%s", output.Printable(r.columns[f.column].Name), err, r.advice())
 			}
 			r.filled[f.column] = r.records
 			set++
@@ -147,6 +148,7 @@ func (r *Reader) parse(f *field, text string) (tuple.Value, error) {
 		return parseReal(f, text)
 	case tuple.Tstamp:
 		t, err := r.times.parse(text)
+		r.doubtSerial(t)
 		return tuple.TstampValue(t), explainTime(text, err)
 	default:
 		return tuple.StringValue(text).Convert(f.typ)
@@ -184,6 +186,15 @@ func (r *Reader) rowTime(c *cell) (tuple.Time, error) {
 		return 0, nil
 	default:
 		return 0, explainTime(text, err)
+	}
+}
+
+// doubtSerial warns if a time in the first row could be a spreadsheet's count of days, from 1970 to 2100.
+// Later rows are not doubted, since times that count from zero pass through the same numbers.
+func (r *Reader) doubtSerial(t tuple.Time) {
+	const from, to = 25569e9, 73051e9
+	if r.records == 1 && t >= from && t < to {
+		r.warnf("a time in the first row was read as %s; if it is a spreadsheet's count of days, format its column as 2026-01-31", t)
 	}
 }
 
@@ -253,9 +264,9 @@ func (r *Reader) missingError(column string) error {
 	switch {
 	case !isJSON:
 		return r.in.errorAt(int(r.cells[len(r.cells)-1].end), "the row ends after %s, with no value for column %s%s",
-			diag.Count(len(r.cells), "cell"), printable(column), r.advice())
+			diag.Count(len(r.cells), "cell"), output.Printable(column), r.advice())
 	case s.positional:
-		return r.in.errorAt(s.start, "the row has %s, and none for column %s", diag.Count(len(r.cells), "value"), printable(column))
+		return r.in.errorAt(s.start, "the row has %s, and none for column %s", diag.Count(len(r.cells), "value"), output.Printable(column))
 	default:
 		return r.in.errorAt(s.start, "the row has no key %q%s%s", column, r.nearName(column, s.keys.names), r.advice())
 	}
@@ -280,10 +291,8 @@ func (r *Reader) advice() string {
 	case r.inferred:
 		return " (the table was made from this file's first rows; create it beforehand to choose its columns)"
 	case isCSV && r.names == nil && r.records == 1:
-		return fmt.Sprintf(" (no line names the columns %s, so cells are taken in that order)", printable(r.schema.String()))
+		return fmt.Sprintf(" (no line names the columns %s, so cells are taken in that order)", output.Printable(r.schema.String()))
 	default:
 		return ""
 	}
 }
-
-func printable(text string) string { return string(output.AppendPrintable(nil, text)) }

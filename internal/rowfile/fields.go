@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -12,8 +13,10 @@ func isTimeName(name string) bool {
 	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
 }
 
-// squash drops what people put between the words of a name.
-var squash = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "-", "").Replace
+var betweenWords = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "-", "")
+
+// squash drops what people put between the words of a name, and its case.
+func squash(name string) string { return strings.ToLower(betweenWords.Replace(name)) }
 
 // columnFor returns where a field of the given name goes.
 func (r *Reader) columnFor(name string) int {
@@ -27,8 +30,7 @@ func (r *Reader) columnFor(name string) int {
 		return rowTime
 	}
 	if strings.ContainsAny(name, " \u00a0") {
-		name = squash(name)
-		if i := slices.IndexFunc(r.columns, func(c tuple.Column) bool { return strings.EqualFold(squash(c.Name), name) }); i >= 0 {
+		if i, ok := r.squashed[squash(name)]; ok {
 			return i
 		}
 	}
@@ -106,7 +108,7 @@ func (r *Reader) warnIgnored(name string) {
 func (r *Reader) nearName(column string, names []string) string {
 	for _, name := range names {
 		if r.columnFor(name) == ignored && diag.Suggest(name, []string{column}) != "" {
-			return "; is " + printable(name) + " meant to be it?"
+			return "; is " + output.Printable(name) + " meant to be it?"
 		}
 	}
 	return ""

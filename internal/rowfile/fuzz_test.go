@@ -2,7 +2,10 @@ package rowfile
 
 import (
 	"bytes"
+	"encoding/csv"
+	"encoding/json"
 	"errors"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -21,6 +24,8 @@ func FuzzReader(f *testing.F) {
 		"Title\r\n\r\ntstamp;item;count;unit_price\r\n2026-01-05 10:00;\"a\"\"b\";1.234;1,5\r\n",
 		"a,1,2\n'=b,3,4e1,false", `{"item":"\u00e9","count":1,"unit_price":2.5,"x":[{}],"timestamp":1}`,
 		`[["a",1,2],["b",3,4,true]]`, utf16Of("\ufeffa\tb\n1\t2", false), "a|b\n\xe9|−1",
+		"item,count,unit_price\r\"a\rb\",1 200,\"1,234.5\"\ritem,count,unit_price\rTotal,1e3,NaN", gzipOf("tstamp,x\n46066.5,31/01/2026\n"),
+		`[{"tstamp":"2026-01-05T10:00:03+01:00","a":"007"},{"a":null,"b":"2026-01-05"}]`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -30,6 +35,59 @@ func FuzzReader(f *testing.F) {
 			pieces, _ := load(iotest.OneByteReader(bytes.NewReader(file)), schema)
 			if whole != pieces {
 				t.Errorf("read whole:\n%s\nread a byte at a time:\n%s", whole, pieces)
+			}
+		}
+	})
+}
+
+// FuzzScanners holds the two scanners equal to the standard library's, on the files that both take.
+func FuzzScanners(f *testing.F) {
+	f.Add("a,\"b\"\"\n,\"\n\n,c,\n")
+	f.Add(`{"a":"\ud83d\ude00\"","b":[1,{"c":"]"}] , "d":-1.5e3,"e":null}`)
+	records := func(t *testing.T, text string, s scanner) (all [][]string) {
+		r := &Reader{in: newInput("f", strings.NewReader(text), 0), scanner: s}
+		for err := r.scan(false); !errors.Is(err, io.EOF); err = r.scan(false) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			record := []string{}
+			for _, c := range r.cells {
+				cell := r.in.text(c.start, c.end)
+				switch c.kind {
+				case csvQuoted:
+					cell = strings.ReplaceAll(cell, `""`, `"`)
+				case jsonString:
+					cell = `"` + cell + `"`
+				}
+				record = append(record, strings.Clone(cell))
+			}
+			all = append(all, record)
+		}
+		return all
+	}
+	blank := func(record []string) bool { return strings.Join(record, "") == "" }
+	f.Fuzz(func(t *testing.T, text string) {
+		if len(text) > maxKeyBytes {
+			return
+		}
+		standard := csv.NewReader(strings.NewReader(text))
+		standard.FieldsPerRecord = -1
+		if want, err := standard.ReadAll(); err == nil && !strings.ContainsAny(text, " \t\r") { // which only this package trims
+			got := records(t, text, newCSVScanner(','))
+			if !slices.EqualFunc(slices.DeleteFunc(got, blank), slices.DeleteFunc(want, blank), slices.Equal) {
+				t.Errorf("CSV: got %q, want %q", got, want)
+			}
+		}
+		if decoder := json.NewDecoder(strings.NewReader(text)); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+			var want []string
+			for _, _ = decoder.Token(); decoder.More(); { // the text is valid
+				var value json.RawMessage
+				_, _ = decoder.Token()
+				_ = decoder.Decode(&value)
+				want = append(want, string(value))
+			}
+			if got := records(t, text, newJSONScanner()); len(got) != 1 || !slices.Equal(got[0], want) {
+				t.Errorf("JSON: got %q, want %q", got, want)
 			}
 		}
 	})

@@ -3,6 +3,8 @@ package rowfile
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hwcache/hwcache/internal/output"
 )
 
 // A head is the first records of a CSV file, as one separator cuts them.
@@ -146,7 +148,7 @@ func (r *Reader) bindNames() error {
 	for i, column := range r.columns {
 		if _, named := taken[i]; !named && column.Default.IsNull() {
 			return r.in.errorAt(r.headerStart, "the header lacks the column %s of %s%s",
-				printable(column.Name), printable(r.schema.String()), r.nearName(column.Name, r.names))
+				output.Printable(column.Name), output.Printable(r.schema.String()), r.nearName(column.Name, r.names))
 		}
 	}
 	for _, name := range unknown {

@@ -6,11 +6,14 @@ import (
 	"io"
 	"math"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
+	"github.com/hwcache/hwcache/internal/output"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -94,7 +97,13 @@ type fieldSurvey struct {
 	wide        bool   // holds an integer that a real would round
 	nonFinite   bool   // holds NaN or an infinity
 	firstOddity string // the first text, in case the rest are numbers
+	likeDate    bool   // that text is a date in a form that is not read
 }
+
+// otherDate matches 31/01/2026, 1.31.2026 and 31 Jan 2026, with or without a time of day.
+var otherDate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d\d?[-./ ](\d\d?|\pL{3,9})[-./ ](19|20)\d\d($|[ ,T]+\d\d?:)`)
+})
 
 // readWholeFile surveys a second reading of r's file. Bad text ends it early, and r will report that in its place.
 func (s *survey) readWholeFile(r *Reader) (err error) {
@@ -153,7 +162,8 @@ func (f *fieldSurvey) add(r *Reader, c *cell) {
 		f.numbers++
 	}
 	if !isNumber && f.firstOddity == "" {
-		f.firstOddity = fmt.Sprintf("%.60q on line %d", text, r.in.placeOf(c.offset()).line)
+		f.firstOddity = fmt.Sprintf("%.60q on line %d", text, r.in.lineOf(c.offset()))
+		f.likeDate = otherDate().MatchString(text)
 	}
 	switch {
 	case f.typ == tuple.Null || f.typ == typ:
@@ -256,7 +266,9 @@ func (s *survey) schema() (*tuple.Schema, error) {
 		}
 		typ := f.columnType()
 		if typ == tuple.String && f.firstOddity != "" && 2*f.numbers > f.classified {
-			r.warnf("column %s is text, not numbers, because of %s", printable(name), f.firstOddity)
+			r.warnf("column %s is text, not numbers, because of %s", output.Printable(name), f.firstOddity)
+		} else if f.likeDate {
+			r.warnf("column %s is text, not times, because of %s; write a date as 2026-01-31", output.Printable(name), f.firstOddity)
 		}
 		columns = append(columns, tuple.Column{Name: name, Type: typ, Nullable: f.values < s.rows && (isJSON || typ != tuple.String)})
 	}

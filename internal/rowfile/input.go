@@ -26,6 +26,7 @@ type input struct {
 	pos      int  // of the first byte not yet scanned
 	held     bool // the text before pos will be scanned again
 	start    place
+	counted  struct{ offset, lines int } // how many lines end before an offset in the window
 	readSize int
 	err      error // of the source; io.EOF at its end
 
@@ -108,21 +109,36 @@ func (in *input) discard() {
 	if n > 0 && in.buf[n-1] == '\r' {
 		n-- // it may be half of a line end
 	}
-	in.start = in.placeOf(n)
+	in.start, in.counted.offset, in.counted.lines = in.placeOf(n), 0, 0
 	in.buf, in.pos = in.buf[:copy(in.buf, in.buf[n:])], in.pos-n
 }
 
 func (in *input) placeOf(offset int) place {
 	before, at := in.buf[:offset], in.start
 	if lineStart := lastLineStart(before); lineStart > 0 {
-		at = place{at.line + bytes.Count(before, []byte("\n")), 1}
-		if returns := bytes.Count(before, []byte("\r")); returns > 0 {
-			at.line += returns - bytes.Count(before, []byte("\r\n"))
-		}
+		at = place{at.line + lineEnds(before), 1}
 		before = before[lineStart:]
 	}
 	at.column += utf8.RuneCount(before)
 	return at
+}
+
+// lineOf is the line of placeOf, in time that goes by the distance from the last call. The offset must not be within a CRLF.
+func (in *input) lineOf(offset int) int {
+	if offset < in.counted.offset {
+		in.counted.offset, in.counted.lines = 0, 0
+	}
+	in.counted.lines += lineEnds(in.buf[in.counted.offset:offset])
+	in.counted.offset = offset
+	return in.start.line + in.counted.lines
+}
+
+func lineEnds(text []byte) int {
+	ends := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		ends += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return ends
 }
 
 func lastLineStart(text []byte) int {
@@ -190,13 +206,17 @@ type scanner interface {
 // scan reads the next record into r.cells.
 func (r *Reader) scan(impatient bool) (err error) {
 	for in := r.in; ; {
+		before := in.pos
 		r.cells, err = r.scanner.scan(in, r.cells[:0])
-		if err == nil && (len(r.cells) == 0 || in.pos-int(r.cells[0].start) <= maxRecordBytes) {
-			return nil
-		}
 		switch {
+		case err == nil && in.pos-before <= maxRecordBytes:
+			return nil
 		case err == nil:
-			return in.tooLong(r.cells[0].offset(), in.pos)
+			start := r.recordStart()
+			if end := len(bytes.TrimRight(in.buf[:in.pos], "\r\n")); end-start > maxRecordBytes {
+				return in.tooLong(start, end)
+			}
+			return nil
 		case !errors.Is(err, errShort):
 			return err
 		case len(in.buf)-in.pos > maxRecordBytes:
@@ -208,6 +228,14 @@ func (r *Reader) scan(impatient bool) (err error) {
 			return err
 		}
 	}
+}
+
+// recordStart returns the offset of the current record.
+func (r *Reader) recordStart() int {
+	if s, isJSON := r.scanner.(*jsonScanner); isJSON {
+		return s.start
+	}
+	return r.cells[0].offset()
 }
 
 func (in *input) tooLong(start, end int) error {

@@ -149,8 +149,8 @@ func (k *keyTable) find(in *input, i int) (keyGuess, error) {
 	if err != nil {
 		return keyGuess{}, err
 	}
-	if end-i > maxKeyBytes {
-		return keyGuess{}, in.errorAt(i, "the key takes %d bytes, and the limit is %d", end-i, maxKeyBytes)
+	if size := key.end - key.start; size > maxKeyBytes {
+		return keyGuess{}, in.errorAt(i, "the key takes %d bytes, and the limit is %d", size, maxKeyBytes)
 	}
 	written := strings.Clone(in.text(int32(i), int32(end)))
 	field, known := k.fields[written]

@@ -48,10 +48,14 @@ type Reader struct {
 
 	schema   *tuple.Schema
 	columns  []tuple.Column
-	filled   []int64 // for each column, the last record that set it
+	squashed map[string]int // the columns, by their names as [squash] gives them
+	filled   []int64        // for each column, the last record that set it
 	records  int64
 	inferred bool
 	previous *tuple.Batch // sizes the next one
+
+	countsLines bool
+	lines       []int // of the rows of the batch being read
 
 	warnings []string
 	err      error
@@ -85,6 +89,10 @@ func (r *Reader) Bind(schema *tuple.Schema) error {
 		return errors.New("rowfile: the reader is already bound")
 	}
 	r.schema, r.columns, r.filled = schema, schema.Columns(), make([]int64, schema.Len())
+	r.squashed = map[string]int{}
+	for i, column := range slices.Backward(r.columns) {
+		r.squashed[squash(column.Name)] = i
+	}
 	if _, isCSV := r.scanner.(*csvScanner); isCSV {
 		r.err = r.bindCSV()
 	}
@@ -95,13 +103,17 @@ func (r *Reader) Bind(schema *tuple.Schema) error {
 // rows before a bad one are returned before its error is.
 //
 // A row's time is zero if it has none, or one outside the years 1970 to 2554.
-func (r *Reader) Next() (*tuple.Batch, error) {
+func (r *Reader) Next() (Rows, error) {
+	r.lines = nil
 	rows := r.read(batchRows, batchBytes)
 	if rows == nil || rows.Len() == 0 {
-		return nil, r.err
+		return Rows{}, r.err
 	}
-	return rows, nil
+	return Rows{rows, r.in.name, r.lines}, nil
 }
+
+// CountLines makes the rows that come after it know their lines, which takes a little time.
+func (r *Reader) CountLines() { r.countsLines = true }
 
 // ReadAll returns all the remaining rows, or an error if they take more than maxBytes of memory.
 func (r *Reader) ReadAll(maxBytes int) (*tuple.Batch, error) {
@@ -154,6 +166,9 @@ func (r *Reader) read(maxRows, maxBytes int) *tuple.Batch {
 		case !r.repeatsHeader():
 			if r.err = r.convert(rows, rows.Extend(1)); r.err != nil {
 				return rows.Slice(0, rows.Len()-1)
+			}
+			if r.countsLines {
+				r.lines = append(r.lines, r.in.lineOf(r.recordStart()))
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func load(file io.Reader, schema *tuple.Schema) (string, []string) {
 		lines = append(lines, schema.String())
 	}
 	for err = r.Bind(schema); err == nil; {
-		var rows *tuple.Batch
+		var rows Rows
 		if rows, err = r.Next(); err != nil {
 			break
 		}
@@ -239,6 +239,9 @@ func TestWarnings(t *testing.T) {
 		{"a,1,2\nTotal,1,2", sales, []string{`f: the last row is labelled "Total", and was read as data like the others`}},
 		{"a\n$1.50\n2 €", nil, []string{`f: column a is text, not numbers, because of "$1.50" on line 2`}},
 		{`{"a":"1"}`, nil, []string{`f: column a is text, not numbers, because of "1" on line 1`}},
+		{"a\n13.02.2026", nil, []string{`f: column a is text, not times, because of "13.02.2026" on line 2; write a date as 2026-01-31`}},
+		{"tstamp,a\n46066,1", nil, []string{"f: a time in the first row was read as 1970-01-01T12:47:46Z; if it is a spreadsheet's count of days, format its column as 2026-01-31"}},
+		{"tstamp,a\n0,1\n46066,1", nil, nil},
 		{"a\n1\nn/a\n3", nil, []string{`f: column a is text, not numbers, because of "n/a" on line 3`}},
 	} {
 		if _, got := load(strings.NewReader(c.file), c.schema); !slices.Equal(got, c.want) {
@@ -262,20 +265,6 @@ func TestFirstTimes(t *testing.T) {
 		if got := r.FirstTimes(); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", file, got, want)
 		}
-	}
-}
-
-func TestRowLimit(t *testing.T) {
-	read := func(size int) error {
-		const rest = `",1,2]`
-		_, err := bound(t, strings.NewReader(`["`+strings.Repeat("x", size-len(rest))+rest), Options{}).Next()
-		return err
-	}
-	if err := read(maxRecordBytes); err != nil {
-		t.Errorf("at the limit: %v", err)
-	}
-	if err := read(maxRecordBytes + 1); err == nil || !strings.Contains(err.Error(), "bytes, and the limit is 8388608") {
-		t.Errorf("over the limit: %v", err)
 	}
 }
 

@@ -47,7 +47,7 @@ type loader struct {
 func (l *loader) run(ctx context.Context, name string, file io.Reader) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	batches, ended := make(chan *tuple.Batch), make(chan error, 1)
+	batches, ended := make(chan rowfile.Rows), make(chan error, 1)
 	go func() { ended <- l.read(ctx, name, file, batches) }() // a read from a pipe cannot be cancelled
 	for {
 		var err error
@@ -69,7 +69,7 @@ func (l *loader) run(ctx context.Context, name string, file io.Reader) error {
 }
 
 // read sends the file's rows, and returns io.EOF after the last.
-func (l *loader) read(ctx context.Context, name string, file io.Reader, batches chan<- *tuple.Batch) error {
+func (l *loader) read(ctx context.Context, name string, file io.Reader, batches chan<- rowfile.Rows) error {
 	reader, err := rowfile.NewReader(name, file, rowfile.Options{Location: time.Local, MaxWait: pipeWait})
 	if err != nil {
 		return err
@@ -88,8 +88,11 @@ func (l *loader) read(ctx context.Context, name string, file io.Reader, batches 
 			fmt.Fprintln(l.stderr, "created", table.Name, table.Schema)
 		}
 	}
+	if table.Persistent {
+		reader.CountLines()
+	}
 	for err == nil {
-		var rows *tuple.Batch
+		var rows rowfile.Rows
 		if rows, err = reader.Next(); err == nil {
 			select {
 			case batches <- rows:
@@ -105,14 +108,16 @@ func (l *loader) read(ctx context.Context, name string, file io.Reader, batches 
 	return err
 }
 
-func (l *loader) insert(ctx context.Context, rows *tuple.Batch) error {
-	// An interrupt waits for the answer, or the batch's fate would be unknown.
-	_, err := l.write(context.WithoutCancel(ctx), l.table, rows)
-	if err == nil {
-		l.inserted += int64(rows.Len())
-	} else if errors.Is(err, clients.ErrInterrupted) {
-		l.doubtful = int64(rows.Len())
-	}
+func (l *loader) insert(ctx context.Context, rows rowfile.Rows) error {
+	inserted, err := rows.Insert(func(batch *tuple.Batch) error {
+		// An interrupt waits for the answer, or the batch's fate would be unknown.
+		_, err := l.write(context.WithoutCancel(ctx), l.table, batch)
+		if errors.Is(err, clients.ErrInterrupted) {
+			l.doubtful = int64(batch.Len())
+		}
+		return err
+	}, clients.ErrDuplicateKey)
+	l.inserted += int64(inserted)
 	return err
 }
 

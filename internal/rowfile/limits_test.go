@@ -1,0 +1,91 @@
+package rowfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hwcache/hwcache/tuple"
+)
+
+// TestLimits gives each limit its documented figure, so that neither can change alone.
+func TestLimits(t *testing.T) {
+	padded := func(before, after string, size int) string {
+		return before + strings.Repeat("x", size-len(before+after)) + after
+	}
+	const row = `{"item":"a","count":1,"unit_price":2`
+	for name, c := range map[string]struct {
+		limit int
+		file  func(n int) string
+		past  string
+	}{
+		"bytes of a CSV row":   {8 << 20, func(n int) string { return "a,1,2\r\n" + padded(`"`, `",1,2`, n) + "\r\na,1,2" }, "at least 8388609 bytes, and the limit is 8388608"},
+		"bytes of a JSON row":  {8 << 20, func(n int) string { return padded(`["`, `",1,2]`, n) + "\n" }, "at least 8388609 bytes, and the limit is 8388608"},
+		"cells of a CSV row":   {4096, func(n int) string { return "item,count,unit_price\na,1,2" + strings.Repeat(",", n-3) }, "over 4096 cells"},
+		"values of a JSON row": {4096, func(n int) string { return row + strings.Repeat(`,"x":0`, n-3) + "}" }, "over 4096 values"},
+		"bytes of a key":       {1024, func(n int) string { return row + `,"` + padded("", "", n) + `":0}` }, "1025 bytes, and the limit is 1024"},
+		"distinct keys": {4096, func(n int) string {
+			var file []byte
+			for key := range n - 3 {
+				file = fmt.Appendf(file, row+`,"%d":0}`, key)
+			}
+			return string(file)
+		}, "over 4096 distinct keys"},
+		"the line of the header": {100, func(n int) string { return strings.Repeat("title\n\n", n-1) + "item,count,unit_price\na,1,2" }, "no line names the columns"},
+		"the row that shows the decimal mark": {2000, func(n int) string {
+			return "item;count;unit_price\na;1;1,234\n" + strings.Repeat("a;1;1\n", n-2) + "a;1;0,5"
+		}, "is ambiguous"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			read := func(n int) error {
+				_, err := bound(t, strings.NewReader(c.file(n)), Options{}).ReadAll(16 << 20)
+				return err
+			}
+			if err := read(c.limit); err != nil {
+				t.Errorf("at the limit: %.300v", err)
+			}
+			if err := read(c.limit + 1); !strings.Contains(fmt.Sprint(err), c.past) {
+				t.Errorf("past the limit: %.300v, want %q", err, c.past)
+			}
+		})
+	}
+}
+
+func TestInsertNamesTheLineOfTheRowThatIsRefused(t *testing.T) {
+	const rows = batchRows + 9
+	taken := errors.New("taken")
+	for _, culprit := range []int{0, 1, 1000, batchRows - 1, batchRows, rows - 1} {
+		file := []byte("Title\nitem,count,unit_price\r\n")
+		for n := range rows {
+			file = fmt.Appendf(file, "\"two\nlines\",%d,0\r\n\r", n)
+		}
+		r := bound(t, io.MultiReader(strings.NewReader(string(file))), Options{})
+		r.CountLines()
+		var kept, calls int
+		insert := func(batch *tuple.Batch) error {
+			if calls++; batch.Int(0, 1) != int64(kept) {
+				t.Fatalf("after %d rows came row %d", kept, batch.Int(0, 1))
+			} else if kept+batch.Len() > culprit {
+				return taken
+			}
+			kept += batch.Len()
+			return nil
+		}
+		var counts []int
+		var err error
+		for err == nil {
+			var batch Rows
+			if batch, err = r.Next(); err == nil {
+				counts = append(counts, 0)
+				counts[len(counts)-1], err = batch.Insert(insert, taken)
+			}
+		}
+		want := fmt.Sprintf("f:%d:1: taken", 3+3*culprit)
+		if err.Error() != want || kept != culprit || slices.Max(counts) != min(culprit, batchRows) || calls > 26 {
+			t.Errorf("got %v after %d rows, counted as %v, in %d calls; want %s after %d", err, kept, counts, calls, want, culprit)
+		}
+	}
+}
