@@ -10,8 +10,8 @@ import (
 	"github.com/hwcache/hwcache/internal/textfile"
 )
 
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 1 << 30
+// maxBytes is the size of the largest file that is read.
+const maxBytes = 256 << 20
 
 // A Kind is what a file's name says that it holds.
 type Kind int
@@ -44,9 +44,9 @@ func AutomatonName(path string) string {
 }
 
 // Read returns the text of a file.
-func Read(path string) (string, error) { return textfile.Read(path, MaxBytes) }
+func Read(path string) (string, error) { return textfile.Read(path, maxBytes) }
 
 // ReadFrom is [Read] for a file that is open.
 func ReadFrom(name string, file *os.File) (string, error) {
-	return textfile.ReadFrom(name, file, MaxBytes)
+	return textfile.ReadFrom(name, file, maxBytes)
 }

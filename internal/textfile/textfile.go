@@ -27,18 +27,26 @@ func Read(path string, limit int64) (string, error) {
 
 // ReadFrom is [Read] for a file that is open.
 func ReadFrom(name string, file *os.File, limit int64) (string, error) {
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
-		return "", fmt.Errorf("%s has %d bytes, and the limit is %d", name, info.Size(), limit)
+	var text strings.Builder
+	if info, err := file.Stat(); err == nil {
+		if info.Size() > limit {
+			return "", fmt.Errorf("%s has %d bytes, and the limit is %d", name, info.Size(), limit)
+		}
+		text.Grow(int(info.Size()))
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
+	raw := &io.LimitedReader{R: file, N: limit + 1}
+	if _, err := io.Copy(&text, Decode(raw)); err != nil {
 		return "", err
 	}
-	if int64(len(raw)) > limit {
+	if raw.N == 0 {
 		return "", fmt.Errorf("%s has more than %d bytes, which is the limit", name, limit)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return string(text), err
+	return text.String(), nil
+}
+
+// Decode is [Read] for text of any length, as it arrives.
+func Decode(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
 // Secret returns a file's one line, without its line end.

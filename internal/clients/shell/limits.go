@@ -10,6 +10,9 @@ const (
 	maxHistory      = 1000
 	maxHistoryEntry = 4096
 
+	// maxTypedLine is one less than the characters that the editor takes, so that a line it has cut short is known.
+	maxTypedLine = 4095
+
 	// maxListed is how many completions are shown at once.
 	maxListed = 100
 

@@ -2,15 +2,18 @@ package shell
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"strings"
+
+	"github.com/hwcache/hwcache/internal/textfile"
 )
 
-// A Passage is some lines of input that end where a statement does.
-type Passage struct {
+// A passage is some lines of input that end where a statement does.
+type passage struct {
 	Text string
 	Line int // of its start in the input, counted from 1
 }
@@ -18,21 +21,26 @@ type Passage struct {
 // passages cuts CQL into passages as it arrives, so that input of any length runs
 // in bounded memory. One ends at a semicolon that ends a line, before a line that
 // can only begin a statement, and with the input.
-func passages(input io.Reader) iter.Seq2[Passage, error] {
-	return func(yield func(Passage, error) bool) {
-		lines := bufio.NewScanner(input)
-		lines.Buffer(nil, maxPassage)
+func passages(input io.Reader) iter.Seq2[passage, error] {
+	return func(yield func(passage, error) bool) {
+		lines := bufio.NewScanner(textfile.Decode(input))
+		lines.Buffer(nil, maxPassage+2) // with room to see what follows a CR
+		lines.Split(new(lineSplitter).split)
 		var pending draft
 		number, first := 0, 1
 		flush := func(next int) bool {
-			more := pending.blank() || yield(Passage{pending.text.String(), first}, nil)
+			more := pending.blank() || yield(passage{pending.text.String(), first}, nil)
 			pending, first = draft{}, next
 			return more
 		}
-		for lines.Scan() && pending.text.Len() <= maxPassage {
+		tooLong := false
+		for lines.Scan() {
 			number++
 			if pending.endsBefore(lines.Text()) && !flush(number) {
 				return
+			}
+			if tooLong = pending.text.Len()+len(lines.Bytes()) > maxPassage; tooLong {
+				break
 			}
 			pending.add(lines.Text())
 			if (pending.terminated() || pending.blank()) && !flush(number+1) {
@@ -40,14 +48,35 @@ func passages(input io.Reader) iter.Seq2[Passage, error] {
 			}
 		}
 		switch err := lines.Err(); {
-		case errors.Is(err, bufio.ErrTooLong) || pending.text.Len() > maxPassage:
-			yield(Passage{}, fmt.Errorf("line %d: more than %d bytes without the end of a statement", first, maxPassage))
+		case errors.Is(err, bufio.ErrTooLong) || tooLong:
+			yield(passage{}, fmt.Errorf("line %d: more than %d bytes without the end of a statement", first, maxPassage))
 		case err != nil:
-			yield(Passage{}, err)
+			yield(passage{}, err)
 		default:
 			flush(0)
 		}
 	}
+}
+
+// A lineSplitter gives lines with their ends, which are LF, CRLF or CR.
+type lineSplitter struct {
+	searched int // of the unfinished line, so that a long one is not searched anew after each read
+}
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
+	end := len(data)
+	if i := bytes.IndexAny(data[s.searched:], "\r\n"); i >= 0 {
+		end = s.searched + i + 1
+	}
+	if bytes.HasPrefix(data[max(end-1, 0):], []byte("\r\n")) {
+		end++
+	}
+	if end == 0 || end == len(data) && data[end-1] != '\n' && !atEOF {
+		s.searched = max(end-1, 0)
+		return 0, nil, nil
+	}
+	s.searched = 0
+	return end, data[:end], nil
 }
 
 // A draft gathers lines. It knows just enough CQL to tell code from strings and comments.
@@ -57,10 +86,10 @@ type draft struct {
 	closing string   // what ends the comment or the quotation that is open
 }
 
+// add takes a line with its end.
 func (d *draft) add(line string) {
 	d.text.WriteString(line)
-	d.text.WriteByte('\n')
-	if code := strings.TrimSpace(d.strip(line)); code != "" {
+	if code := strings.TrimSpace(d.strip(strings.TrimRight(line, "\r\n"))); code != "" {
 		d.code = append(d.code, code)
 	}
 }

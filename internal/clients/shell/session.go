@@ -58,10 +58,10 @@ func (s *Session) RunInput(ctx context.Context, input io.Reader) error {
 		passing.CloseWithError(err)
 	}()
 	defer context.AfterFunc(ctx, func() { passing.CloseWithError(context.Canceled) })()
-	for passage, err := range passages(passed) {
+	for p, err := range passages(passed) {
 		if err != nil {
 			s.fail(err)
-		} else if !s.runScript(ctx, diag.Source{Name: "stdin", Text: passage.Text, Start: diag.Pos{Line: int32(passage.Line)}}) {
+		} else if !s.runScript(ctx, diag.Source{Name: "stdin", Text: p.Text, Start: diag.Pos{Line: int32(p.Line)}}) {
 			break
 		}
 	}
@@ -77,11 +77,18 @@ func (s *Session) runScript(ctx context.Context, script diag.Source) bool {
 		if err != nil {
 			s.fail(err)
 		}
-		if ctx.Err() != nil || err != nil && !errors.As(err, new(*clients.SourceError)) && !errors.As(err, new(*clients.Error)) {
+		// An interrupt is the usual end of a continuous select. Otherwise it fails whatever comes next.
+		lost := err != nil && !errors.As(err, new(*clients.SourceError)) && !errors.As(err, new(*clients.Error))
+		if lost || ctx.Err() != nil && (err != nil || follows(statement)) {
 			return false
 		}
 	}
 	return true
+}
+
+func follows(statement syntax.Statement) bool {
+	_, isSelect := statement.Tree.(*ast.Select)
+	return isSelect && statement.Continuous
 }
 
 func (s *Session) fail(err error) {
@@ -90,7 +97,7 @@ func (s *Session) fail(err error) {
 }
 
 func (s *Session) runStatement(ctx context.Context, statement syntax.Statement) (err error) {
-	if _, isSelect := statement.Tree.(*ast.Select); isSelect && statement.Continuous {
+	if follows(statement) {
 		err = s.follow(ctx, statement.Text)
 	} else {
 		err = s.print(ctx, statement.Text)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/output"
@@ -93,7 +94,12 @@ func (s *shell) readStatement(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		s.draft.add(line)
+		if utf8.RuneCountInString(line) > maxTypedLine { // the editor has dropped the rest
+			fmt.Fprintf(s.out, "hwcache: the line has over %d characters, which is the limit; break it, or use a pipe\n", maxTypedLine)
+			s.draft = draft{}
+			continue
+		}
+		s.draft.add(line + "\n")
 		emptyLine := strings.TrimSpace(line) == "" && !pasted && !s.draft.blank()
 		if s.draft.terminated() || emptyLine || isCommand(s.draft.oneLine()) {
 			return nil

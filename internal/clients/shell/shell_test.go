@@ -5,35 +5,38 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func collect(t *testing.T, input string) (all []Passage) {
+func collect(t *testing.T, input string) (all []passage) {
 	t.Helper()
-	for passage, err := range passages(strings.NewReader(input)) {
+	for p, err := range passages(strings.NewReader(input)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, passage)
+		all = append(all, p)
 	}
 	return all
 }
 
 func TestPassages(t *testing.T) {
-	for input, want := range map[string][]Passage{
+	for input, want := range map[string][]passage{
 		"":                                        nil,
 		"# only\n\n-- comments;":                  nil,
-		"select 1":                                {{"select 1\n", 1}},
-		"\r\nselect\r\n1; -- a\r\nselect 2":       {{"select\n1; -- a\n", 2}, {"select 2\n", 4}},
-		"select '--', \"#\";\nselect 2":           {{"select '--', \"#\";\n", 1}, {"select 2\n", 2}},
-		"select 1 // not the end;\n+ 1":           {{"select 1 // not the end;\n+ 1\n", 1}},
-		"select /* ;\ninsert */ 1;":               {{"select /* ;\ninsert */ 1;\n", 1}},
-		"insert a\n INSERT b\ninserted":           {{"insert a\n", 1}, {" INSERT b\ninserted\n", 2}},
-		"insert on duplicate key\nupdate\nupdate": {{"insert on duplicate key\nupdate\n", 1}, {"update\n", 3}},
-		"select 'a;\ninsert';\nselect \"b;\nx":    {{"select 'a;\ninsert';\n", 1}, {"select \"b;\n", 3}, {"x\n", 4}},
-		"explain\ncreate stream\ncreate":          {{"explain\ncreate stream\n", 1}, {"create\n", 3}},
+		"select 1":                                {{"select 1", 1}},
+		"\r\nselect\r\n1; -- a\r\nselect 2":       {{"select\r\n1; -- a\r\n", 2}, {"select 2", 4}},
+		"-- a\rselect 1;\rselect 2\r":             {{"select 1;\r", 2}, {"select 2\r", 3}},
+		"\xff\xfea\x00;\x00":                      {{"a;", 1}},
+		"select '--', \"#\";\nselect 2":           {{"select '--', \"#\";\n", 1}, {"select 2", 2}},
+		"select 1 // not the end;\n+ 1":           {{"select 1 // not the end;\n+ 1", 1}},
+		"select /* ;\ninsert */ 1;":               {{"select /* ;\ninsert */ 1;", 1}},
+		"insert a\n INSERT b\ninserted":           {{"insert a\n", 1}, {" INSERT b\ninserted", 2}},
+		"insert on duplicate key\nupdate\nupdate": {{"insert on duplicate key\nupdate\n", 1}, {"update", 3}},
+		"select 'a;\ninsert';\nselect \"b;\nx":    {{"select 'a;\ninsert';\n", 1}, {"select \"b;\n", 3}, {"x", 4}},
+		"explain\ncreate stream\ncreate":          {{"explain\ncreate stream\n", 1}, {"create", 3}},
 	} {
 		if got := collect(t, input); !slices.Equal(got, want) {
 			t.Errorf("%q: got %#v, want %#v", input, got, want)
@@ -45,21 +48,25 @@ func TestPassageComesBeforeInputEnds(t *testing.T) {
 	r, w := io.Pipe()
 	defer w.Close()
 	go fmt.Fprintln(w, "select 1;")
-	for passage, err := range passages(r) {
-		if passage.Text != "select 1;\n" || err != nil {
-			t.Errorf("got %q, %v", passage.Text, err)
+	for p, err := range passages(r) {
+		if p.Text != "select 1;\n" || err != nil {
+			t.Errorf("got %q, %v", p.Text, err)
 		}
 		break
 	}
 }
 
-func TestEndlessPassageIsRefused(t *testing.T) {
-	for _, line := range []string{"x", "x #" + strings.Repeat("x", 1<<16) + "\n"} {
-		var last error
-		for _, last = range passages(strings.NewReader("\n" + strings.Repeat(line, maxPassage/len(line)+1))) {
-		}
-		if last == nil || !strings.Contains(last.Error(), "line 2: more than 16777216 bytes") {
-			t.Errorf("got %v", last)
+func TestPassageLimit(t *testing.T) {
+	const limit = 16 << 20
+	for _, line := range []string{"#x", "#" + strings.Repeat("x", 1<<16) + "\n"} {
+		text := "x " + strings.Repeat(line, limit/len(line)+1)
+		for size, want := range map[int]string{limit: "<nil>", limit + 1: "line 2: more than 16777216 bytes without the end of a statement"} {
+			var last error
+			for _, last = range passages(strings.NewReader("\n" + text[:size])) {
+			}
+			if fmt.Sprint(last) != want {
+				t.Errorf("%d bytes gave %v", size, last)
+			}
 		}
 	}
 }
@@ -67,14 +74,16 @@ func TestEndlessPassageIsRefused(t *testing.T) {
 // FuzzPassages checks that each passage is the input's own lines, at the place it claims.
 func FuzzPassages(f *testing.F) {
 	f.Add("select ';' /* a\n*/; # b\n\ninsert `x\ncreate y")
+	f.Add("a;\r\n\rb\r")
+	line := regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`)
 	f.Fuzz(func(t *testing.T, input string) {
-		input = strings.ReplaceAll(input, "\r", "")
-		lines, next := strings.SplitAfter(input+"\n", "\n"), 1
-		for _, passage := range collect(t, input) {
-			if passage.Line < next || !strings.HasPrefix(strings.Join(lines[passage.Line-1:], ""), passage.Text) {
-				t.Fatalf("%#v is not in the input", passage)
+		input = strings.TrimLeft(strings.ToValidUTF8(input, "?"), "\ufeff")
+		lines, next := line.FindAllString(input, -1), 1
+		for _, p := range collect(t, input) {
+			if p.Line < next || !strings.HasPrefix(strings.Join(lines[p.Line-1:], ""), p.Text) {
+				t.Fatalf("%#v is not in the input", p)
 			}
-			next = passage.Line + strings.Count(passage.Text, "\n")
+			next = p.Line + len(line.FindAllString(p.Text, -1))
 		}
 	})
 }
@@ -121,6 +130,9 @@ func TestHistoryIsPrivateAndBounded(t *testing.T) {
 	h, err := loadHistory(path)
 	if err != nil || h.Len() != maxHistory || h.At(0) != "select 2000" || h.At(1) != "select 1999" {
 		t.Fatalf("loaded %d entries, %v", h.Len(), err)
+	}
+	if !h.push(strings.Repeat("x", 4096)) || h.push(strings.Repeat("y", 4097)) {
+		t.Error("the longest statement kept is not of 4 KiB")
 	}
 	saved, _ := os.ReadFile(path)
 	info, _ := os.Stat(path)
