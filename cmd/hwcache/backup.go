@@ -10,6 +10,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/clients/backup"
 	"github.com/hwcache/hwcache/internal/locate"
 )
 
@@ -21,7 +22,8 @@ func newBackupCommand() *cobra.Command {
 streams, as they are at one moment, and then the archives. It does not copy the
 tokens, or the rows in the streams' rings.
 
-The server writes FILE itself, on its own machine and as its own user.`,
+FILE must not exist. A server that is reached over TCP writes it on its own machine,
+and as its own user.`,
 		Example: "  hwcache backup monday.backup",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -30,10 +32,10 @@ The server writes FILE itself, on its own machine and as its own user.`,
 		if err != nil {
 			return err
 		}
-		if err := client.Backup(ctx, path); err != nil {
+		if err := backup.To(ctx, client, path, targetOf(command).ServedFolder(ctx)); err != nil {
 			return err
 		}
-		fmt.Fprintln(command.ErrOrStderr(), "the server wrote", path)
+		fmt.Fprintln(command.ErrOrStderr(), "wrote", path)
 		return nil
 	})
 }

@@ -98,6 +98,17 @@ func (t Target) Folders() (folders []string) {
 	return folders
 }
 
+// ServedFolder returns the first of [Target.Folders] whose socket answers, made absolute, or "".
+func (t Target) ServedFolder(ctx context.Context) string {
+	for _, folder := range t.Folders() {
+		if client, err := DialFolder(ctx, folder); err == nil && client.Close() == nil {
+			folder, _ = filepath.Abs(folder) // as DialFolder just has
+			return folder
+		}
+	}
+	return ""
+}
+
 // dialAsStranger goes to the TCP door of a server whose socket is closed to this user, who then needs a token.
 func (t Target) dialAsStranger(ctx context.Context, setup Setup, closed error) (*clients.Client, error) {
 	token, err := t.token()

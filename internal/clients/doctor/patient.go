@@ -35,10 +35,10 @@ func Find(ctx context.Context, target locate.Target) (patient Patient) {
 	defer cancel()
 	patient.Client, patient.Absence = target.Dial(ctx)
 	folders := target.Folders()
+	if served := target.ServedFolder(ctx); served != "" {
+		folders = []string{served}
+	}
 	for _, folder := range folders {
-		if patient.Client != nil && len(folders) > 1 && !isServed(ctx, folder) {
-			continue
-		}
 		text, err := os.ReadFile(filepath.Join(folder, setupName))
 		if setup := new(Setup); err == nil && json.Unmarshal(text, setup) == nil {
 			patient.Folder, patient.Setup = folder, setup
@@ -49,11 +49,6 @@ func Find(ctx context.Context, target locate.Target) (patient Patient) {
 		}
 	}
 	return patient
-}
-
-func isServed(ctx context.Context, folder string) bool {
-	client, err := locate.DialFolder(ctx, folder)
-	return err == nil && client.Close() == nil
 }
 
 // Print writes a finding as an object of JSON Lines, or else as lines for a person.
