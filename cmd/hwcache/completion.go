@@ -120,8 +120,6 @@ func names(command *cobra.Command, kind string, args []string) (all []string) {
 			all = append(all, i.Name)
 		}
 		return all
-	case "LEVEL":
-		return []string{"debug", "info", "warn", "error"}
 	case "MEASUREMENT":
 		return measurementNames()
 	case "PROGRAM":

@@ -40,20 +40,22 @@ func addSourceFlags(command *cobra.Command, sources *live.Sources) {
 		flags.BoolVar(&sources.Conntrack, "conntrack", false, "take Flows from the kernel's connection tracker, and not from capture")
 		flags.Var(&sources.NetFlow, "netflow", "collect NetFlow v5, v9 and IPFIX on this UDP `ADDRESS`")
 		flags.StringVar(&sources.Leases, "leases", "", "take Leases from this dnsmasq lease `FILE`, and not from capture")
-		flags.BoolVar(&sources.NoBrowsing, "no-browsing", false, "keep no record of the sites that people visit: Urls and Dns stay empty")
+		flags.BoolVar(&sources.NoBrowsing, "no-browsing", false, "record no names of sites: Urls and Dns stay empty (Flows still has addresses)")
 	})
 }
 
 // addLogFlags returns what makes the command's service, once its flags have their values.
 func addLogFlags(command *cobra.Command) (newService func() *service.Service) {
-	format, level := "text", slog.LevelInfo
+	format, level := "text", "info"
 	flagSection(command, "The log, on standard error", func(flags *pflag.FlagSet) {
 		flags.Var(settings.OneOf(&format, "text", "json"), "log-format", "how to write it")
-		flags.TextVar(&level, "log-level", level, "the least `LEVEL` to log: debug, info, warn or error")
+		flags.Var(settings.OneOf(&level, "debug", "info", "warn", "error"), "log-level", "the least that is logged")
 	})
 	return func() *service.Service {
 		signal.Ignore(syscall.SIGPIPE) // a service outlives whatever reads its log
-		options := &slog.HandlerOptions{Level: level}
+		var least slog.Level
+		_ = least.UnmarshalText([]byte(level)) // which has those four names
+		options := &slog.HandlerOptions{Level: least}
 		var handler slog.Handler = slog.NewTextHandler(command.ErrOrStderr(), options)
 		if format == "json" {
 			handler = slog.NewJSONHandler(command.ErrOrStderr(), options)

@@ -45,7 +45,7 @@ func serveCommand(t *testing.T, env []string, args ...string) *exec.Cmd {
 	command := exec.Command("hwcache", append([]string{"serve"}, args...)...)
 	command.Env = append([]string{
 		"XDG_STATE_HOME=" + shortTempDir(t), "XDG_CONFIG_HOME=" + t.TempDir(),
-"HWCACHE_LISTEN=off", "HWCACHE_HTTP=off", "GORACE=atexit_sleep_ms=0",
+		"HWCACHE_LISTEN=off", "HWCACHE_HTTP=off", "GORACE=atexit_sleep_ms=0",
 	}, env...)
 	return command
 }

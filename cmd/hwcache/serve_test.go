@@ -108,7 +108,11 @@ func TestServeRefusesBadSettings(t *testing.T) {
 	requireServeFails(t, 2, "data: expected a string", nil, "--config", config(`data = ["a", "b"]`))
 	requireServeFails(t, 1, "bad.cql:2:", nil, "-c", writeServeFile(t, "bad.cql", "create table A (n integer);\ninsert into B values (1)"))
 	requireServeFails(t, 1, "bad.gapl:1:", nil, "-c", writeServeFile(t, "bad.gapl", "subscribe"))
-	requireServeFails(t, 1, "needs at least 16", nil, "--data", filepath.Dir(writeServeFile(t, adminTokenName, "short\n")))
+	tokenOf := func(length int) string {
+		return filepath.Dir(writeServeFile(t, adminTokenName, strings.Repeat("x", length)+"\n"))
+	}
+	requireServeFails(t, 1, "has 15 characters, and needs at least 16", nil, "--data", tokenOf(15))
+	startServe(t, nil, "--data", tokenOf(16))
 }
 
 func TestServeSettingsAndScripts(t *testing.T) {
