@@ -78,8 +78,8 @@ func (s *site) expect(status int, want, request, body string, headers ...string)
 	if got := timesInJSON.ReplaceAllString(string(text), "T"); err != nil || response.StatusCode != status || !strings.Contains(got, want) {
 		s.t.Errorf("%s %.60q %q:\ngot  %d %.400s %v\nwant %d %s", request, body, headers, response.StatusCode, got, err, status, want)
 	}
-	if response.Header.Get("Content-Type") == "application/json" && !json.Valid(text) {
-		s.t.Errorf("%s: not JSON: %.400s", request, text)
+	if err := checkBody(response.Header.Get("Content-Type"), string(text)); err != nil {
+		s.t.Errorf("%s: %v: %.400s", request, err, text)
 	}
 	return response.Header
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -135,6 +136,9 @@ func FuzzFrame(f *testing.F) {
 	}
 	rows := sampleRows(f)
 	f.Add(AppendBatch(nil, rows))
+	f.Add(AppendTable(nil, tuple.Table{Name: "T", Schema: rows.Schema()}))
+	f.Add(AppendResult(nil, &Result{Columns: []string{"n"}, Rows: AppendBatch(nil, rows), Time: noon.UTC()}))
+	f.Add(Append(nil, SubscribeOptions{From: 1, Snapshot: true, Params: AppendValues(nil, rows.Values(0, nil))}))
 	f.Add(AppendRows(nil, rows, false))
 	f.Add(AppendEvents(nil, 1, &Events{Rows: rows}, true)[len("\x93\x02\xa6events\x92\x01"):])
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -151,6 +155,12 @@ func FuzzFrame(f *testing.F) {
 		NewDecoder(data).Rows(tuple.NewBatch(rows.Schema()))
 		NewDecoder(data).Options(new(SubscribeOptions))
 		NewDecoder(data).Options(new(FeedOptions))
+		NewDecoder(data).Struct(new(Result))
+		if d := NewDecoder(data); d.More() {
+			if table := d.Table(Strict); d.Err() == nil && !reflect.DeepEqual(NewDecoder(AppendTable(nil, table)).Table(Strict), table) {
+				t.Fatal("a table changed on its way round")
+			}
+		}
 		if got := NewDecoder(data).Batch(nil, nil); got != nil && got.Len() < 1000 {
 			if again := NewDecoder(AppendBatch(nil, got)).Batch(nil, nil); again == nil || !sameRows(got, again) {
 				t.Fatal("a batch changed on its way round")
