@@ -25,30 +25,13 @@ import (
 	"github.com/hwcache/hwcache/rpc/internal/web"
 )
 
-// newFuzzFixture has one of each kind of thing. Unless the role is admin, its test fails if any of them changes.
+// newFuzzFixture is furnished. Unless the role is admin, its test fails if anything in it changes.
 func newFuzzFixture(t *testing.T, role door.Role) *fixture {
 	f := newClosedFixture(t, cache.Options{QueryTimeout: time.Second, QueryBytes: 1 << 20, AutomatonBytes: 1 << 20, StreamBytes: 1 << 20}, tokens)
-	f.exec(createNumbered, "insert into T values (1, 'a\r\nb')", "create persistenttable P (k varchar primary key, r real default 0.5)")
-	must(f.cache.Register(t.Context(), cache.AutomatonSpec{Name: "echo", Source: echoNumbers, Save: true}))
-	if before := f.contents(); role < door.Admin {
+	if before := f.furnish(); role < door.Admin {
 		t.Cleanup(func() { prints(t, f.contents(), before) })
 	}
 	return f
-}
-
-// contents sums up what only an admin may change. A reader may bring a standard table into use, and cause rows in Sys.
-func (f *fixture) contents() string {
-	status := f.cache.Status()
-	text := fmt.Sprint(f.cache.TableNames())
-	for _, table := range status.Tables {
-		if table.Inserted > 0 && table.Name != "Sys" && table.Name != "Timer" {
-			text += fmt.Sprint(table.Name, table.Inserted, table.Rows, table.Capacity)
-		}
-	}
-	for _, automaton := range status.Automata {
-		text += automaton.Name + automaton.Source
-	}
-	return text
 }
 
 // A playedConn is a client that has sent all that it will.

@@ -25,6 +25,7 @@ import (
 type fixture struct {
 	t             testing.TB
 	cache         *cache.Cache
+	options       cache.Options
 	server        *Server
 	local, remote net.Addr
 }
@@ -46,7 +47,7 @@ func newFixture(t testing.TB, options cache.Options) *fixture {
 
 // newClosedFixture has no door open.
 func newClosedFixture(t testing.TB, options cache.Options, tokens Options) *fixture {
-	f := &fixture{t: t, cache: must(cache.Open(options))}
+	f := &fixture{t: t, cache: must(cache.Open(options)), options: options}
 	f.server = NewServer(f.cache, tokens)
 	t.Cleanup(func() {
 		if err := errors.Join(f.server.Close(), f.cache.Close()); err != nil {
@@ -68,12 +69,37 @@ func (f *fixture) serve(listener net.Listener) net.Addr {
 	return listener.Addr()
 }
 
+func (f *fixture) clock() *cache.ManualClock { return f.options.Clock.(*cache.ManualClock) }
+
 // exec runs statements without going through a door.
 func (f *fixture) exec(statements ...string) (last cache.Result) {
 	for _, statement := range statements {
 		last = must(f.cache.Exec(f.t.Context(), statement))
 	}
 	return last
+}
+
+// furnish gives the cache one of each kind of thing, and returns its contents.
+func (f *fixture) furnish() string {
+	f.exec(createNumbered, "insert into T values (1, 'a\r\nb'), (2, ''), (3, '')",
+		"create persistenttable P (k varchar primary key, r real default 0.5)", "insert into P values ('a', 1.5)")
+	must(f.cache.Register(f.t.Context(), cache.AutomatonSpec{Name: "echo", Source: echoNumbers, Save: true}))
+	return f.contents()
+}
+
+// contents sums up what only an admin may change. A reader may bring a standard table into use, and cause rows in Sys.
+func (f *fixture) contents() string {
+	status := f.cache.Status()
+	text := fmt.Sprint(f.cache.TableNames())
+	for _, table := range status.Tables {
+		if table.Inserted > 0 && table.Name != "Sys" && table.Name != "Timer" {
+			text += fmt.Sprint(table.Name, table.Inserted, table.Rows, table.Capacity)
+		}
+	}
+	for _, automaton := range status.Automata {
+		text += automaton.Name + automaton.Source
+	}
+	return text
 }
 
 func check(err error) {

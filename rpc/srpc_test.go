@@ -19,15 +19,19 @@ import (
 	"github.com/hwcache/hwcache/rpc/internal/srpc/srpctest"
 )
 
-// openSRPC returns the address of a new server's SRPC door. The port after it was free a moment ago.
 func openSRPC(t testing.TB) (*fixture, netip.AddrPort) {
 	f := newFixture(t, cache.Options{})
+	return f, f.openSRPC()
+}
+
+// openSRPC returns the door's address. The port after it was free a moment ago.
+func (f *fixture) openSRPC() netip.AddrPort {
 	for {
-		socket, address := srpctest.Listen(t, "127.0.0.1")
+		socket, address := srpctest.Listen(f.t, "127.0.0.1")
 		if next, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(address.Port()) + 1}); err == nil {
 			next.Close()
 			go func() { _ = f.server.ServeSRPC(socket) }()
-			return f, address
+			return address
 		}
 	}
 }
@@ -156,7 +160,10 @@ func TestSRPCRepliesFitOneMessage(t *testing.T) {
 	if cuts, errs := strings.Count(reply, "; cut"), strings.Count(reply, "1<|>Error"); cuts != 2 || errs != hwdb.MaxBulk-2 {
 		t.Errorf("%d cuts and %d errors", cuts, errs)
 	}
-	c.expect(fmt.Sprintf("BULK:%d\n", hwdb.MaxBulk+1), "1|Illegal query: ~|0|0|\n\x00")
+	c.expect("BULK:1928\n", "1|Illegal query: BULK takes from 1 to 1927 statements, not \"1928\"|0|0|\n\x00")
+
+	largest := fmt.Sprintf("%-*s", 65534, "SQL:select * from T where s = ''")
+	matchOld(t, string(must(c.conn.Call(t.Context(), []byte(largest)))), oldSuccess)
 }
 
 func TestSRPCSnapshot(t *testing.T) {

@@ -249,13 +249,9 @@ func TestWebSessions(t *testing.T) {
 	}
 }
 
-func TestWebBodyLimits(t *testing.T) {
+func TestWebLimitsABodyOfUnstatedLength(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	padded := func(size int) string { return fmt.Sprintf("%-*s", size, "show tables") }
-	s.expect(200, "Flows", "POST /api/query", padded(64<<10), asReader)
-	s.expect(413, "at least 65537, and the limit is 65536", "POST /api/query", padded(64<<10+1), asReader)
-	s.expect(413, "the limit is 4096", "POST /api/session", padded(5000), asGuest)
-
 	unsized := httptest.NewRequest(http.MethodPost, "http://localhost/api/query", io.MultiReader(strings.NewReader(padded(100<<10))))
 	unsized.Header.Set("Authorization", "Bearer look")
 	response := httptest.NewRecorder()
@@ -269,13 +265,15 @@ func TestWebIdleConnectionsLockNobodyOut(t *testing.T) {
 	events := s.follow("topic=Sys")
 	events.expect("start", "")
 	var idle []*visitor
-	for range door.LobbySeats + 1 {
+	for range 128 + 1 {
 		idle = append(idle, s.visit(must(net.ResolveTCPAddr("tcp", s.address))))
 	}
 	_ = idle[0].socket.SetReadDeadline(time.Now().Add(door.AuthTimeout / 2))
 	if _, err := idle[0].socket.Read(make([]byte, 1)); err != io.EOF { //nolint:errorlint // Read returns it bare
 		t.Errorf("the oldest connection got %v", err)
 	}
+	idle[1].write([]byte("GET /healthz HTTP/1.0\r\n\r\n"))
+	prints(t, strings.HasSuffix(string(must(io.ReadAll(idle[1].socket))), "ok\n"), "true")
 	s.run("insert into Sys values ('still here')")
 	events.expect("rows", "still here")
 }

@@ -118,6 +118,15 @@ func TestSearchConsumesNothing(t *testing.T) {
 	}
 }
 
+func TestSearchLooksOnlySoFar(t *testing.T) {
+	for ahead, want := range map[int]bool{512 << 10: true, 512<<10 + readBuffer + 1: false} {
+		r := NewReader(bytes.NewReader(append(make([]byte, ahead-1), 1)), MaxRequest)
+		if got := r.Search(func(frame []byte) bool { return frame[0] == 1 }); got != want {
+			t.Errorf("%d bytes ahead: found is %t", ahead, got)
+		}
+	}
+}
+
 func TestParseRefusesOtherShapes(t *testing.T) {
 	for _, message := range []any{
 		1, "exec", []any{}, []any{0, 1, "m"}, []any{3, 1, "m", nil}, []any{2, 1, "m", nil},

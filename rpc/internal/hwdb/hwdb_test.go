@@ -85,6 +85,21 @@ func TestCutResultKeepsLastRowsAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestTextIsCutOnlyPastTheClientsBuffers(t *testing.T) {
+	for over, ending := range []string{"xxx", "..."} {
+		result := NewResult(srpc.MaxMessage)
+		_ = result.Add(batchOf(t, "s", []tuple.Value{tuple.StringValue(strings.Repeat("x", 1023+over))}))
+		if _, rows := read(t, result.Reply(nil), srpc.MaxMessage, 1023); rows[0][0] != strings.Repeat("x", 1020)+ending {
+			t.Errorf("a cell %d over has %d bytes", over, len(rows[0][0]))
+		}
+		const around = len("0<|>1<|>1<|>1<|>\nc0:varchar<|>\n<|>\n\x00")
+		events, _ := NewEvents("1", "autozone").Append(nil, []tuple.Value{tuple.StringValue(strings.Repeat("x", 1024-around+over))}, false)
+		if len(events[0]) > 1024 || !bytes.HasSuffix(events[0], []byte(ending+"<|>\n\x00")) {
+			t.Errorf("an event %d over has %d bytes", over, len(events[0]))
+		}
+	}
+}
+
 func TestEventFormats(t *testing.T) {
 	messages, _ := NewEvents("12345", "Handler").Append(nil,
 		[]tuple.Value{tuple.TstampValue(1), tuple.BoolValue(false), tuple.RealValue(1.5), tuple.RealValue(0.125)}, false)

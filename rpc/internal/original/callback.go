@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
@@ -34,10 +33,7 @@ type callback struct {
 	events *hwdb.Events // used only by send
 	values []tuple.Value
 
-	mu            sync.Mutex
-	queue         [][]byte
-	bytes         int
-	arrived, left chan struct{} // signal changes to queue
+	backlog *backlog
 }
 
 // register connects back to the client and starts its automaton, whose id it returns.
@@ -54,7 +50,7 @@ func (c *call) register(text string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("calling %s: %w", back.Peer, err)
 	}
-	b := &callback{port: c.port, conn: conn, arrived: make(chan struct{}, 1), left: make(chan struct{}, 1)}
+	b := &callback{port: c.port, conn: conn, backlog: newBacklog()}
 	b.id = strconv.FormatInt(firstAutomatonID+c.automata.Add(1)-1, 10)
 	b.events = hwdb.NewEvents(b.id, request.Service)
 	b.automaton, b.fault = c.core.Cache.Register(c.ctx, cache.AutomatonSpec{Name: b.id, File: b.id, Source: request.Source, OnSend: b.send})
@@ -81,47 +77,10 @@ func (b *callback) send(sends []cache.Send) (err error) {
 		messages, err = b.events.Append(messages, b.values, sends[i].More)
 	}
 	clear(b.values) // they are borrowed
-	for backlog := b.push(messages); err == nil && backlog > callbackBacklog; backlog = b.push(nil) {
-		select {
-		case <-b.left:
-		case <-b.conn.Context().Done():
-			return context.Cause(b.conn.Context())
-		case <-time.After(callbackPatience):
-			return fmt.Errorf("its client has left %d bytes of events unread, and the limit is %d", backlog, callbackBacklog)
-		}
+	if b.backlog.push(messages...); err != nil {
+		return err
 	}
-	return err
-}
-
-// push returns the bytes that are now queued.
-func (b *callback) push(messages [][]byte) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, message := range messages {
-		b.queue, b.bytes = append(b.queue, message), b.bytes+len(message)
-	}
-	nudge(b.arrived)
-	return b.bytes
-}
-
-// pop returns nil if nothing is queued.
-func (b *callback) pop() (message []byte) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.queue) > 0 {
-		message, b.queue[0], b.queue = b.queue[0], nil, b.queue[1:]
-		b.bytes -= len(message)
-		nudge(b.left)
-	}
-	return message
-}
-
-// nudge wakes whoever waits on a channel that has room for one signal.
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
+	return b.backlog.awaitRoom(b.conn.Context())
 }
 
 // deliver calls the client until the automaton or the connection ends, and then ends the other.
@@ -154,9 +113,9 @@ func (b *callback) finish(ctx context.Context) {
 		phase, fault = "behavior", door.Await(ctx, b.automaton)
 	}
 	if placed, ok := errors.AsType[*diag.Error](fault); ok {
-		b.push([][]byte{hwdb.Fault(phase, placed.Message, placed.Line)})
+		b.backlog.push(hwdb.Fault(phase, placed.Message, placed.Line))
 	} else if fault != nil {
-		b.push([][]byte{hwdb.Fault(phase, fault.Error(), 0)})
+		b.backlog.push(hwdb.Fault(phase, fault.Error(), 0))
 	}
 }
 
@@ -164,11 +123,11 @@ func (b *callback) finish(ctx context.Context) {
 func (b *callback) callUntil(ctx context.Context, ended <-chan struct{}) error {
 	for last := false; !last; {
 		select {
-		case <-b.arrived:
+		case <-b.backlog.arrived:
 		case <-ended:
 			last = true
 		}
-		for message := b.pop(); message != nil; message = b.pop() {
+		for message := b.backlog.pop(); message != nil; message = b.backlog.pop() {
 			if _, err := b.conn.Call(ctx, message); err != nil {
 				return err
 			}

@@ -1,0 +1,249 @@
+package rpc
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/tuple"
+)
+
+func manual(t testing.TB, page string) string {
+	return string(must(os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", page))))
+}
+
+// documented returns a figure from the manual's table of quotas, so that it is those that are tested.
+func documented(t testing.TB, row string, role door.Role) int {
+	t.Helper()
+	for line := range strings.Lines(manual(t, "server.md")) {
+		if cells := strings.Split(line, "|"); len(cells) == 3+int(door.Roles) && strings.HasPrefix(cells[1], " "+row) {
+			number, unit, _ := strings.Cut(strings.TrimSpace(cells[2+role]), " ")
+			return must(strconv.Atoi(strings.ReplaceAll(number, ",", ""))) << map[string]int{"KiB": 10, "MiB": 20}[unit]
+		}
+	}
+	t.Fatalf("server.md has no limit %q", row)
+	return 0
+}
+
+var tokenOf = [door.Roles]string{door.Reader: tokens.ReadToken, door.Admin: tokens.AdminToken}
+
+func (f *fixture) visitAs(role door.Role) *visitor {
+	v := f.visit(f.remote)
+	if role > door.Guest {
+		v.call("auth", tokenOf[role])
+	}
+	return v
+}
+
+func forEachToken(t *testing.T, test func(t *testing.T, f *fixture, role door.Role)) {
+	for _, role := range []door.Role{door.Reader, door.Admin} {
+		t.Run(role.String(), func(t *testing.T) { test(t, newFixture(t, cache.Options{}), role) })
+	}
+}
+
+func TestLimitsOnWhatIsOpen(t *testing.T) {
+	for _, test := range []struct {
+		row, what string
+		call      []any
+	}{
+		{"Subscriptions", "subscriptions", []any{"subscribe", "P"}},
+		{"Of those, continuous", "continuous queries", []any{"subscribe", "select istream(k) from P"}},
+		{"Running selects", "running queries", []any{"query", wideSelect}},
+		{"Handles", "statements, cursors, feeds and subscriptions", []any{"prepare", "select 1"}},
+	} {
+		t.Run(test.row, func(t *testing.T) {
+			forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+				f.furnish()
+				limit, method, v := documented(t, test.row, role), test.call[0].(string), f.visitAs(role)
+				if test.what == "continuous queries" && limit == documented(t, "Subscriptions", role) {
+					prints(t, role.Quota().Shared[door.ContinuousQueries], fmt.Sprint(limit))
+					return // the limit on subscriptions is met first
+				}
+				for range limit {
+					v.call(method, test.call[1:]...)
+				}
+				next := f.visitAs(role)
+				if test.row == "Handles" {
+					next = v
+				}
+				failure := next.refused(fmt.Sprintf("quota: too many %s: %d are open, and the limit", test.what, limit), method, test.call[1:]...)
+				prints(t, strings.HasSuffix(failure["message"].(string), fmt.Sprint(" is ", limit)), "true")
+				f.visitAs(door.Reader+door.Admin-role).call(method, test.call[1:]...)
+				v.call("close", 1)
+				next.call(method, test.call[1:]...)
+			})
+		})
+	}
+}
+
+func TestLimitOnConnections(t *testing.T) {
+	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+		limit := documented(t, "Connections", role)
+		for range limit {
+			f.visitAs(role)
+		}
+		want := fmt.Sprintf("quota: too many connections: %d are open, and the limit for %ss is %[1]d", limit, role)
+		surplus := f.visit(f.remote)
+		surplus.refused(want, "auth", tokenOf[role])
+		surplus.shownOut(want)
+		f.openSite(nil).expect(http.StatusTooManyRequests, "too many connections", "GET /api/status", "", "Authorization: Bearer "+tokenOf[role])
+		if f.visitAs(door.Reader + door.Admin - role); role == door.Admin {
+			f.visit(f.local).shownOut(want)
+		}
+	})
+}
+
+func TestGuestsLockNobodyOut(t *testing.T) {
+	f := newFixture(t, cache.Options{})
+	limit, guests := documented(t, "Connections", door.Guest), []*visitor{}
+	for range limit {
+		guests = append(guests, f.visitAs(door.Guest))
+	}
+	f.await("every guest", func(status clients.Status) bool { return len(status.Connections) == limit })
+	prints(t, f.server.core.Clients.CutOffs(), "0")
+	f.visitAs(door.Admin)
+	guests[0].shownOut(fmt.Sprintf("quota: too many connections have yet to show a token: the limit is %d", limit))
+	guests[1].call("auth", "look")
+}
+
+// padded returns the request of that size whose one param is text and then spaces.
+func padded(size int, method, text string) []byte {
+	head := append(wire.AppendRequest(nil, 1, method, 1), 0xdb)
+	length := size - len(head) - 4
+	return append(append(head, byte(length>>24), byte(length>>16), byte(length>>8), byte(length)), text+strings.Repeat(" ", length-len(text))...)
+}
+
+func TestLimitOnARequest(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.exec(createNumbered)
+	for role, route := range [door.Roles][2]string{{"POST /api/session", `{"token":"look"}`}, {"POST /api/query", "select 1"}, {"POST /api/tables/T", "[]"}} {
+		role := door.Role(role)
+		limit, v := documented(t, "A request", role), s.visitAs(role)
+		want := fmt.Sprintf("at least %d, and the limit is %d", limit+1, limit)
+		v.write(padded(limit, "auth", ""))
+		if failure := v.response()[2]; role == door.Guest {
+			v.requireError(failure, "the token is wrong")
+			v = s.visitAs(role)
+		} else {
+			prints(t, failure, "<nil>")
+		}
+		v.write(padded(limit+1, "auth", "")[:100])
+		v.requireError(v.response()[2], want)
+		v.shownOut("limit: too many bytes in a frame")
+
+		bearer, body := "Authorization: Bearer "+tokenOf[role], route[1]+strings.Repeat(" ", limit-len(route[1]))
+		s.expect(http.StatusOK, "", route[0], body, bearer)
+		s.expect(http.StatusRequestEntityTooLarge, want, route[0], body+" ", bearer, "Expect: 100-continue")
+	}
+}
+
+// selectBytes returns the params of an exec whose rows take size bytes in a frame.
+func (f *fixture) selectBytes(size int) []any {
+	const rowBytes, overhead = 8 << 10, 4 // of an array and a long string
+	f.exec("drop table if exists Count", "create table Count (n integer)")
+	rows := tuple.NewBatch(tuple.NewSchema(tuple.Column{Type: tuple.Int}))
+	for n := range size / rowBytes {
+		check(rows.Append(0, tuple.IntValue(int64(n))))
+	}
+	must(f.cache.Insert(f.t.Context(), "Count", rows))
+	return []any{"select case when n = 0 then ? else ? end as s from Count",
+		[]any{strings.Repeat("x", rowBytes-overhead+size%rowBytes), strings.Repeat("x", rowBytes-overhead)}}
+}
+
+func TestLimitOnAResult(t *testing.T) {
+	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+		limit, v := documented(t, "A result of", role), f.visitAs(role)
+		prints(t, len(v.call("exec", f.selectBytes(limit)...)["rows"].([]any)), fmt.Sprint(limit/(8<<10)))
+		v.refused(fmt.Sprintf("limit: too many bytes in the rows of a result of exec: at least %d, and the limit is %d", limit+1, limit),
+			"exec", f.selectBytes(limit+1)...)
+	})
+}
+
+func TestLimitOnAReadersQuery(t *testing.T) {
+	f := newFixture(t, cache.Options{})
+	limit, reader := documented(t, "Memory of one query", door.Reader), f.visitAsReader()
+	sorting := func(size int) []any {
+		params := f.selectBytes(size)
+		return []any{"select count(distinct ? || cast(n as varchar)) from Count", params[1].([]any)[1:]}
+	}
+	reader.call("exec", sorting(limit/4)...)
+	reader.refused(fmt.Sprint(limit), "exec", sorting(limit+1)...)
+	f.visit(f.local).call("exec", sorting(limit+1)...)
+}
+
+func TestLimitsOnAFrame(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.exec("create table B (b boolean)")
+	v := s.visit(s.local)
+
+	const params = 65536 // more than a statement's text has room for
+	v.refused("given 65536 parameters", "exec", "select ?", make([]any, params))
+	v.refused("limit: exec [cql, params?]: too many values in a list: at least 65537, and the limit is 65536", "exec", "select ?", make([]any, params+1))
+	call := func(count int) string { return `{"cql":"select ?","params":[1` + strings.Repeat(",1", count-1) + "]}" }
+	s.expect(http.StatusBadRequest, "given 65536 parameters", "POST /api/query", call(params))
+	s.expect(http.StatusRequestEntityTooLarge, "at least 65537, and the limit is 65536", "POST /api/query", call(params+1))
+
+	const rows = 4194304 / 2 // each has a time and a cell
+	typed := func(count int) []byte {
+		return append(append(binary.AppendUvarint([]byte{0}, uint64(count)), 1, 3), make([]byte, count)...)
+	}
+	prints(t, v.call("insert", "B", typed(rows))["changed"], fmt.Sprint(rows))
+	const tooMany = "too many cells in the rows of a frame: at least 4194306, and the limit is 4194304"
+	v.refused(tooMany, "insert", "B", typed(rows+1))
+	v.write(append(wire.AppendArray(wire.AppendText(wire.AppendRequest(nil, 1, "insert", 2), "B"), rows+1), bytes.Repeat([]byte{0x90}, rows+1)...))
+	v.requireError(v.response()[2], tooMany)
+
+	nested := func(depth int) []byte {
+		return append(append(wire.AppendRequest(nil, 1, "table", 1), bytes.Repeat([]byte{0x91}, depth-2)...), 0)
+	}
+	v.write(nested(32))
+	v.requireError(v.response()[2], "expected a string")
+	v.write(nested(33))
+	v.requireError(v.response()[2], "limit: too many levels of nesting in a frame: at least 33, and the limit is 32")
+}
+
+func TestLimitOnHeaders(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	for size, status := range map[int]string{68 << 10: "200", 68<<10 + 1: "431"} {
+		const start, end = "GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nPad: ", "\r\n\r\n"
+		v := s.visit(must(net.ResolveTCPAddr("tcp", s.address)))
+		v.write([]byte(start + strings.Repeat("x", size-len(start)-len(end)) + end))
+		response, _ := io.ReadAll(v.socket) // a refusal may end in a reset
+		prints(t, strings.HasPrefix(string(response), "HTTP/1.1 "+status), "true")
+	}
+}
+
+func TestLimitOnTheRowsOfAnInsertOverHTTP(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.exec("create table W (s varchar) capacity 1 MiB")
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	must(packer.Write([]byte(strings.Repeat(`["`+strings.Repeat("x", 32<<10)+"\"]\n", 32))))
+	check(packer.Close())
+	mebibytes := func(n int) string { return strings.Repeat(packed.String(), n) }
+	s.expect(http.StatusOK, `"changed":2016`, "POST /api/tables/W", mebibytes(63))
+	s.expect(http.StatusBadRequest, "the limit is 67108864", "POST /api/tables/W", mebibytes(64))
+}
+
+func TestAResultOverHTTPStreamsPastAChunk(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	for size, length := range map[int]int{256<<10 - 1: 256<<10 - 1, 256 << 10: -1} {
+		response := s.open("POST /api/query?format=csv", `{"cql":"select ? as s","params":["`+strings.Repeat("x", size-len("s\n\n"))+`"]}`)
+		prints(t, []any{response.ContentLength, len(must(io.ReadAll(response.Body)))}, fmt.Sprint([]any{length, size}))
+		response.Body.Close()
+	}
+}

@@ -1,0 +1,175 @@
+package rpc
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/rpc/internal/door"
+)
+
+// A timedFixture is a server on pipes and on synctest's clock, so that a limit in time is tested to the nanosecond.
+type timedFixture struct {
+	*fixture
+	rpc, web *pipeListener
+}
+
+func timed(t *testing.T, test func(t *testing.T, f timedFixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := timedFixture{newClosedFixture(t, cache.Options{Clock: cache.NewManualClock(time.Unix(1e9, 0))}, tokens), newPipeListener("tcp"), newPipeListener("tcp")}
+		f.serve(f.rpc)
+		go func() { _ = f.server.ServeWeb(f.web, WebOptions{}) }()
+		test(t, f)
+	})
+}
+
+// happensAfter requires something not to have happened just before the wait is over, and to have happened when it is.
+func happensAfter(t *testing.T, wait time.Duration, happened func() bool) {
+	t.Helper()
+	time.Sleep(wait - 1)
+	if synctest.Wait(); happened() {
+		t.Fatalf("it happened before %v", wait)
+	}
+	time.Sleep(1)
+	if synctest.Wait(); !happened() {
+		t.Fatalf("it had not happened after %v", wait)
+	}
+}
+
+func (f timedFixture) cutOff(reason string) func() bool {
+	return func() bool { return strings.Contains(fmt.Sprint(f.server.core.Status().CutOffs), reason) }
+}
+
+// hangsUp reads all that the server sends, and tells whether that has ended.
+func hangsUp(socket io.Reader) func() bool {
+	ended := make(chan struct{}, 1)
+	go func() {
+		_, _ = io.Copy(io.Discard, socket)
+		ended <- struct{}{}
+	}()
+	return func() bool { return len(ended) > 0 }
+}
+
+func TestTimeToShowAToken(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		guest, reader := f.visitOn(f.rpc.dial()), f.visitOn(f.rpc.dial())
+		reader.call("auth", "look")
+		happensAfter(t, 10*time.Second, f.cutOff("showed no token within 10s"))
+		guest.shownOut("denied")
+		time.Sleep(time.Hour)
+		reader.call("ping")
+	})
+}
+
+// leaveUnread has the server answer v with size bytes.
+func (f timedFixture) leaveUnread(v *visitor, size int) {
+	v.write(requestFrame(1, "exec", f.selectBytes(size)...))
+	overhead := len(must(wire.NewReader(v.socket, wire.MaxResponse).Next())) - size
+	v.write(requestFrame(1, "exec", f.selectBytes(size-overhead)...))
+	synctest.Wait()
+	prints(f.t, f.server.core.Status().Connections[0].Backlog, fmt.Sprint(size))
+}
+
+func TestTimeToReadABacklog(t *testing.T) {
+	for _, role := range []door.Role{door.Reader, door.Admin} {
+		for over, wait := range []time.Duration{30 * time.Second, 2 * time.Second} {
+			size := documented(t, "Backlog", role) + over
+			timed(t, func(t *testing.T, f timedFixture) {
+				v := f.visitOn(f.rpc.dial())
+				v.call("auth", tokenOf[role])
+				f.leaveUnread(v, size)
+				happensAfter(t, wait, f.cutOff(fmt.Sprintf("stopped reading, with %d bytes unread", size)))
+			})
+		}
+	}
+}
+
+func TestTimeToReadWhyOneWasCutOff(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		quick, slow := f.visitOn(f.rpc.dial()), f.visitOn(f.rpc.dial())
+		quick.write([]byte{0})
+		slow.write([]byte{0})
+		time.Sleep(5*time.Second - 1)
+		quick.shownOut("a frame must be")
+		time.Sleep(1)
+		synctest.Wait()
+		prints(t, len(must(io.ReadAll(slow.socket))), "0")
+	})
+}
+
+func TestCutOffsThatAreKeptAndLogged(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		cutOff := func(count int) string {
+			for range count {
+				v := f.visitOn(f.rpc.dial())
+				v.write([]byte{0})
+				v.shownOut("a frame must be")
+			}
+			check(f.cache.Drain(t.Context()))
+			kept := f.server.core.Status().CutOffs
+			logged := f.exec("select count(*) from Sys where message like '%cut off%'").Rows.Int(0, 0)
+			return fmt.Sprint(len(kept), " from ", kept[0].Client, ", logged ", logged)
+		}
+		prints(t, cutOff(5), "5 from #1 pipe, logged 5")
+		prints(t, cutOff(27), "32 from #1 pipe, logged 5")
+		time.Sleep(time.Second)
+		prints(t, cutOff(1), "32 from #2 pipe, logged 6")
+		prints(t, f.exec("select count(*) from Sys where message like '%others_not_logged=27%'").Rows.Int(0, 0), "1")
+	})
+}
+
+func (f timedFixture) request(text string) net.Conn {
+	v := f.visitOn(f.web.dial())
+	v.write([]byte(text))
+	return v.socket
+}
+
+const readerHeaders = " HTTP/1.1\r\nHost: localhost\r\n" + asReader + "\r\n"
+
+func TestTimeToSendARequest(t *testing.T) {
+	for sent, wait := range map[string]time.Duration{
+		"GET /healthz" + readerHeaders:                                   10 * time.Second,
+		"POST /api/query" + readerHeaders + "Content-Length: 9\r\n\r\ns": time.Minute,
+		"GET /healthz" + readerHeaders + "\r\n":                          time.Minute, // and then nothing
+	} {
+		timed(t, func(t *testing.T, f timedFixture) { happensAfter(t, wait, hangsUp(f.request(sent))) })
+	}
+}
+
+func TestTimeToReadEvents(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		f.exec(createNumbered)
+		response := must(http.ReadResponse(bufio.NewReader(f.request("GET /api/events?topic=T"+readerHeaders+"\r\n")), nil)) //nolint:bodyclose // that would read it
+		events := &eventReader{t: t, lines: bufio.NewScanner(response.Body)}
+		events.expect("start", "")
+		for range 10 { // far longer than a request may take to arrive
+			began := time.Now()
+			events.expect("comment", "")
+			prints(t, time.Since(began), "15s")
+		}
+		f.exec("insert into T values (1, 'unread')")
+		happensAfter(t, 30*time.Second, f.cutOff("it read nothing for 30s [T]"))
+	})
+}
+
+func TestTimeThatASessionLasts(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		handler, signedIn := f.server.WebHandler(WebOptions{}), httptest.NewRecorder()
+		handler.ServeHTTP(signedIn, httptest.NewRequest(http.MethodPost, "http://localhost/api/session", strings.NewReader(`{"token":"look"}`)))
+		happensAfter(t, 30*24*time.Hour, func() bool {
+			r, w := httptest.NewRequest(http.MethodGet, "http://localhost/api/session", nil), httptest.NewRecorder()
+			r.AddCookie(must(http.ParseSetCookie(signedIn.Header().Get("Set-Cookie"))))
+			handler.ServeHTTP(w, r)
+			return w.Code == http.StatusUnauthorized
+		})
+	})
+}
