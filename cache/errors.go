@@ -12,7 +12,8 @@ var (
 	// ErrClosed matches the error of using a cache, a feed or a subscription that is closed.
 	ErrClosed = errors.New("the cache is closed")
 
-	// ErrNotFound matches the error for a name that nothing has, or has no longer.
+	// ErrNotFound matches the error for a table or an automaton that there is not, or is no
+	// longer. GAPL that names such a table fails to compile, like any other mistake in it.
 	ErrNotFound = errors.New("not found")
 
 	// ErrDuplicateKey matches the error of inserting a key that a persistent table has.

@@ -104,6 +104,22 @@ func TestUseOfWhatIsClosedOrGone(t *testing.T) {
 	}
 }
 
+func TestAMissingTableIsNotFound(t *testing.T) {
+	b := open(t, cache.Options{}, streamAndTable)
+	for _, statement := range []string{
+		"select * from Nope", "explain select * from S, Nope", "show table Nope", "create stream T as select istream(n) from Nope",
+		"insert into Nope values (1)", "insert into S select n from Nope", "delete from Nope", "delete from P where k in (select n from Nope)",
+		"alter table Nope archived", "drop table Nope",
+	} {
+		if _, err := b.Exec(b.ctx, statement); !errors.Is(err, cache.ErrNotFound) || !errors.As(err, new(*cache.SourceError)) {
+			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+	if _, err := b.Exec(b.ctx, "with W as (select n from S) select nope from W"); err == nil || errors.Is(err, cache.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWrongArguments(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+"create table Two (n integer, m integer)")
 	words := tuple.NewBatch(tuple.NewSchema(tuple.Column{Name: "n", Type: tuple.String}))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/compat"
+	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -47,6 +48,7 @@ func TestReleasedTables(t *testing.T) {
 	b.run("create table S (n integer) on overload keep counts; create table T (n integer) on overload keep sample")
 	describe("S_shed")
 	describe("T_shed")
+	facts = append(facts, "Sys says "+standard.SaidOfKernelDrops, "Sys says "+standard.SaidOfUnaccounted)
 	compat.Hold(t, "testdata/released_tables.txt", facts)
 }
 

@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ type keptPlan struct {
 }
 
 // planned returns the statement's last plan if that still holds, or else the one that build makes.
-func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.Options) (*cql.Query, error)) (*cql.Query, error) {
+func (s *Statement) planned(params []tuple.Value, build func(tuple.Catalog, []tuple.Type, cql.Options) (*cql.Query, error)) (*cql.Query, error) {
 	c := s.cache
 	version, last := c.catalogVersion.Load(), s.plan.Load()
 	hasType := func(t tuple.Type, v tuple.Value) bool { return v.Type() == t }
@@ -30,21 +31,36 @@ func (s *Statement) planned(params []tuple.Value, build func([]tuple.Type, cql.O
 	for i, param := range params {
 		types[i] = param.Type()
 	}
-	query, err := build(types, cql.Options{
+	catalog := watchedCatalog{Catalog: s.catalog()}
+	query, err := build(&catalog, types, cql.Options{
 		Location: c.options.Location, MaxBytes: s.queryBytes(),
 		Functions: c.extensions.functions, Aggregates: c.extensions.aggregates,
 	})
 	if err == nil {
 		s.plan.Store(&keptPlan{version, types, query})
+	} else if place, ok := errors.AsType[*SourceError](err); ok && catalog.missed {
+		err = placedError{place, ErrNotFound}
 	}
 	return query, err
 }
 
+// A watchedCatalog notes whether the planner has asked for a table that there is not.
+type watchedCatalog struct {
+	tuple.Catalog
+	missed bool
+}
+
+func (c *watchedCatalog) Table(name string) (tuple.Table, bool) {
+	table, ok := c.Catalog.Table(name)
+	c.missed = c.missed || !ok
+	return table, ok
+}
+
 // planSelect plans a select, which is continuous if it says so or if it defines a named stream.
 func (s *Statement) planSelect(sel *ast.Select, params []tuple.Value, named bool) (*cql.Query, error) {
-	return s.planned(params, func(types []tuple.Type, options cql.Options) (*cql.Query, error) {
+	return s.planned(params, func(catalog tuple.Catalog, types []tuple.Type, options cql.Options) (*cql.Query, error) {
 		options.Continuous = named
-		return cql.Plan(s.parsed.Source, sel, s.catalog(), types, options)
+		return cql.Plan(s.parsed.Source, sel, catalog, types, options)
 	})
 }
 
@@ -53,8 +69,8 @@ func (s *Statement) planRows(table tuple.Table, where ast.Expr, exprs []ast.Expr
 	if s.parsed.Continuous {
 		return nil, s.errorf(s.parsed.Pos, "a statement that writes cannot have a continuous subquery")
 	}
-	return s.planned(params, func(types []tuple.Type, options cql.Options) (*cql.Query, error) {
-		return cql.PlanRow(s.parsed.Source, exprs, table, where, s.cache, types, options)
+	return s.planned(params, func(catalog tuple.Catalog, types []tuple.Type, options cql.Options) (*cql.Query, error) {
+		return cql.PlanRow(s.parsed.Source, exprs, table, where, catalog, types, options)
 	})
 }
 
