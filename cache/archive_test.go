@@ -133,3 +133,15 @@ func TestADamagedChunkCostsOnlyItsOwnRows(t *testing.T) {
 		t.Errorf("kept %v", kept)
 	}
 }
+
+func TestAnArchiveOutlastsABootIn1970(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, "create table S (n integer) archived")
+	for i, now := range []time.Time{time.Unix(9, 0), morning.Add(time.Minute)} {
+		b.insert("S", numbers(i, 1))
+		b.must(b.Close())
+		b.clock.Set(now)
+		b = b.restart(options)
+		b.expect("select n from S", "0") // the row from 1970 is past the retention once the clock is right
+	}
+}

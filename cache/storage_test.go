@@ -216,3 +216,57 @@ func TestEachKindOfKeyIsRemovedFromTheDisk(t *testing.T) {
 		b.restart(options).expect("select k from K", keys[1].String())
 	}
 }
+
+// await fails unless done comes true, since the saver gives no signal.
+func (b *bench) await(what string, done func() bool) {
+	b.t.Helper()
+	for ; !done(); time.Sleep(time.Millisecond) {
+		if b.ctx.Err() != nil {
+			b.t.Fatal("gave up waiting for " + what)
+		}
+	}
+}
+
+func TestTheClockSavesEveryFiveSecondsAndCopiesEverySixHours(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, counting+"; alter table S archived")
+	b.register(counter)
+	file := func(name string) string {
+		data, _ := os.ReadFile(filepath.Join(dir, name))
+		return string(data)
+	}
+	b.insert("S", numbers(7, 1))
+	log := file("hwcache.db-wal")
+	b.wait(5*time.Second - time.Millisecond)
+	if file("hwcache.db-wal") != log || b.table("S").Archived != 0 {
+		t.Error("it has saved early")
+	}
+	b.wait(time.Millisecond)
+	b.await("the first save", func() bool { return file("hwcache.db.good") != "" && b.table("S").Archived == 1 })
+	open(t, cache.Options{Dir: crash(t, dir)}, "").expect("select P.n, S.n from P, S", "7 7")
+
+	good := file("hwcache.db.good")
+	b.insert("S", numbers(2, 1))
+	b.drain()
+	log = file("hwcache.db-wal")
+	b.wait(6*time.Hour - 5*time.Second)
+	b.await("the second save", func() bool { return file("hwcache.db-wal") != log })
+	b.run("update Allowances set bytes = 6") // which waits for that save to end
+	if file("hwcache.db.good") != good {
+		t.Error("the good copy was renewed early")
+	}
+	b.wait(5 * time.Second)
+	b.await("the good copy", func() bool { return file("hwcache.db.good") != good })
+}
+
+func TestASampleHasAHundredRowsAtMost(t *testing.T) {
+	for shed, want := range map[int]string{100: "100 1.0", 101: "100 1.01"} {
+		b := open(t, cache.Options{}, "create table S (n integer) on overload keep sample")
+		release := b.stall()
+		b.insert("S", numbers(0, 400_000))
+		b.insert("S", numbers(0, shed))
+		release()
+		b.wait(time.Second)
+		b.expect("select count(distinct n), max(weight) from S_shed", want)
+	}
+}

@@ -48,10 +48,8 @@ func hits(count int) *tuple.Batch {
 
 func TestServeSurvivesBeingKilled(t *testing.T) {
 	t.Parallel()
-	kills, folder, random := 100, t.TempDir(), rand.New(rand.NewPCG(1, 2))
-	if testing.Short() {
-		kills = 10
-	}
+	const kills = 25 // internal/chaos has a longer soak, which needs root
+	folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	var acknowledged, total, saves int64
 	for kill := range kills + 1 {
 		p := startServe(t, nil, "--data", folder)

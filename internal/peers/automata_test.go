@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/testenv"
@@ -15,94 +14,20 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// An automatonRig is a cache in this process, with one automaton.
-type automatonRig struct {
-	testing.TB
-	*cache.Cache
-}
-
-func newAutomatonRig(tb testing.TB, setup, source string, onSend func(cache.Send)) automatonRig {
-	c, err := cache.Open(cache.Options{})
-	rig := automatonRig{tb, c}
-	rig.must(err)
-	tb.Cleanup(func() { rig.must(c.Close()) })
-	for statement, err := range c.Script("setup", setup) {
-		rig.must(err)
-		_, err = statement.Run(tb.Context(), nil, nil)
-		rig.must(err)
-	}
-	_, err = c.Register(tb.Context(), cache.AutomatonSpec{
-		Source: source, OnFault: func(err error) { tb.Error(err) },
-		OnSend: func(sends []cache.Send) error {
-			for _, send := range sends {
-				onSend(send)
-			}
-			return nil
-		},
-	})
-	rig.must(err)
-	return rig
-}
-
-func (r automatonRig) must(err error) {
-	if err != nil {
-		r.Helper()
-		r.Fatal(err)
-	}
-}
-
-// play inserts batches and waits until the automaton has handled them.
-func (r automatonRig) play(table string, batches []*tuple.Batch) {
-	for _, rows := range batches {
-		_, err := r.Insert(r.Context(), table, rows)
-		r.must(err)
-	}
-	r.must(r.Drain(r.Context()))
-}
-
-func inBatches[T any](tb testing.TB, schema *tuple.Schema, events []T, row func(T) []tuple.Value) (batches []*tuple.Batch) {
-	for i, event := range events {
-		if i%workload.BatchRows == 0 {
-			batches = append(batches, tuple.NewBatch(schema))
-		}
-		if err := batches[len(batches)-1].Append(0, row(event)...); err != nil {
-			tb.Fatal(err)
-		}
-	}
-	return batches
-}
-
-// alternate times ours and a peer in turn. Each call of either does count units of work.
-func alternate(b *testing.B, count int, unit, peerName string, ours, peer func()) {
-	var spent [2]time.Duration
-	for b.Loop() {
-		for i, work := range []func(){ours, peer} {
-			start := time.Now()
-			work()
-			spent[i] += time.Since(start)
-		}
-	}
-	units := float64(b.N) * float64(count)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(spent[0])/units, "ns/"+unit)
-	b.ReportMetric(float64(spent[1])/units, peerName+"-ns/"+unit)
-	b.ReportMetric(float64(spent[0])/float64(spent[1]), "x-"+peerName+"-time")
-}
-
 // BenchmarkLoop measures instruction dispatch. Starting Lua is under 1% of its time.
 func BenchmarkLoop(b *testing.B) {
 	const jobs, turns = 20, 1_000_000
 	lua := testenv.Program(b, "lua5.4")
 	var got, want bytes.Buffer
-	rig := newAutomatonRig(b, workload.LoopTable, workload.Loop, func(send cache.Send) {
+	r := newAutomatonRig(b, workload.LoopTable, workload.Loop, func(send cache.Send) {
 		fmt.Fprintln(&got, send.Values[0])
 	})
-	table, _ := rig.Table("Jobs")
+	table, _ := r.Table("Jobs")
 	batches := inBatches(b, table.Schema, make([]int, jobs), func(int) []tuple.Value { return []tuple.Value{tuple.IntValue(turns)} })
-	alternate(b, jobs*turns, "turn", "lua", func() { rig.play("Jobs", batches) }, func() {
+	alternate(b, jobs*turns, "turn", "lua", func() { r.play("Jobs", batches) }, func() {
 		command := exec.Command(lua, "testdata/loop.lua", strconv.Itoa(jobs), strconv.Itoa(turns))
 		command.Stdout = &want
-		rig.must(command.Run())
+		must(b, command.Run())
 	})
 	if got.String() != want.String() {
 		b.Fatalf("ours:\n%s\nLua:\n%s", &got, &want)
@@ -111,7 +36,7 @@ func BenchmarkLoop(b *testing.B) {
 
 // An allowanceWorkload is flows to some addresses, half of which have an allowance too high to reach.
 type allowanceWorkload struct {
-	automatonRig
+	rig
 	flows          []chargedFlow
 	batches        []*tuple.Batch
 	allowed, usage map[string]int64 // the plain Go twin's
@@ -125,7 +50,7 @@ type chargedFlow struct {
 
 func newAllowanceWorkload(tb testing.TB, allowances, events int) *allowanceWorkload {
 	w := &allowanceWorkload{allowed: map[string]int64{}, usage: map[string]int64{}}
-	w.automatonRig = newAutomatonRig(tb, "", workload.Allowance, func(cache.Send) { w.alerts[0]++ })
+	w.rig = newAutomatonRig(tb, "", workload.Allowance, func(cache.Send) { w.alerts[0]++ })
 	limits, batches := workload.Charges(allowances, events)
 	w.play("Allowances", []*tuple.Batch{limits})
 	for row := range limits.Len() {
@@ -155,7 +80,7 @@ func (w *allowanceWorkload) twin() {
 
 func (w *allowanceWorkload) compare() {
 	result, err := w.Exec(w.Context(), "select ipaddr, bytes from BWUsage")
-	w.must(err)
+	must(w, err)
 	if result.Rows.Len() != len(w.usage) || w.alerts[0] != w.alerts[1] {
 		w.Fatalf("%d hosts, want %d; alerts %v", result.Rows.Len(), len(w.usage), w.alerts)
 	}

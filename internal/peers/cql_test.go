@@ -16,28 +16,14 @@ import (
 
 var queryStart = time.Date(2026, time.January, 5, 10, 0, 0, 0, time.UTC)
 
-func mustQuery(b *testing.B, err error) {
-	if err != nil {
-		b.Helper()
-		b.Fatal(err)
-	}
-}
-
-func openQueryCache(b *testing.B, options cache.Options) *cache.Cache {
-	c, err := cache.Open(options)
-	mustQuery(b, err)
-	b.Cleanup(func() { c.Close() })
-	return c
-}
-
 // BenchmarkSnapshot groups 500,000 rows, here and in an SQLite database in memory.
 func BenchmarkSnapshot(b *testing.B) {
 	const query, rowCount = workload.Snapshot, 500_000
-	c := openQueryCache(b, cache.Options{StreamBytes: 256 << 20})
+	c := newRig(b, cache.Options{StreamBytes: 256 << 20})
 	flows := workload.Flows(rowCount / workload.BatchRows)
 	for _, rows := range flows {
 		_, err := c.Insert(b.Context(), "Flows", rows)
-		mustQuery(b, err)
+		must(b, err)
 	}
 	db := flowsInSQLite(b, flows)
 
@@ -45,7 +31,7 @@ func BenchmarkSnapshot(b *testing.B) {
 	for b.Loop() {
 		start, got := time.Now(), map[string]int64{}
 		result, err := c.Exec(b.Context(), query)
-		mustQuery(b, err)
+		must(b, err)
 		for row := range result.Rows.Len() {
 			got[result.Rows.Text(row, 0)] = result.Rows.Int(row, 1)
 		}
@@ -65,44 +51,44 @@ func BenchmarkSnapshot(b *testing.B) {
 
 func flowsInSQLite(b *testing.B, flows []*tuple.Batch) *sql.DB {
 	db, err := sql.Open("sqlite3", ":memory:")
-	mustQuery(b, err)
+	must(b, err)
 	db.SetMaxOpenConns(1) // each would have a database of its own
 	b.Cleanup(func() { db.Close() })
 	_, err = db.Exec("create table Flows (proto integer, saddr text, sport integer, daddr text, dport integer, npkts integer, nbytes integer)")
-	mustQuery(b, err)
+	must(b, err)
 	tx, err := db.Begin()
-	mustQuery(b, err)
+	must(b, err)
 	insert, err := tx.Prepare("insert into Flows values (?, ?, ?, ?, ?, ?, ?)")
-	mustQuery(b, err)
+	must(b, err)
 	for _, rows := range flows {
 		for i := range rows.Len() {
 			_, err := insert.Exec(rows.Int(i, 0), rows.Text(i, 1), rows.Int(i, 2), rows.Text(i, 3), rows.Int(i, 4), rows.Int(i, 5), rows.Int(i, 6))
-			mustQuery(b, err)
+			must(b, err)
 		}
 	}
-	mustQuery(b, tx.Commit())
+	must(b, tx.Commit())
 	return db
 }
 
 func sumsInSQLite(b *testing.B, db *sql.DB, query string) map[string]int64 {
 	rows, err := db.Query(query)
-	mustQuery(b, err)
+	must(b, err)
 	defer rows.Close()
 	sums := map[string]int64{}
 	for rows.Next() {
 		var address string
 		var sum int64
-		mustQuery(b, rows.Scan(&address, &sum))
+		must(b, rows.Scan(&address, &sum))
 		sums[address] = sum
 	}
-	mustQuery(b, rows.Err())
+	must(b, rows.Err())
 	return sums
 }
 
 // A slidingQuery is a cache with one continuous query of an address and a number, on a clock of its own.
 type slidingQuery struct {
 	b       *testing.B
-	cache   *cache.Cache
+	cache   rig
 	clock   *cache.ManualClock
 	elapsed time.Duration
 	digest  resultDigest
@@ -121,16 +107,16 @@ func (d *resultDigest) add(slide tuple.Time, address string, n int64) {
 
 func startSliding(b *testing.B, aggregate string, seconds int) *slidingQuery {
 	q := &slidingQuery{b: b, clock: cache.NewManualClock(queryStart)}
-	q.cache = openQueryCache(b, cache.Options{Clock: q.clock})
+	q.cache = newRig(b, cache.Options{Clock: q.clock})
 	statement, err := q.cache.Prepare(workload.Sliding(aggregate, seconds))
-	mustQuery(b, err)
+	must(b, err)
 	_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error {
 		for row := range rows.Len() {
 			q.digest.add(rows.Time(row)+1, rows.Text(row, 0), rows.Int(row, 1))
 		}
 		return nil
 	})
-	mustQuery(b, err)
+	must(b, err)
 	return q
 }
 
@@ -140,11 +126,11 @@ func (q *slidingQuery) run(seconds [][]*tuple.Batch) {
 	for _, batches := range seconds {
 		for _, rows := range batches {
 			_, err := q.cache.Insert(q.b.Context(), "Flows", rows)
-			mustQuery(q.b, err)
+			must(q.b, err)
 		}
 		q.clock.Add(time.Second)
 	}
-	mustQuery(q.b, q.cache.Drain(q.b.Context()))
+	must(q.b, q.cache.Drain(q.b.Context()))
 	q.elapsed += time.Since(start)
 }
 

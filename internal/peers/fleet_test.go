@@ -18,7 +18,7 @@ import (
 // and one plain cache run it over the same batches from a socket. Rates are rows for each second
 // of processor time that the process used from its start to its stop.
 func BenchmarkFleetWorker(b *testing.B) {
-	natsServer, hwcache := testenv.Program(b, "nats-server"), buildHwcache(b)
+	natsServer, hwcache := testenv.Program(b, "nats-server"), testenv.Binary(b)
 	queries, automaton := filepath.Join(testenv.Checkout(b), "examples/fleet/traffic.cql"), filepath.Join(testenv.Checkout(b), "examples/fleet/usage.gapl")
 	for _, load := range []struct{ batch, batches int }{{2000, 1500}, {20, 50_000}} {
 		b.Run(fmt.Sprint(load.batch, "-rows-a-message"), func(b *testing.B) {

@@ -45,17 +45,17 @@ func BenchmarkRowMemory(b *testing.B) {
 	pool := workload.Flows(100)
 	for b.Loop() {
 		clock := cache.NewManualClock(queryStart)
-		c, before := openQueryCache(b, cache.Options{Clock: clock}), liveHeap()
+		c, before := newRig(b, cache.Options{Clock: clock}), liveHeap()
 		for first := 0; first < perSecond*seconds; first += perSecond {
 			from := first % workload.BatchRows
 			_, err := c.Insert(b.Context(), "Flows", pool[first/workload.BatchRows%len(pool)].Slice(from, from+perSecond))
-			mustQuery(b, err)
+			must(b, err)
 			clock.Add(time.Second)
 		}
 		held, tables := liveHeap()-before, c.Status().Tables
 		flows := tables[slices.IndexFunc(tables, func(t cache.TableStatus) bool { return t.Name == "Flows" })]
 		result, err := c.Exec(b.Context(), "select count(*) from Flows")
-		if mustQuery(b, err); result.Rows.Value(0, 0) != tuple.IntValue(flows.Rows) || flows.Inserted != perSecond*seconds {
+		if must(b, err); result.Rows.Value(0, 0) != tuple.IntValue(flows.Rows) || flows.Inserted != perSecond*seconds {
 			b.Fatalf("a select finds %v rows in %+v", result.Rows.Value(0, 0), flows)
 		}
 		each := float64(flows.Bytes) / float64(flows.Rows)

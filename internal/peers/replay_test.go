@@ -15,7 +15,7 @@ import (
 
 // BenchmarkReplay times "hwcache run" and nfpcapd, from start to exit, on 2 million packets in 5,000 flows.
 func BenchmarkReplay(b *testing.B) {
-	nfpcapd, nfdump, hwcache := testenv.Program(b, "nfpcapd"), testenv.Program(b, "nfdump"), buildHwcache(b)
+	nfpcapd, nfdump, hwcache := testenv.Program(b, "nfpcapd"), testenv.Program(b, "nfdump"), testenv.Binary(b)
 	workload, capture := craft.NewWorkload(2_000_000, 5000), filepath.Join(b.TempDir(), "workload.pcap")
 	if err := os.WriteFile(capture, workload.File, 0o600); err != nil {
 		b.Fatal(err)

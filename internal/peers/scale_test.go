@@ -14,14 +14,6 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-func newEmptyRig(tb testing.TB) automatonRig {
-	c, err := cache.Open(cache.Options{})
-	rig := automatonRig{tb, c}
-	rig.must(err)
-	tb.Cleanup(func() { rig.must(c.Close()) })
-	return rig
-}
-
 func hostAddress(i int) string { return fmt.Sprintf("10.0.%d.%d", i>>8, i&255) }
 
 // flowsTo returns flows spread evenly over some addresses, and the bytes that each address gets.
@@ -42,9 +34,9 @@ func flowsTo(tb testing.TB, addresses, events int) (batches []*tuple.Batch, byte
 func BenchmarkGuards(b *testing.B) {
 	const subscribers, events = 1000, 1_000_000
 	batches, want := flowsTo(b, subscribers, events)
-	for name, subscribe := range map[string]func(rig automatonRig, address string, total *int64){
-		"automata": func(rig automatonRig, address string, total *int64) {
-			_, err := rig.Register(b.Context(), cache.AutomatonSpec{
+	for name, subscribe := range map[string]func(r rig, address string, total *int64){
+		"automata": func(r rig, address string, total *int64) {
+			_, err := r.Register(b.Context(), cache.AutomatonSpec{
 				Source: "subscribe f to Flows; behavior { if (f.daddr == '" + address + "') send(f.tstamp, f.nbytes); }",
 				OnSend: func(sends []cache.Send) error {
 					for _, send := range sends {
@@ -53,22 +45,22 @@ func BenchmarkGuards(b *testing.B) {
 					return nil
 				},
 			})
-			rig.must(err)
+			must(b, err)
 		},
-		"queries": func(rig automatonRig, address string, total *int64) {
-			statement, err := rig.Prepare("select istream(nbytes) from Flows where daddr = '" + address + "'")
-			rig.must(err)
+		"queries": func(r rig, address string, total *int64) {
+			statement, err := r.Prepare("select istream(nbytes) from Flows where daddr = '" + address + "'")
+			must(b, err)
 			_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error {
 				for row := range rows.Len() {
 					*total += rows.Int(row, 0)
 				}
 				return nil
 			})
-			rig.must(err)
+			must(b, err)
 		},
 	} {
 		b.Run(name, func(b *testing.B) {
-			many, one := newEmptyRig(b), newEmptyRig(b)
+			many, one := newRig(b, cache.Options{}), newRig(b, cache.Options{})
 			totals := make([]int64, subscribers+1)
 			for i := range subscribers {
 				subscribe(many, hostAddress(i), &totals[i])
@@ -92,35 +84,35 @@ func BenchmarkCores(b *testing.B) {
 		b.Skip("needs two cores")
 	}
 	batches, want := flowsTo(b, addresses, events)
-	rig := newEmptyRig(b)
+	r := newRig(b, cache.Options{})
 	copies := []string{"A", "B"}
 	for _, suffix := range copies {
 		for _, table := range []tuple.Table{standard.Flows, standard.Allowances, standard.BWUsage} {
 			table.Name += suffix
-			rig.must(rig.Create(b.Context(), table))
+			must(b, r.Create(b.Context(), table))
 		}
 		for host := 0; host < addresses; host += 2 {
-			_, err := rig.Exec(b.Context(), "insert into Allowances"+suffix+" values (?, 1000000000000000)", tuple.StringValue(hostAddress(host)))
-			rig.must(err)
+			_, err := r.Exec(b.Context(), "insert into Allowances"+suffix+" values (?, 1000000000000000)", tuple.StringValue(hostAddress(host)))
+			must(b, err)
 		}
 		renamed := strings.NewReplacer("Flows", "Flows"+suffix, "Allowances", "Allowances"+suffix, "BWUsage", "BWUsage"+suffix)
-		_, err := rig.Register(b.Context(), cache.AutomatonSpec{Source: renamed.Replace(workload.Allowance)})
-		rig.must(err)
+		_, err := r.Register(b.Context(), cache.AutomatonSpec{Source: renamed.Replace(workload.Allowance)})
+		must(b, err)
 	}
 	on := func(cores int) func() {
 		return func() {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 			var writers sync.WaitGroup
 			for _, suffix := range copies {
-				writers.Go(func() { rig.play("Flows"+suffix, batches) })
+				writers.Go(func() { r.play("Flows"+suffix, batches) })
 			}
 			writers.Wait()
 		}
 	}
 	alternate(b, 2*events, "event", "two-cores", on(1), on(2))
 	for _, suffix := range copies {
-		result, err := rig.Exec(b.Context(), "select bytes from BWUsage"+suffix+" where ipaddr = ?", tuple.StringValue(hostAddress(2)))
-		if rig.must(err); result.Rows.Int(0, 0) != want[2]*2*int64(b.N) {
+		result, err := r.Exec(b.Context(), "select bytes from BWUsage"+suffix+" where ipaddr = ?", tuple.StringValue(hostAddress(2)))
+		if must(b, err); result.Rows.Int(0, 0) != want[2]*2*int64(b.N) {
 			b.Fatalf("copy %s counted %d bytes, want %d", suffix, result.Rows.Int(0, 0), want[2]*2*int64(b.N))
 		}
 	}

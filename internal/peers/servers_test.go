@@ -46,10 +46,10 @@ type hwcacheServer struct {
 }
 
 func startHwcache(b testing.TB) *hwcacheServer {
-	folder, binary := b.TempDir(), buildHwcache(b)
+	folder, binary := b.TempDir(), testenv.Binary(b)
 	s := &hwcacheServer{b: b, addresses: map[string]string{"unix": filepath.Join(folder, "hwcache.sock")}}
 	serve := exec.Command(binary, "serve", "--data", folder, "--listen", "0")
-	serve.Env = []string{"HWCACHE_HTTP=off"}
+	serve.Env = []string{"HWCACHE_HTTP=off", "HWCACHE_CONFIG=off"}
 	for _, line := range startServer(b, serve, "ready") {
 		if address, ok := strings.CutPrefix(line, "rpc "); ok {
 			s.addresses["tcp"] = strings.TrimSpace(address)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/testenv"
 	"github.com/hwcache/hwcache/internal/workload"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -47,8 +48,8 @@ func (d *stockDigest) add(symbol string, prices ...float64) {
 }
 
 // runStockExample runs one of the examples beside its twin, and returns a digest of its sends.
-func runStockExample(b *testing.B, name string, twin func([]stockQuote)) (rig automatonRig, sent stockDigest) {
-	folder := filepath.Join("..", "..", "examples", name)
+func runStockExample(b *testing.B, name string, twin func([]stockQuote)) (r rig, sent stockDigest) {
+	folder := filepath.Join(testenv.Checkout(b), "examples", name)
 	setup, err := os.ReadFile(filepath.Join(folder, "setup.cql"))
 	if err != nil {
 		b.Fatal(err)
@@ -58,20 +59,20 @@ func runStockExample(b *testing.B, name string, twin func([]stockQuote)) (rig au
 		b.Fatal(err)
 	}
 	var prices []float64
-	rig = newAutomatonRig(b, string(setup), string(source), func(send cache.Send) {
+	r = newAutomatonRig(b, string(setup), string(source), func(send cache.Send) {
 		prices = prices[:0]
 		for _, v := range send.Values[1:] {
 			prices = append(prices, v.Real())
 		}
 		sent.add(send.Values[0].Text(), prices...)
 	})
-	table, _ := rig.Table("Stocks")
+	table, _ := r.Table("Stocks")
 	quotes := randomQuotes(500_000)
 	batches := inBatches(b, table.Schema, quotes, func(q stockQuote) []tuple.Value {
 		return []tuple.Value{tuple.StringValue(q.symbol), tuple.RealValue(q.price), tuple.IntValue(q.volume)}
 	})
-	alternate(b, len(quotes), "event", "go", func() { rig.play("Stocks", batches) }, func() { twin(quotes) })
-	return rig, sent
+	alternate(b, len(quotes), "event", "go", func() { r.play("Stocks", batches) }, func() { twin(quotes) })
+	return r, sent
 }
 
 // The twin does what the example does and no more: it keeps each quote, with its time, in one ring and then in another.
@@ -82,7 +83,7 @@ func BenchmarkPassThrough(b *testing.B) {
 	}
 	const kept = 1 << 20
 	stocks, copies, count := make([]stamped, kept), make([]stamped, kept), 0
-	rig, _ := runStockExample(b, "pass-through", func(quotes []stockQuote) {
+	r, _ := runStockExample(b, "pass-through", func(quotes []stockQuote) {
 		var now int64
 		for i, q := range quotes {
 			if i%workload.BatchRows == 0 {
@@ -94,8 +95,8 @@ func BenchmarkPassThrough(b *testing.B) {
 		}
 	})
 	const compared = 100_000
-	result, err := rig.Exec(b.Context(), fmt.Sprintf("select symbol, price, volume from Copies [rows %d]", compared))
-	rig.must(err)
+	result, err := r.Exec(b.Context(), fmt.Sprintf("select symbol, price, volume from Copies [rows %d]", compared))
+	must(b, err)
 	for row := range compared {
 		got := stockQuote{result.Rows.Text(row, 0), result.Rows.Real(row, 1), result.Rows.Int(row, 2)}
 		if want := copies[(count-compared+row)%kept].stockQuote; got != want {
