@@ -17,6 +17,7 @@ const (
 	lotRows        = 32 << 10  // an exporter takes about this many rows from its ring at a time
 	exportLinger   = 200 * time.Millisecond
 	readerBytes    = 4 << 20 // asked of the broker ahead of a reader
+	readerMessages = 4096    // likewise
 	readerAhead    = 16      // messages decoded ahead of their use
 	// A reader of more subjects than this forgets them all, and may then miss a gap.
 	maxTrackedSubjects = 1 << 18

@@ -91,6 +91,25 @@ func TestExportedMessagesKeepToTheirSize(t *testing.T) {
 	}
 }
 
+func TestAReaderGoesPastWhatItAsksForAtOnce(t *testing.T) {
+	w := newWorld(t, "")
+	s := w.session()
+	const large = 2*readerBytes/messageBytes + 1
+	for i := range large + readerMessages + 1 {
+		size := 1
+		if i < large {
+			size = messageBytes
+		}
+		w.Check(s.js.Conn().Publish(tickSubject(0), make([]byte, size)))
+	}
+	deliveries := must(s.read(tickSubject(0), 0))
+	for want := range uint64(large + readerMessages + 1) {
+		if d := <-deliveries; d.err != nil || d.at.Seq != want+1 {
+			t.Fatalf("in place of message %d: %d, %v", want+1, d.at.Seq, d.err)
+		}
+	}
+}
+
 func TestACollectorHoldsOnlySoMuchOfAPartitionThatIsAhead(t *testing.T) {
 	held := newCombiner(new(splitQuery), 2, 0, nil)
 	c := &collector{clocks: []tuple.Time{2, 1}, combiners: []*combiner{held}, progress: make(chan struct{})}

@@ -49,7 +49,9 @@ func (s *session) read(subjects string, after uint64) (<-chan delivery, error) {
 	}
 	most, _ := s.room()
 	r := &reader{last: after, floor: after, latest: map[string]uint64{}}
-	if r.messages, err = consumer.Messages(jetstream.PullMaxBytes(max(readerBytes, 4*most)), jetstream.PullHeartbeat(heartbeat)); err != nil {
+	// With a limit on bytes alone, the library makes room for a million messages, which takes 8 MB.
+	ahead := jetstream.PullMaxMessagesWithBytesLimit(readerMessages, max(readerBytes, 4*most))
+	if r.messages, err = consumer.Messages(ahead, jetstream.PullHeartbeat(heartbeat)); err != nil {
 		return nil, err
 	}
 	context.AfterFunc(s.ctx, r.messages.Stop)
