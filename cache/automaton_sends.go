@@ -47,7 +47,7 @@ func valueBytes(values []tuple.Value) int64 {
 
 func (s *sender) flush() error {
 	if s.held {
-		return s.worker.cache.checkRound(s.bytes)
+		return s.worker.cache.checkUnawaited(s.bytes)
 	}
 	if len(s.pending) == 0 {
 		return nil

@@ -179,3 +179,18 @@ func TestAFeedHoldsTheWindowsOfATableThatIsMadeAnew(t *testing.T) {
 	b.drain()
 	counts.expect(t, "1")
 }
+
+// Only an automaton counts what goes round a circle, so rows would go round this one for ever.
+func TestNamedStreamsCannotFormACircle(t *testing.T) {
+	const first = "create stream A as select istream(n) from S where check_up(n)"
+	failing := cache.Function{
+		Name: "check_up", Params: []tuple.Type{tuple.Int}, Result: tuple.Bool,
+		Call: func([]tuple.Value) (tuple.Value, error) { return tuple.Value{}, errors.New("unwell") },
+	}
+	b := open(t, cache.Options{Functions: []cache.Function{failing}}, streamS+first+"; create stream B as select istream(n) from A")
+	b.insert("S", numbers(7, 1))
+	b.drain()
+	b.expect("select name from hwcache.queries where stopped", "A")
+	b.run("drop table S; create stream S as select istream(n) from B")
+	wantError(t, second(b.Exec(b.ctx, first)), "cannot read itself")
+}

@@ -43,8 +43,9 @@ const (
 	maxPrintedBytes = 1 << 20
 	// This many events in a row, published whole, go to their target without being staged.
 	minEchoRows = 256
-	// In a replay nothing waits, and this many times Options.AutomatonBytes may pile up in one round.
-	roundFactor = 16
+	// Nothing waits in a replay, nor does a query for a circle that it is in. This many
+	// times Options.AutomatonBytes of output may then pile up.
+	unawaitedFactor = 16
 	// maxDescendants is how many events one outside event may cause in a circle of automata.
 	maxDescendants = 1_000_000
 

@@ -28,7 +28,7 @@ func TestTheManualStatesTheLimits(t *testing.T) {
 		{"What it sends and publishes for one event", fmt.Sprintf("%d KiB", pauseBytes>>10)},
 		{"Descendants of one event in a circle of automata", fmt.Sprint(maxDescendants)},
 		{"Rows that wait for an automaton or a query", fmt.Sprintf("%d MiB, then %d MiB", lagBytes>>20, maxBacklogBytes>>20)},
-		{"In a replay, the rows or sends that one batch leaves waiting", fmt.Sprintf("%d times", roundFactor)},
+		{"Output that cannot be waited for: in one batch of a replay, or of a query in a circle", fmt.Sprintf("%d times", unawaitedFactor)},
 		{"A query's memory", fmt.Sprintf("%d MiB", defaultQueryBytes>>20)},
 		{"A snapshot query's time", fmt.Sprintf("%.0f seconds", defaultQueryTimeout.Seconds())},
 		{"Tables", fmt.Sprint(maxTables)},

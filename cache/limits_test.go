@@ -137,7 +137,7 @@ func TestLimitOfARoundOfAReplay(t *testing.T) {
 			b.insert("S", numbers(0, 48)) // for 6 MiB
 			b.must(a.Err())
 			b.insert("S", numbers(0, 72))
-			wantError(t, a.Err(), "one batch of the replay", "the limit is 8388608")
+			wantError(t, a.Err(), "the limit is 8388608")
 		})
 	}
 }
@@ -276,4 +276,40 @@ func TestLimitOfListedFailures(t *testing.T) {
 	b.expect(listed, "33 100 saved")
 	fail(32)
 	b.expect(listed, "33 101 saved")
+}
+
+func TestLimitOfAQueryInACircle(t *testing.T) {
+	b := open(t, cache.Options{AutomatonBytes: 1 << 19}, streamS+`create persistenttable P (k integer primary key);
+		create stream U as select istream(a.k) from S, P a, P b where a.k + b.k < S.n`)
+	b.insert("P", numbers(0, 1000))
+	stalled, resume := make(chan struct{}), make(chan struct{})
+	defer close(resume)
+	b.register(cache.AutomatonSpec{
+		Source: "subscribe u to U; bool sent; initialization { publish('S', 1); } behavior { if (!sent) send(1); sent = true; }",
+		OnSend: func([]cache.Send) error { close(stalled); <-resume; return nil },
+	})
+	<-stalled
+	await := func(condition string) {
+		for b.ctx.Err() == nil {
+			result, err := b.Exec(b.ctx, "select 1 from hwcache.queries where "+condition)
+			if b.must(err); result.Rows.Len() > 0 {
+				return
+			}
+			time.Sleep(time.Millisecond) // Drain would wait for the automaton
+		}
+	}
+	b.insert("S", numbers(900, 1)) // for 6 MiB of rows
+	await("events = 2 and not stopped")
+	b.insert("S", numbers(900, 1))
+	await("last_fault contains 'the limit is 8388608'")
+}
+
+func TestLimitOfAConfinedQuerysTime(t *testing.T) {
+	b := open(t, cache.Options{QueryTimeout: 20 * time.Millisecond}, streamS)
+	query, err := b.prepare(`select count(*) from S [rows 10000 slide 1 second] a, S [rows 10000 slide 1 second] b, S [rows 10000 slide 1 second] c
+		where a.n + b.n + c.n < 0`).With(cache.StatementOptions{LagBytes: 1 << 20}).Start(b.ctx, nil, discard)
+	b.must(err)
+	b.insert("S", numbers(0, 10_000))
+	soon(t, func() { b.wait(time.Second) })
+	wantError(t, query.Err(), "limit of 20ms")
 }

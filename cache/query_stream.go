@@ -16,11 +16,12 @@ func (q *query) launchStream(spec querySpec) (err error) {
 	if err := errors.Join(checkDefinition(definition), spec.options.check(definition)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(q.uses, func(t *table) bool { return t == c.inUse(spec.stream) }) {
-		return errors.New("a named stream cannot read itself")
+	old := c.inUse(spec.stream)
+	if q.derivesFrom(old) {
+		return errors.New("a named stream cannot read itself, even through others")
 	}
 	q.saved, q.provided = true, spec.provided
-	if old := c.inUse(spec.stream); old != nil && old.producer != nil && old.producer.source == spec.source {
+	if old != nil && old.producer != nil && old.producer.source == spec.source {
 		if old.producer.life.Err() == nil {
 			return nil // as with a table, a script may be run again
 		} else if sameTypes(old.Schema, spec.schema) {
@@ -39,6 +40,18 @@ func (q *query) launchStream(spec querySpec) (err error) {
 	}
 	q.provided = spec.provided && !spec.restored // so that changes to it are stored
 	return nil
+}
+
+// derivesFrom reports whether the query reads t, or a named stream that derives from it. It needs Cache.control.
+func (q *query) derivesFrom(t *table) bool {
+	seen := map[*table]bool{}
+	for queue := slices.Clone(q.uses); t != nil && len(queue) > 0; queue = queue[1:] {
+		if source := queue[0]; !seen[source] && source.producer != nil {
+			queue = append(queue, source.producer.uses...)
+		}
+		seen[queue[0]] = true
+	}
+	return seen[t]
 }
 
 // takeOver starts a named stream again after its query has failed. It keeps its rows and its readers.
@@ -66,5 +79,8 @@ func (q *query) publish(rows *tuple.Batch) error {
 	defer c.unlockAndPack(t)
 	w.ceiling, w.next = c.latestAllowed(), c.readClock(0).Now
 	c.offer(t, rows, 0, rows.Len(), &w)
-	return c.waitForLaggards(q.life, t, q.worker)
+	if err := c.waitForLaggards(q.life, t, q.worker); err != nil || t.shedder != nil {
+		return err
+	}
+	return c.checkBacklogs(t) // of those in a circle with it
 }

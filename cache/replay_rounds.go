@@ -2,7 +2,6 @@ package cache
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sync"
 )
@@ -188,25 +187,4 @@ func releaseSends(senders []*sender) {
 		s.held = false
 		s.reset()
 	}
-}
-
-// checkBacklogs takes the place of waiting for t's subscribers, whose turn is in the next round. It needs c.mu.
-func (c *Cache) checkBacklogs(t *table, writer *worker) error {
-	if writer == nil {
-		return nil // a round follows each short stretch of a client's rows
-	}
-	for _, in := range t.subscribers.all {
-		if err := c.checkRound(in.worker.backlog); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkRound bounds the rows or sends that wait for the end of a round.
-func (c *Cache) checkRound(bytes int64) error {
-	if each := c.options.AutomatonBytes; (bytes-1)/roundFactor >= each {
-		return fmt.Errorf("%d bytes of its output wait for one batch of the replay to end, and the limit is %d", bytes, roundFactor*each)
-	}
-	return nil
 }

@@ -189,7 +189,8 @@ type StatementOptions struct {
 	QueryBytes int64
 
 	// LagBytes, if it is positive, keeps a continuous select from slowing the cache: no
-	// writer waits for it, and it fails once more than that many bytes of rows do.
+	// writer waits for it, and it fails once more than that many bytes of rows do,
+	// or one evaluation, with its emit, takes longer than [Options.QueryTimeout].
 	LagBytes int64
 }
 

@@ -19,8 +19,8 @@ type task interface {
 	handle(work []delivery) error
 }
 
-// A worker gives a task its events. It has a goroutine
-// of its own, except under Replay, where the writer runs the workers in turn.
+// A worker gives a task its events. It has a goroutine of its own,
+// except under Replay, where the writer runs the workers in turn.
 type worker struct {
 	cache    *Cache
 	kind     string
@@ -31,7 +31,8 @@ type worker struct {
 	prompt   bool // a writer may lend it its goroutine
 	task     task
 
-	// If patience is set, no writer waits for the worker: it fails with more bytes than that in its inbox.
+	// If patience is set, no writer waits for the worker: it fails with more bytes than that
+	// in its inbox, or when a step takes longer than a snapshot may.
 	patience int64
 
 	inputs []*input

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -53,11 +54,28 @@ func (c *Cache) waitForLaggards(ctx context.Context, t *table, writer *worker) e
 	switch {
 	case t.laggards == 0:
 		return nil
+	case c.options.Replay && writer == nil:
+		return nil // a round follows each short stretch of its rows
 	case c.options.Replay:
-		return c.checkBacklogs(t, writer)
+		return c.checkBacklogs(t) // their turn is in the next round
 	}
 	awaited := func(in *input) bool { return in.worker.lagging && (writer == nil || writer.mayWaitFor(in.worker)) }
 	return c.await(ctx, func() bool {
 		return t.laggards == 0 || t.shedder != nil || !slices.ContainsFunc(t.subscribers.all, awaited)
 	})
+}
+
+// checkBacklogs stands in for waiting for t's subscribers, where a worker cannot. It needs c.mu.
+func (c *Cache) checkBacklogs(t *table) (err error) {
+	for i := 0; t.laggards > 0 && err == nil && i < len(t.subscribers.all); i++ {
+		err = c.checkUnawaited(t.subscribers.all[i].worker.backlog)
+	}
+	return err
+}
+
+func (c *Cache) checkUnawaited(bytes int64) error {
+	if each := c.options.AutomatonBytes; (bytes-1)/unawaitedFactor >= each {
+		return fmt.Errorf("%d bytes of its output have piled up where it cannot wait for them, and the limit is %d", bytes, unawaitedFactor*each)
+	}
+	return nil
 }

@@ -108,9 +108,13 @@ func (w *worker) endTurn(t turn) bool {
 	return w.oldest != 0
 }
 
+// timed does a step of a turn, unless the worker has stopped, and counts the time as its own.
 func (w *worker) timed(do func() error) {
 	if w.life.Err() != nil {
 		return
+	}
+	if limit := w.cache.options.QueryTimeout; w.patience > 0 {
+		defer time.AfterFunc(limit, func() { w.end(timeoutError(limit)); w.signal() }).Stop()
 	}
 	start := spin.Elapsed()
 	w.attempt(do)
