@@ -10,8 +10,8 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A release may append a column to one of these tables. To a standard one it may append only a
-// column with a default, since otherwise the count of values that a row needs would change.
+// A standard stream never gains a column, which would break a program that publishes its events whole.
+// The other tables may, at the end, and with a default so that a row needs no more values than it did.
 func TestReleasedTables(t *testing.T) {
 	b := open(t, cache.Options{}, "")
 	var facts []string
@@ -41,6 +41,9 @@ func TestReleasedTables(t *testing.T) {
 			needed--
 		}
 		facts = append(facts, fmt.Sprintf("%s persistent=%v, a row needs %d values", name, table.Persistent, needed))
+		if !table.Persistent {
+			facts = append(facts, fmt.Sprintf("%s has %d columns", name, table.Schema.Len()))
+		}
 	}
 	for _, name := range []string{"hwcache.tables", "hwcache.automata", "hwcache.queries"} {
 		describe(name)
@@ -52,7 +55,7 @@ func TestReleasedTables(t *testing.T) {
 	compat.Hold(t, "testdata/released_tables.txt", facts)
 }
 
-// BWUsage has gained a column since the original cache, as any standard table may in a later release.
+// BWUsage has gained a column since the original cache, as any persistent one may in a later release.
 func TestAProgramOutlastsANewColumn(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+`insert into BWUsage values ('text', 1);
 		create persistenttable BWUsage (ipaddr varchar primary key, bytes integer);

@@ -106,7 +106,7 @@ func TestNoBrowsingLeavesNoName(t *testing.T) {
 	r.expectFiles(r.Server.IPv4.String(), "archive.db")
 }
 
-// The steps are those of docs/household.md.
+// The steps are those of docs/trust.md.
 func TestWhatWasRecordedCanBeErased(t *testing.T) {
 	r := newRouter(t, "--interface", testnet.LAN)
 	r.keepEverything()

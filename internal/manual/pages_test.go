@@ -88,11 +88,8 @@ func TestMentionedCommandsAndFlagsExist(t *testing.T) {
 			typed, _, _ = strings.Cut(typed, " | ")
 			var words []string
 			for word := range strings.FieldsSeq(typed) {
-				_, listing, hasCommands := strings.Cut(help(words), "\nAvailable Commands:")
-				if len(words) == 0 {
-					listing, hasCommands = help(nil), true // the first level is listed in groups
-				}
-				if !hasCommands || strings.ContainsAny(word[:1], "-[") || word != strings.ToLower(word) {
+				listing := help(words)
+				if !strings.Contains(listing, " COMMAND\n") || strings.ContainsAny(word[:1], "-[") || word != strings.ToLower(word) {
 					break
 				}
 				if !strings.Contains(listing, "\n  "+word+" ") {

@@ -1,11 +1,7 @@
 # Needs: make
-home_network
 cp "$checkout/Makefile" .
 mkdir bin
 ln -s /usr/local/bin/hwcache bin/hwcache
 
 # The binary is built already, and this is make test.
 make() { if [ "$1" = run ]; then command make --old-file=build run; else command make -C "$checkout" --dry-run "$@"; fi; }
-
-before() { case $1 in *'allowance set'*) await hwcache device name 192.168.1.20 tablet ;; esac; }
-export HWCACHE_LEASES=/var/lib/misc/dnsmasq.leases
