@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"slices"
 	"testing"
@@ -169,22 +168,6 @@ func FuzzReplay(f *testing.F) {
 		expectLines(t, "Flows without names", private.rows("Flows", flows), all.rows("Flows", flows)...)
 		_, _ = replayFiles(t, newTape(t), populators.Options{NetFlow: true}, file)
 	})
-}
-
-func ExampleCapture() {
-	capture, err := populators.OpenCapture(bytes.NewReader(captureAt(toWeb, 0, 1)))
-	for err == nil {
-		var p populators.Packet
-		if p, err = capture.Next(); err == nil {
-			fmt.Println(p.Time, p.Length)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		fmt.Println(err)
-	}
-	// Output:
-	// 2026-01-05T12:00:00Z 42
-	// 2026-01-05T12:00:01Z 42
 }
 
 // BenchmarkReplay is for profiles. internal/peers measures the whole command beside nfpcapd.

@@ -134,6 +134,19 @@ func fillDisk(t *testing.T, folder string) (makeRoom func()) {
 	return func() { os.Remove(ballast) }
 }
 
+func TestDoctorWantsFourMiBFree(t *testing.T) {
+	t.Parallel()
+	host, data := testnet.NewHost(t), smallDisk(t)
+	for used, full := range map[int]bool{4 << 20: false, 4<<20 + 1: true} {
+		if err := os.WriteFile(filepath.Join(data, "ballast"), make([]byte, used), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if printed := examine(t, host, doctorOf(data)); strings.Contains(printed, "is full") != full {
+			t.Errorf("with %d bytes used:\n%s", used, printed)
+		}
+	}
+}
+
 func TestDoctorFindsStateInRAMAndAFullDisk(t *testing.T) {
 	t.Parallel()
 	host, data := testnet.NewHost(t), smallDisk(t)

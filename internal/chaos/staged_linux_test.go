@@ -69,7 +69,7 @@ func TestAServerStartsOnAFullDisk(t *testing.T) {
 	d, script := newDisk(t, "16M"), t.TempDir()
 	must(t, os.WriteFile(filepath.Join(script, "tables.cql"), []byte(createP+"; create table S (n integer) archived; insert into P values (1)"), 0o600))
 	must(t, os.WriteFile(filepath.Join(script, "copier.gapl"), []byte(copier), 0o600))
-	args := []string{"-c", filepath.Join(script, "tables.cql"), "-c", filepath.Join(script, "copier.gapl")}
+	args := []string{"--household", "-c", filepath.Join(script, "tables.cql"), "-c", filepath.Join(script, "copier.gapl")}
 	s := startServer(t, d.root, args...)
 	s.check(s.stop(syscall.SIGTERM))
 	d.fill()
