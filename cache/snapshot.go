@@ -53,3 +53,13 @@ func (s *frozenCatalog) TableNames() (names []string) {
 	slices.Sort(names)
 	return names
 }
+
+func (s *frozenCatalog) view(definitions []tuple.Table) *queryView {
+	view := &queryView{now: s.now, status: &s.status}
+	for _, definition := range definitions {
+		if t, ok := s.tables[tableKey(definition.Name)]; ok {
+			view.tables = append(view.tables, t)
+		}
+	}
+	return view
+}

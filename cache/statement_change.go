@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
-	"github.com/hwcache/hwcache/internal/cql"
 	"github.com/hwcache/hwcache/internal/cql/ast"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -112,12 +111,12 @@ func (ch change) checkMovedKeys(t *table, held *keyed.Table) error {
 // changeRows lets nothing write to the table between finding its rows and changing them.
 func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc rowChange) (result Result, err error) {
 	c, t, at := s.cache, rc.table, ast.At{Pos: s.parsed.Pos}
-	key := &ast.Column{At: at, Name: ast.Name{At: at, Text: t.Schema.Column(0).Name}}
-	query, err := s.planRows(t.Table, rc.where, append([]ast.Expr{key}, rc.exprs...), params)
+	keyColumn := &ast.Column{At: at, Name: ast.Name{At: at, Text: t.Schema.Column(0).Name}}
+	plan, err := s.planRows(t.Table, rc.where, append([]ast.Expr{keyColumn}, rc.exprs...), params)
 	if err != nil {
 		return Result{}, err
 	}
-	tables, err := c.resolveStored(query.Tables())
+	tables, err := c.resolveStored(plan.Tables())
 	if err == nil && !slices.Contains(tables, t) {
 		err = t.gone()
 	}
@@ -126,12 +125,17 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 	}
 	// Subqueries see other tables as they were just before, since those cannot be locked after t.
 	view := c.freeze(without(tables, t))
-	view.status = c.statusFor(query.Tables())
+	view.status = c.statusFor(plan.Tables())
 	written, err := c.changeTable(ctx, t, func(held *keyed.Table) (change, error) {
 		ctx, limit := c.limitTime(ctx)
 		defer limit.release()
+		if key, ok := requiredKey(t.Table, rc.where, params); ok && plan.namings == 0 {
+			view.tables = append(view.tables, c.freezeOne(t, key).tables...)
+		} else {
+			view.tables = append(view.tables, c.freezeLocked([]*table{t}).tables...)
+		}
 		var values []tuple.Value
-		err := query.Run(ctx, rc.candidates(c, view, params), params, func(matches *tuple.Batch) error {
+		err := plan.Run(ctx, view, params, func(matches *tuple.Batch) error {
 			for row := range matches.Len() {
 				values = matches.Values(row, values[:0])
 				if err := rc.match(held.Find(keyed.Key(values[0])), values[1:]); err != nil {
@@ -153,73 +157,4 @@ func (s *Statement) changeRows(ctx context.Context, params []tuple.Value, rc row
 		result.Time = written
 	}
 	return result, nil
-}
-
-// candidates adds to a snapshot the rows that may match: just one if the condition
-// names its key, or else all. It needs the table's lock.
-func (rc *rowChange) candidates(c *Cache, view *queryView, params []tuple.Value) cql.Snapshot {
-	t := rc.table
-	if key, ok := requiredKey(t.Schema.Column(0), rc.where, params); ok && rc.readsOnlyColumns() {
-		return oneRow{view, t.Schema, t.rows.Find(keyed.Key(key))}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	view.tables = append(view.tables, frozenTable{table: t, held: c.holdRows(t, c.readClock(0).Now), watermark: never})
-	return view
-}
-
-// oneRow is a snapshot of a table that is cut down to one row, without its time, or to none if values is nil.
-type oneRow struct {
-	*queryView
-	schema *tuple.Schema
-	values []tuple.Value
-}
-
-func (r oneRow) Scan(_ string, _ cql.Span, _ []bool, visit func(*tuple.Batch) error) error {
-	if r.values == nil {
-		return nil
-	}
-	rows := tuple.NewBatch(r.schema)
-	if err := rows.Append(0, r.values...); err != nil {
-		return err
-	}
-	return visit(rows)
-}
-
-// readsOnlyColumns reports whether the statement needs nothing but the declared columns of the row at hand.
-func (rc *rowChange) readsOnlyColumns() bool {
-	only := true
-	for _, e := range append([]ast.Expr{rc.where}, rc.exprs...) {
-		ast.Inspect(e, func(e ast.Expr) bool {
-			switch e := e.(type) {
-			case *ast.Subquery, *ast.Exists:
-				only = false
-			case *ast.In:
-				only = only && e.Select == nil
-			case *ast.Column:
-				_, declared := rc.table.Schema.Index(e.Name.Text)
-				only = only && declared
-			}
-			return only
-		})
-	}
-	return only
-}
-
-// requiredKey finds "key = constant" among the conditions that AND joins.
-func requiredKey(key tuple.Column, where ast.Expr, params []tuple.Value) (tuple.Value, bool) {
-	test, ok := where.(*ast.Binary)
-	switch {
-	case ok && test.Op == ast.And:
-		if value, ok := requiredKey(key, test.X, params); ok {
-			return value, true
-		}
-		return requiredKey(key, test.Y, params)
-	case !ok || test.Op != ast.Eq:
-		return tuple.Value{}, false
-	}
-	column, isColumn := test.X.(*ast.Column)
-	value, isConstant := constant(test.Y, params)
-	// Reals are left out, as two of them can be equal and yet have different keys.
-	return value, isColumn && isConstant && column.Name.Is(key.Name) && value.Type() == key.Type && key.Type != tuple.Real
 }

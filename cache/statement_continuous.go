@@ -30,7 +30,7 @@ func (s *Statement) Start(ctx context.Context, params []tuple.Value, emit func(*
 	if err != nil {
 		return nil, err
 	}
-	spec := s.specOf(query, params)
+	spec := s.specOf(query.Query, params)
 	spec.emit = emit
 	started, err := s.cache.startQuery(ctx, spec)
 	return started, s.placed(s.parsed.Pos, err)
@@ -44,7 +44,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 	if err != nil {
 		return err
 	}
-	spec := s.specOf(query, nil)
+	spec := s.specOf(query.Query, nil)
 	spec.stream, spec.options = strings.Clone(create.Name.Text), optionsOf(create.Options)
 	if spec.provided, spec.restored = s.provided, s.stored != nil; spec.restored {
 		spec.options = s.stored.over(spec.options) // it may have been altered since

@@ -42,6 +42,11 @@ func (c *Cache) freeze(tables []*table) *queryView {
 	locks := newLockSet(tables)
 	locks.lock()
 	defer locks.unlock()
+	return c.freezeLocked(tables)
+}
+
+// freezeLocked needs the locks of the persistent ones among the tables.
+func (c *Cache) freezeLocked(tables []*table) *queryView {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
@@ -59,6 +64,16 @@ func (c *Cache) freeze(tables []*table) *queryView {
 		}
 	}
 	return s
+}
+
+// freezeOne returns a view of a persistent table that is cut down to the row with a key. It needs t.mu.
+func (c *Cache) freezeOne(t *table, key tuple.Value) *queryView {
+	c.mu.Lock()
+	now := c.readClock(0).Now
+	held := c.holdNone(t, now)
+	c.mu.Unlock()
+	held.holdOne(t.rows, key)
+	return &queryView{now: now, tables: []frozenTable{{table: t, watermark: never, held: held}}}
 }
 
 func (s *queryView) Now() tuple.Time { return s.now }

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
@@ -20,13 +21,38 @@ type heldRows struct {
 
 // holdRows needs t.mu and c.mu.
 func (c *Cache) holdRows(t *table, now tuple.Time) heldRows {
-	stepped := c.step.To
-	if stepped == 0 {
-		stepped = c.started - 1
-	}
-	return heldRows{schema: t.Schema, frozen: t.rows.Freeze(), horizon: max(now, t.last), stepped: stepped}
+	h := c.holdNone(t, now)
+	h.frozen = t.rows.Freeze()
+	return h
 }
 
+// holdNone returns heldRows without rows. It needs c.mu.
+func (c *Cache) holdNone(t *table, now tuple.Time) heldRows {
+	return heldRows{schema: t.Schema, horizon: max(now, t.last), stepped: cmp.Or(c.step.To, c.started-1)}
+}
+
+// holdOne gives h the row with a key, if there is one, and the time that a scan of all would give it. It needs the table's lock.
+func (h *heldRows) holdOne(rows *keyed.Table, key tuple.Value) {
+	row, ok := rows.Row(keyed.Key(key))
+	if !ok {
+		return
+	}
+	at := h.read(row.Time)
+	for later := range rows.TimesAfter(row.Stamp, h.horizon) {
+		at = min(at, h.read(later))
+	}
+	row.Time, row.Values = at, slices.Clone(row.Values)
+	h.sorted = []keyed.Row{row}
+}
+
+func (h *heldRows) read(stamp tuple.Time) tuple.Time {
+	if stamp > h.horizon {
+		return h.stepped
+	}
+	return stamp
+}
+
+// scan visits rows from the earliest written to the latest. None reads as later than one after it.
 func (h *heldRows) scan(span cql.Span, visit func(*tuple.Batch) error) error {
 	if h.sorted == nil {
 		h.sorted = h.frozen.Rows()
@@ -34,13 +60,13 @@ func (h *heldRows) scan(span cql.Span, visit func(*tuple.Batch) error) error {
 	// A poller whose last time is now in the future goes on from the step.
 	resumed := span.Poll && span.From > h.horizon+1
 	var rows []keyed.Row
+	if span.From == 0 {
+		rows = make([]keyed.Row, 0, min(int64(len(h.sorted)), span.Last))
+	}
 	ceiling := never
 	for _, row := range slices.Backward(h.sorted) {
 		stamp := row.Time
-		if stamp > h.horizon {
-			row.Time = h.stepped
-		}
-		ceiling = min(ceiling, row.Time)
+		ceiling = min(ceiling, h.read(stamp))
 		row.Time = ceiling
 		if int64(len(rows)) == span.Last {
 			break

@@ -10,6 +10,7 @@ package keyed
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,10 @@ type Table struct {
 	generation uint64 // a page of an earlier generation is shared
 	writes     uint64
 	bytes      int64
+
+	// From the write numbered inOrderFrom on, no time is before the one before. The last is latest.
+	inOrderFrom uint64
+	latest      tuple.Time
 
 	// The last key found, since a write usually follows a read of the same row.
 	lastKey   string
@@ -107,6 +112,31 @@ func (t *Table) Find(key string) []tuple.Value {
 	return t.pages[uint(place)/pageRows].row(place, t.width)
 }
 
+// Row is like Find, and also gives the row's stamp.
+func (t *Table) Row(key string) (Row, bool) {
+	if t.Find(key) == nil {
+		return Row{}, false
+	}
+	return Frozen{t.pages, t.width}.at(t.lastPlace), true
+}
+
+// TimesAfter yields the times of the rows written after one. If it knows them all to lie from
+// that one's time to horizon, as they do unless the clock has stepped back, it yields none.
+func (t *Table) TimesAfter(stamp Stamp, horizon tuple.Time) iter.Seq[tuple.Time] {
+	return func(yield func(tuple.Time) bool) {
+		if stamp.Order >= t.inOrderFrom && t.latest <= horizon {
+			return
+		}
+		for _, p := range t.pages {
+			for _, later := range &p.stamps {
+				if later.Order > stamp.Order && !yield(later.Time) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (p *page) row(place, width int) []tuple.Value {
 	first := int(uint(place)%pageRows) * width
 	return p.cells[first : first+width : first+width]
@@ -148,7 +178,10 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 		}
 	}
 	*given = uint16(len(row))
-	t.writes++
+	if t.writes++; at < t.latest {
+		t.inOrderFrom = t.writes
+	}
+	t.latest = at
 	p.stamps[uint(place)%pageRows] = Stamp{t.writes, at}
 	return nil
 }
@@ -220,6 +253,7 @@ func (t *Table) Load(row []tuple.Value, stamp Stamp) error {
 	t.writes, t.maxBytes = stamp.Order-1, 1<<62
 	err := t.Put(row, stamp.Time)
 	t.writes, t.maxBytes = max(writes, stamp.Order), maxBytes
+	t.inOrderFrom = t.writes + 1
 	return err
 }
 
