@@ -28,7 +28,7 @@
 //	a.Emit(pos, bytecode.Select)
 //	a.Place(skip)
 //	a.Emit(pos, bytecode.End)
-//	e := machine.NewEvaluator(a.Finish())
+//	e := machine.NewEvaluator(a.Finish(), nil, nil)
 //	selected, err := e.Scan(entry, row, batch, 0, batch.Len())
 //
 // A join binds one Event slot for each batch. SQL's NULL is an Any slot that holds

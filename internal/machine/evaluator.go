@@ -10,22 +10,26 @@ import (
 // from the batches that it is given for as long as it lives.
 type Evaluator struct{ machine *Machine }
 
-// NewEvaluator returns an evaluator whose slots have their starting values.
-func NewEvaluator(program *bytecode.Program) *Evaluator {
-	return &Evaluator{New(program, nil, nil, nil, 0)}
+// NewEvaluator returns an evaluator whose slots have their starting values. [bytecode.Load]
+// reads the frame, which the caller may change between routines.
+func NewEvaluator(program *bytecode.Program, frame []tuple.Value, meter Meter) *Evaluator {
+	m := New(program, nil, nil, nil, 0)
+	m.frame, m.meter = frame, meter
+	return &Evaluator{m}
 }
 
-// Share gives the evaluator the values that [bytecode.Load] reads. The caller may change them between routines.
-func (e *Evaluator) Share(frame []tuple.Value) { e.machine.frame = frame }
+// A Meter is told of each call that reads or makes long strings: of their bytes, and of the
+// change in those that the evaluator's slots hold. Its error ends the routine.
+type Meter func(work, held int64) error
+
+// minMetered is the length of the shortest text that is worth telling a meter of.
+const minMetered = 256
 
 // Bind puts a row in an event slot.
 func (e *Evaluator) Bind(event bytecode.Operand, rows *tuple.Batch, row int) {
 	s := &e.machine.slots[event]
 	s.ref, s.bits = rows, uint64(row)
 }
-
-// Set puts a value in a slot of its own kind, or of any kind.
-func (e *Evaluator) Set(slot bytecode.Operand, v tuple.Value) { e.machine.slots[slot].set(v) }
 
 // Value returns what a slot holds.
 func (e *Evaluator) Value(slot bytecode.Operand) tuple.Value { return e.machine.slots[slot].value() }
@@ -53,18 +57,30 @@ func (s *slot) setExact(n int64, fits bool) bool {
 }
 
 func (m *Machine) call(in *instruction) error {
-	result, err := m.program.Functions[in.number].Call(m.gather(in.list))
+	args, text := m.values[:0], len(in.a.text)
+	for _, s := range in.list {
+		args, text = append(args, s.value()), text|len(s.text)
+	}
+	m.values = args
+	result, err := m.program.Functions[in.number].Call(args)
+	if err == nil && text|len(result.Text()) >= minMetered {
+		err = m.meterCall(in.a, result)
+	}
 	if err != nil {
 		return err
 	}
 	return in.a.setWanted(result, in.want)
 }
 
-// gather returns the basic values in some slots. They are valid until the next call out of the machine.
-func (m *Machine) gather(list []*slot) []tuple.Value {
-	m.values = m.values[:0]
-	for _, s := range list {
-		m.values = append(m.values, s.value())
+// meterCall comes before a result replaces the last one in its slot.
+func (m *Machine) meterCall(dst *slot, result tuple.Value) error {
+	long := func(text string) int64 {
+		if len(text) < minMetered {
+			return 0
+		}
+		return int64(len(text))
 	}
-	return m.values
+	made, dropped := long(result.Text()), long(dst.text)
+	dst.text = result.Text()
+	return m.meter(textBytes(m.values)+made, made-dropped)
 }

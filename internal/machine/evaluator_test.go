@@ -14,7 +14,7 @@ import (
 
 func TestEvaluatorSelectsAndCalls(t *testing.T) {
 	a, pos := bytecode.NewAssembler(diag.Source{Name: "q"}), diag.Pos{Line: 1, Column: 8}
-	row, least := a.Variable("row", bytecode.Event), a.Variable("least", bytecode.Int)
+	row, least := a.Variable("row", bytecode.Event), a.Variable("least", bytecode.Any)
 	n, skip := a.Variable("n", bytecode.Int), a.Label()
 	half := a.Function(bytecode.Function{Name: "half", Call: func(args []tuple.Value) (tuple.Value, error) {
 		if args[0].Int()%2 != 0 {
@@ -23,6 +23,7 @@ func TestEvaluatorSelectsAndCalls(t *testing.T) {
 		return tuple.IntValue(args[0].Int() / 2), nil
 	}})
 	entry := a.Entry()
+	a.Emit(pos, bytecode.Load, least, 0)
 	a.Emit(pos, bytecode.Field, n, row, 0)
 	a.EmitJump(pos, bytecode.JumpLtInt, true, skip, n, least)
 	a.Emit(pos, bytecode.Call, n, half, n)
@@ -30,8 +31,7 @@ func TestEvaluatorSelectsAndCalls(t *testing.T) {
 	a.Place(skip)
 	a.Emit(pos, bytecode.End)
 
-	e, input := machine.NewEvaluator(a.Finish()), nums(4, 1, 10, 7)
-	e.Set(least, tuple.IntValue(2))
+	e, input := machine.NewEvaluator(a.Finish(), []tuple.Value{tuple.IntValue(2)}, nil), nums(4, 1, 10, 7)
 	selected, err := e.Scan(entry, row, input, 0, 3)
 	if err != nil || !slices.Equal(selected, []int32{0, 2}) || e.Value(n).Int() != 5 {
 		t.Errorf("selected %v and left %v: %v", selected, e.Value(n), err)

@@ -48,6 +48,7 @@ type Machine struct {
 	resolved instruction   // what a Dynamic instruction turned out to be
 
 	frame    []tuple.Value // for Load
+	meter    Meter         // for Call
 	selected []int32       // by Select
 }
 

@@ -62,12 +62,14 @@ func (m *Machine) publishEvent(in *instruction) error {
 // flatten returns the values in some slots, with sequences and events spread out.
 // They are valid until the next call out of the machine.
 func (m *Machine) flatten(list []*slot, eventTimes bool) ([]tuple.Value, error) {
-	values := m.values[:0]
+	values, text := m.values[:0], int64(0)
 	for _, s := range list {
 		if s.kind <= bytecode.Identifier {
-			values = append(values, s.value())
+			v := s.value()
+			values, text = append(values, v), text+int64(len(v.Text()))
 			continue
 		}
+		first := len(values)
 		switch ref := s.ref.(type) {
 		case *sequence:
 			m.spend(int64(len(ref.values)) * valueBytes)
@@ -80,12 +82,12 @@ func (m *Machine) flatten(list []*slot, eventTimes bool) ([]tuple.Value, error) 
 		default:
 			return nil, nullError(s.kind)
 		}
-		if len(values) > maxRowBytes/valueBytes {
+		if text += textBytes(values[first:]); len(values) > maxRowBytes/valueBytes {
 			break
 		}
 	}
 	// A row may name one large value many times, and the host copies each.
-	if bytes := int64(len(values))*valueBytes + textBytes(values); bytes > maxRowBytes {
+	if bytes := int64(len(values))*valueBytes + text; bytes > maxRowBytes {
 		return nil, tooLong("row", bytes)
 	}
 	m.values = values

@@ -29,9 +29,11 @@ func (d *Dictionary) Encode(rows *tuple.Batch, column int, codes []uint64) (coun
 	for row := range codes {
 		text := rows.Text(row, column)
 		n := len(text)
-		head, tail := ends(text)
+		var head, tail uint64
 		if n > maxShort {
 			head = maphash.String(longSeed, text)
+		} else {
+			head, tail = ends(text)
 		}
 		for at := hashOf(head, tail, n) & mask; ; at = (at + 1) & mask {
 			number := uint(d.slots[at]) - 1

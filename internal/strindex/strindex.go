@@ -12,6 +12,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"strings"
+	"unsafe"
 )
 
 // Random seeds keep a sender of traffic from choosing keys that collide.
@@ -112,9 +113,11 @@ func (x *Index) Reset() {
 // probe returns the slot that holds key, or the empty one where it belongs.
 func (x *Index) probe(key string) (at, hash uint32) {
 	n := len(key)
-	head, tail := ends(key)
+	var head, tail uint64
 	if n > maxShort {
 		head = maphash.String(longSeed, key)
+	} else {
+		head, tail = ends(key)
 	}
 	hash = hashOf(head, tail, n)
 
@@ -129,7 +132,7 @@ func (x *Index) probe(key string) (at, hash uint32) {
 		}
 		// An address is usually two overlapping words, which are already loaded.
 		if other := x.keys[s.entry-1]; len(other) == n && n >= 8 && n <= maxShort {
-			if load64(other) == head && load64(other[n-8:]) == tail {
+			if otherHead, otherTail := ends(other); otherHead == head && otherTail == tail {
 				return at, hash
 			}
 		} else if other == key {
@@ -167,18 +170,18 @@ func mix(a, b uint64) uint64 {
 // maxShort is the length of the longest key that its ends and its length tell from all others.
 const maxShort = 16
 
-// ends returns the bytes at both ends of a key, which may overlap. It must stay small enough to be inlined.
+// ends returns the bytes at both ends of a key, which may overlap. It must stay small enough to be
+// inlined, which loads by bytes would not be, and a conversion to a slice costs a tenth of a lookup.
 func ends(key string) (head, tail uint64) {
-	b, n := []byte(key), len(key) // which copies nothing, as b is only read
-	switch {
-	case n >= 8:
-		return binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[n-8:])
-	case n >= 4:
-		return uint64(binary.LittleEndian.Uint32(b)), uint64(binary.LittleEndian.Uint32(b[n-4:]))
-	case n > 0:
-		return uint64(b[0]) | uint64(b[n>>1])<<8, uint64(b[n-1])
+	p, n := unsafe.Pointer(unsafe.StringData(key)), len(key)
+	if n >= 8 {
+		return binary.LittleEndian.Uint64((*[8]byte)(p)[:]), binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, n-8))[:])
+	}
+	if n >= 4 {
+		return uint64(binary.LittleEndian.Uint32((*[4]byte)(p)[:])), uint64(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(p, n-4))[:]))
+	}
+	if n > 0 {
+		return uint64(key[0])<<8 | uint64(key[n>>1]), uint64(key[n-1])
 	}
 	return
 }
-
-func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s)) }

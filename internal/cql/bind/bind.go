@@ -6,7 +6,6 @@
 package bind
 
 import (
-	"slices"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/cql/aggregate"
@@ -161,10 +160,10 @@ func valuesOf(columns []output) []**expr.Expr {
 
 // distinct returns the rows of input that differ in some bare columns.
 func distinct(input plan.Node, columns []**expr.Expr) plan.Node {
-	node := &plan.Aggregate{Input: input, Grouped: true}
+	node, keyed := &plan.Aggregate{Input: input, Grouped: true}, map[int]bool{}
 	for _, place := range columns {
-		if column := *place; !slices.Contains(plan.Targets(node.Keys), column.Slot) {
-			node.Keys = append(node.Keys, plan.Assignment{Slot: column.Slot, Expr: column})
+		if column := *place; !keyed[column.Slot] {
+			node.Keys, keyed[column.Slot] = append(node.Keys, plan.Assignment{Slot: column.Slot, Expr: column}), true
 		}
 	}
 	return node

@@ -11,8 +11,9 @@ import (
 
 // A grouping collects the keys and aggregates of one select.
 type grouping struct {
-	keys  []*expr.Expr
-	calls []call
+	keys   []*expr.Expr
+	calls  []call
+	byArgs map[uint64][]int // the calls, by the hash of their arguments
 }
 
 type call struct {
@@ -23,7 +24,7 @@ type call struct {
 }
 
 func (b *binder) groupBy(core *ast.Core, columns []output, s *scope) {
-	g := s.grouping
+	g, seen := s.grouping, map[*expr.Expr]bool{}
 	for _, key := range core.GroupBy {
 		var e *expr.Expr
 		if _, numbered := key.(*ast.Literal); !numbered {
@@ -33,6 +34,10 @@ func (b *binder) groupBy(core *ast.Core, columns []output, s *scope) {
 		} else {
 			return
 		}
+		if seen[e] { // by its number, which costs no terms
+			continue
+		}
+		seen[e] = true
 		if reads := expr.Reads(e); slices.ContainsFunc(g.calls, func(c call) bool { return reads.Has(c.Slot) }) {
 			b.fail(key.Position(), "GROUP BY cannot use an aggregate")
 		}
@@ -76,13 +81,15 @@ func (b *binder) aggregate(f aggregate.Func, e *ast.Call, s *scope) *expr.Expr {
 	for i := range args {
 		args[i] = b.cast(args[i], bound.Params[i])
 	}
-	for _, c := range s.grouping.calls {
-		if c.name == e.Name && c.distinct == e.Distinct && slices.EqualFunc(c.Args, args, expr.Equal) {
+	g, hash := s.grouping, expr.Hash(args)
+	for _, i := range g.byArgs[hash] {
+		if c := &g.calls[i]; c.name == e.Name && c.distinct == e.Distinct && slices.EqualFunc(c.Args, args, expr.Equal) {
 			return c.result
 		}
 	}
 	result := b.newColumn(&expr.Expr{Type: bound.Result, Nullable: !bound.NeverNull, Pos: e.Pos}, e.Name+"("+text+")")
-	s.grouping.calls = append(s.grouping.calls, call{
+	g.byArgs[hash] = append(g.byArgs[hash], len(g.calls))
+	g.calls = append(g.calls, call{
 		Call: plan.Call{Bound: bound, Pos: e.Pos, Text: result.Name, Args: args, Slot: result.Slot},
 		name: e.Name, distinct: e.Distinct, result: result,
 	})

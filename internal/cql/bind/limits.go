@@ -13,6 +13,7 @@ const (
 )
 
 const (
-	bytesPerTerm = 256      // of a string literal
-	maxFoldWork  = 64 << 20 // bytes of text; past it, calls on constants are left for the run, which has a deadline
+	bytesPerTerm   = 256      // of a string literal
+	columnsPerTerm = 500      // among which a name is looked up
+	maxFoldWork    = 64 << 20 // bytes of text; past it, calls on constants are left for the run, which has a deadline
 )

@@ -46,29 +46,29 @@ type column struct {
 	qualified    bool // USING has put another in its place, so it needs its table's name
 }
 
-func (c column) named(name ast.Name) bool {
+func (c *column) named(name ast.Name) bool {
 	return name.Is(c.name) || c.alias != "" && name.Is(c.alias)
 }
 
-func (c column) offeredAs(table ast.Name) bool {
+func (c *column) offeredAs(table ast.Name) bool {
 	return table.Text == "" && !c.qualified || table.Text != "" && table.Is(c.table)
 }
 
-func (c column) isTime() bool {
+func (c *column) isTime() bool {
 	return c.value.Type == tuple.Tstamp && (strings.EqualFold(c.name, "timestamp") || strings.EqualFold(c.name, "tstamp"))
 }
 
 // find returns the indexes of the columns that a name could mean.
 func find(columns []column, table, name ast.Name) []int {
-	for _, matches := range []func(column) bool{
-		func(c column) bool { return !c.implicit && c.named(name) },
-		func(c column) bool {
+	for _, matches := range []func(*column) bool{
+		func(c *column) bool { return !c.implicit && c.named(name) },
+		func(c *column) bool {
 			return c.isTime() && (name.Is("tstamp") || name.Is("timestamp") || name.Is("time"))
 		},
 	} {
 		var found []int
-		for i, c := range columns {
-			if c.offeredAs(table) && matches(c) {
+		for i := range columns {
+			if c := &columns[i]; c.offeredAs(table) && matches(c) {
 				found = append(found, i)
 			}
 		}
@@ -81,6 +81,7 @@ func find(columns []column, table, name ast.Name) []int {
 
 func (b *binder) column(ref *ast.Column, s *scope) *expr.Expr {
 	for level := s; level != nil; level = level.outer {
+		b.terms += len(level.columns) / columnsPerTerm
 		switch found := find(level.columns, ref.Table, ref.Name); {
 		case len(found) == 1:
 			return b.use(level.columns[found[0]], ref)

@@ -118,7 +118,7 @@ func (b *binder) core(core *ast.Core, orderBy []ast.Order, ctx context) (relatio
 		return relation{node: &plan.Unit{}}, nil
 	}
 	b.streamOp(core, ctx)
-	from, g := b.from(core.From, ctx), &grouping{}
+	from, g := b.from(core.From, ctx), &grouping{byArgs: map[uint64][]int{}}
 	s := &scope{context: ctx, columns: from.columns, grouping: g}
 	var columns []output
 	for _, item := range core.Items {

@@ -71,7 +71,7 @@ func (x *index) add(row int32) error {
 	if int(row) == len(x.number) {
 		x.number = append(x.number, none)
 	}
-	key, err := x.keys.EncodeToKeep()
+	key, err := x.keys.Encode()
 	if x.number[row] = none; err != nil || x.keys.HasNull() {
 		return err
 	}
@@ -81,7 +81,7 @@ func (x *index) add(row int32) error {
 	}
 	x.number[row] = int32(number)
 	x.links.push(&x.lists[number], row)
-	return nil
+	return x.c.Spend(int64(len(key)))
 }
 
 func (b *buffer) evict(row int32) error {

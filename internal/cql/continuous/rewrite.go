@@ -29,34 +29,38 @@ func timeless(list []*expr.Expr) bool {
 	return !slices.ContainsFunc(list, func(e *expr.Expr) bool { return !e.Timeless() })
 }
 
-// rowByRow returns the input of n if n handles each row by itself, and alike at any time.
-func rowByRow(n plan.Node) (input plan.Node, ok bool) {
+// underRowByRow returns the node that n works on row by row, and alike at any time. That may be n itself.
+// It returns nil if n reads the row of an outer query.
+func underRowByRow(n plan.Node) plan.Node {
+	under := n
+	for isRowByRow(under) {
+		under = *under.Inputs()[0]
+	}
+	if under != n && len(plan.Free(n)) > 0 {
+		return nil
+	}
+	return under
+}
+
+func isRowByRow(n plan.Node) bool {
 	switch n.(type) {
 	case *plan.Filter, *plan.Project:
-		return *n.Inputs()[0], timeless(n.Exprs()) && len(plan.Free(n)) == 0
+		return timeless(n.Exprs())
 	default:
-		return nil, false
+		return false
 	}
 }
 
 // streamUnder returns the scan of a stream if n is that, or works on it row by row. Otherwise it returns nil.
 func streamUnder(n plan.Node) *plan.Scan {
-	if input, ok := rowByRow(n); ok {
-		return streamUnder(input)
-	}
-	if scan, ok := n.(*plan.Scan); ok && !scan.Table.Persistent {
+	if scan, ok := underRowByRow(n).(*plan.Scan); ok && !scan.Table.Persistent {
 		return scan
 	}
 	return nil
 }
 
 // overAggregate reports whether n is the given aggregate, or works on it row by row.
-func overAggregate(n plan.Node, a *plan.Aggregate) bool {
-	if input, ok := rowByRow(n); ok {
-		return overAggregate(input, a)
-	}
-	return a != nil && n == a
-}
+func overAggregate(n plan.Node, a *plan.Aggregate) bool { return a != nil && underRowByRow(n) == a }
 
 func (p *Plan) placeTaps(place *plan.Node) {
 	if a, ok := (*place).(*plan.Aggregate); ok && !p.plain {
@@ -168,15 +172,15 @@ func lowerPart(upper *plan.Aggregate, rows plan.Node) *plan.Aggregate {
 		return nil
 	}
 	lower := &plan.Aggregate{Input: rows, Calls: upper.Calls, Grouped: true}
-	below := slices.Collect(plan.All(rows))
+	below, keyed := slices.Collect(plan.All(rows)), map[int]bool{}
 	for n := range plan.All(&plan.Project{Input: upper.Input, Columns: upper.Keys}) {
 		if slices.Contains(below, n) {
 			continue
 		}
 		for _, e := range n.Exprs() {
 			e.Walk(func(e *expr.Expr) {
-				if e.Op == expr.Column && written.Has(e.Slot) && !slices.Contains(plan.Targets(lower.Keys), e.Slot) {
-					lower.Keys = append(lower.Keys, plan.Assignment{Slot: e.Slot, Expr: e})
+				if e.Op == expr.Column && written.Has(e.Slot) && !keyed[e.Slot] {
+					lower.Keys, keyed[e.Slot] = append(lower.Keys, plan.Assignment{Slot: e.Slot, Expr: e}), true
 				}
 			})
 		}
@@ -228,8 +232,9 @@ func (p *Plan) planDeltas() {
 	}
 }
 
+// contains does not look into subqueries, as those of a monotonic plan read no stream.
 func contains(root, part plan.Node) bool {
-	return slices.Contains(slices.Collect(plan.All(root)), part)
+	return root == part || slices.ContainsFunc(root.Inputs(), func(input *plan.Node) bool { return contains(*input, part) })
 }
 
 // delta returns the plan of those rows of n that come from a part of it, with joins that start at that part.

@@ -44,7 +44,7 @@ func newTap(c *exec.Context, p *tapPlan, input int) *tap {
 		t.store = t.buffer
 	}
 	if w := p.scan.Window; w.Kind == ast.RowsWindow && t.store != nil {
-		t.counted = &rowWindow{size: w.Rows, loader: c.NewLoader(p.scan, expr.Reads(w.Partition...)), keys: c.NewKeys(w.Partition)}
+		t.counted = &rowWindow{c: c, size: w.Rows, loader: c.NewLoader(p.scan, expr.Reads(w.Partition...)), keys: c.NewKeys(w.Partition)}
 	}
 	return t
 }

@@ -52,6 +52,7 @@ func (w *timeWindow) bytes() int64 { return 16 * int64(len(w.items.ring)) }
 
 // A rowWindow holds the newest items of each partition. A row that the filter rejects still takes a place.
 type rowWindow struct {
+	c      *exec.Context
 	size   int64
 	loader *exec.Loader
 	keys   *exec.Keys
@@ -65,13 +66,16 @@ type rowWindow struct {
 // makeRoom finds the partition of a row, and evicts its oldest item if it is full. It writes to the frame.
 func (w *rowWindow) makeRoom(rows *tuple.Batch, row int, from store) error {
 	w.loader.Load(rows, row)
-	key, err := w.keys.EncodeToKeep()
+	key, err := w.keys.Encode()
 	if err != nil {
 		return err
 	}
 	number, added := w.numbers.Add(key)
 	if added {
 		w.partitions = append(w.partitions, queue[int32]{})
+		if err := w.c.Spend(int64(len(key))); err != nil {
+			return err
+		}
 	}
 	if w.current = &w.partitions[number]; int64(w.current.count) < w.size {
 		w.places++

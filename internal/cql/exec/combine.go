@@ -74,7 +74,7 @@ type Bag struct {
 
 // NewBag returns an empty bag.
 func (c *Context) NewBag(slots []int) *Bag {
-	return &Bag{keys: c.SlotKeys(slots), rows: c.NewRows(slots), account: c.NewAccount()}
+	return &Bag{keys: c.slotKeys(slots), rows: c.NewRows(slots), account: c.NewAccount()}
 }
 
 // Count returns the count of the row in the frame.
@@ -95,7 +95,7 @@ func (b *Bag) Add(change int64) (count int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	number, added := b.numbers.AddForGood(key)
+	number, added := b.numbers.addForGood(key)
 	if added {
 		b.rows.Store(number)
 		b.counts = append(b.counts, 0)

@@ -183,12 +183,9 @@ func (c *Context) review(int64) error {
 	return cmp.Or(context.Cause(c.ctx), c.calls.Set(c.Held), inTurn(c.watched...)())
 }
 
-// admit refuses to copy a row or a key that has too much text. Each part may be the same long string.
-func (c *Context) admit(what string, text int64) error {
-	if text > maxRowBytes {
-		return c.Source.Errorf(c.query.Pos, "%s has %d bytes of text, and the limit is %d", what, text, maxRowBytes)
-	}
-	return nil
+// tooLong refuses to copy a row or a key, each of whose parts may be the same long string.
+func (c *Context) tooLong(what string, text int64) error {
+	return c.Source.Errorf(c.query.Pos, "%s has %d bytes of text, and the limit is %d", what, text, maxRowBytes)
 }
 
 // Bytes returns the memory that the run holds.

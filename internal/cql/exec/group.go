@@ -49,11 +49,11 @@ func (g *Grouper) NewStates() States {
 
 // Group returns the number of the group of the row in the frame.
 func (g *Grouper) Group() (int, error) {
-	key, err := g.key.EncodeToKeep()
+	key, err := g.key.Encode()
 	if err != nil {
 		return 0, err
 	}
-	return g.number(key), nil
+	return g.number(key), g.c.Spend(int64(len(key)))
 }
 
 // number needs the key's parts in g.key.Values.

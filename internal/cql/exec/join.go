@@ -215,7 +215,7 @@ func (t *joinTable) link(key string, row int32) {
 			t.prefixes.Insert(prefix, len(t.chains))
 		}
 	}
-	if number, added := t.numbers.AddForGood(key); added {
+	if number, added := t.numbers.addForGood(key); added {
 		t.chains = append(t.chains, chain{row, row})
 	} else {
 		t.next[t.chains[number].last], t.chains[number].last = row, row

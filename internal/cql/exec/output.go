@@ -26,8 +26,8 @@ func (c *Context) Result() expr.Slots { return expr.SetOf(c.query.Columns...) }
 // Add takes the row in the frame.
 func (o *Output) Add() error {
 	query := o.c.query
-	if err := o.c.admit("a row of the result", o.c.textIn(query.Columns)); err != nil {
-		return err
+	if text := o.c.textIn(query.Columns); text > maxRowBytes {
+		return o.c.tooLong("a row of the result", text)
 	}
 	row := o.rows.Extend(1)
 	o.rows.SetTime(row, o.Time)

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/hwcache/hwcache/internal/cql/expr"
@@ -43,8 +44,8 @@ func (r *Rows) Store(row int) {
 // Admit comes before Store where the rows are their own, and are not charged for one by one.
 func (r *Rows) Admit() error {
 	text := r.c.textIn(r.slots)
-	if err := r.c.admit("a row of a window", text); err != nil {
-		return err
+	if text > maxRowBytes {
+		return r.c.tooLong("a row of a window", text)
 	}
 	return r.c.Spend(text)
 }
@@ -116,10 +117,11 @@ func (r *Rows) Bytes() int64 { return valueBytes*int64(cap(r.values)) + r.text }
 type Keys struct {
 	Values []tuple.Value // of the last key
 
-	c      *Context
-	evals  []expr.Eval
-	text   bool // the key is one string, which stands for itself
-	buffer []byte
+	c         *Context
+	evals     []expr.Eval
+	text      bool // the key is one string, which stands for itself
+	joinsText bool // it has several parts, and may have strings among them
+	buffer    []byte
 }
 
 // NewKeys returns keys in which NULL is a value like any other.
@@ -132,7 +134,11 @@ func (c *Context) NewKeys(list []*expr.Expr) *Keys {
 // NewJoinKeys returns keys for a caller that looks up none that [Keys.HasNull].
 func (c *Context) NewJoinKeys(list []*expr.Expr) *Keys {
 	text := len(list) == 1 && list[0].Type == tuple.String
-	return &Keys{c: c, Values: make([]tuple.Value, len(list)), evals: c.CompileEach(list), text: text}
+	mayBeText := func(e *expr.Expr) bool { return e.Type == tuple.String || e.Type == tuple.Null } // as in slotKeys
+	return &Keys{
+		c: c, Values: make([]tuple.Value, len(list)), evals: c.CompileEach(list), text: text,
+		joinsText: len(list) > 1 && slices.ContainsFunc(list, mayBeText),
+	}
 }
 
 // Encode returns the key of the row in the frame. It is valid until the next call.
@@ -140,26 +146,16 @@ func (k *Keys) Encode() (string, error) {
 	if err := expr.Fill(k.Values, k.evals); err != nil {
 		return "", err
 	}
-	if k.text {
-		return k.Values[0].Text(), nil
-	}
-	var text int64
-	for i := range k.Values {
-		text += int64(len(k.Values[i].Text()))
-	}
-	if err := k.c.admit("a key", text); err != nil {
-		return "", err
+	if k.joinsText {
+		var text int64
+		for i := range k.Values {
+			text += int64(len(k.Values[i].Text()))
+		}
+		if text > maxRowBytes {
+			return "", k.c.tooLong("a key", text)
+		}
 	}
 	return k.of(k.Values), nil
-}
-
-// EncodeToKeep is Encode for a caller that may copy the key, and is not charged for each row.
-func (k *Keys) EncodeToKeep() (string, error) {
-	key, err := k.Encode()
-	if err != nil {
-		return "", err
-	}
-	return key, k.c.Spend(int64(len(key)))
 }
 
 func (k *Keys) of(values []tuple.Value) string {
@@ -183,8 +179,8 @@ func (k *Keys) HasNull() bool {
 	return false
 }
 
-// SlotKeys returns keys made of whatever some slots hold.
-func (c *Context) SlotKeys(slots []int) *Keys {
+// slotKeys returns keys made of whatever some slots hold.
+func (c *Context) slotKeys(slots []int) *Keys {
 	columns := make([]*expr.Expr, len(slots))
 	for i, slot := range slots {
 		columns[i] = &expr.Expr{Op: expr.Column, Slot: slot, Nullable: true}
@@ -195,7 +191,7 @@ func (c *Context) SlotKeys(slots []int) *Keys {
 // Numbers gives each key a small number, and knows what that costs. The zero Numbers is empty.
 type Numbers struct {
 	index strindex.Index
-	arena []byte // where the latest keys of AddForGood lie
+	arena []byte // where the latest keys of addForGood lie
 	peak  int
 	text  int64
 }
@@ -214,8 +210,8 @@ func (n *Numbers) Add(key string) (number int, added bool) {
 	return number, added
 }
 
-// AddForGood is Add for a key that stays until Reset. It seldom allocates.
-func (n *Numbers) AddForGood(key string) (number int, added bool) {
+// addForGood is Add for a key that stays until Reset. It seldom allocates.
+func (n *Numbers) addForGood(key string) (number int, added bool) {
 	const maxArena = 32 << 10
 	if len(key) > cap(n.arena)-len(n.arena) {
 		if number = n.Find(key); number >= 0 {

@@ -37,7 +37,7 @@ func (c *Context) subquery(e *expr.Expr) function.Func {
 	node := e.Query.(*plan.Subquery)
 	s := &subquery{
 		Subquery: node, c: c, place: e, enough: errors.New("a row exists"),
-		freshness: c.freshnessOf(node.Root), account: c.NewAccount(), outer: c.SlotKeys(node.Outer),
+		freshness: c.freshnessOf(node.Root), account: c.NewAccount(), outer: c.slotKeys(node.Outer),
 	}
 	s.run = c.Build(node.Root, expr.Reads(node.Columns...), s.add)
 	return s.call

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
 	"github.com/hwcache/hwcache/internal/diag"
@@ -84,47 +83,15 @@ func Fill(values []tuple.Value, evals []Eval) (err error) {
 	return err
 }
 
-// passed marks an error that a call only passes on, and that must not be given the call's place.
-type passed struct{ error }
-
 // function returns what a Call or a Subquery runs.
 func (c *Compiler) function(e *Expr) function.Func {
-	if e.Op == Subquery {
-		run := c.Subquery(e)
-		return func(args []tuple.Value) (tuple.Value, error) {
-			v, err := run(args)
-			if err != nil {
-				err = passed{err}
-			}
-			return v, err
-		}
+	if e.Op == Call {
+		return e.Func.New(&c.Env)
 	}
-	f := e.Func.New(&c.Env)
-	if e.Type == tuple.String || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Type == tuple.String }) {
-		return c.metered(f)
-	}
-	return f
-}
-
-// metered counts the text that f reads and makes. Its latest result stays in a slot of the machine.
-func (c *Compiler) metered(f function.Func) function.Func {
-	var held int64
+	run := c.Subquery(e)
 	return func(args []tuple.Value) (tuple.Value, error) {
-		v, err := f(args)
-		if err != nil {
-			return v, err
-		}
-		bytes := int64(len(v.Text()))
-		if v.Type() == tuple.String {
-			c.Held, held = c.Held+bytes-held, bytes
-		}
-		for i := range args {
-			bytes += int64(len(args[i].Text()))
-		}
-		if err := c.Spend(bytes); err != nil {
-			return v, passed{err}
-		}
-		return v, nil
+		v, err := run(args)
+		return v, function.Pass(err)
 	}
 }
 
@@ -135,8 +102,8 @@ func (c *Compiler) blame(e *Expr, err error) error {
 	if err == nil {
 		return nil
 	}
-	if p, ok := errors.AsType[passed](err); ok {
-		return p.error
+	if p, ok := errors.AsType[function.Passed](err); ok {
+		return p.Err
 	}
 	return c.Source.Errorf(e.Pos, "%v", err)
 }

@@ -7,6 +7,7 @@
 package expr
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/hwcache/hwcache/internal/cql/function"
@@ -110,6 +111,23 @@ func (e *Expr) MayDivideByZero() bool {
 func Equal(a, b *Expr) bool {
 	return a.Op == b.Op && a.Type == b.Type && a.Value == b.Value && a.Slot == b.Slot && a.Query == b.Query &&
 		(a.Func == b.Func || a.Func.Operator && a.Func.Name == b.Func.Name) && slices.EqualFunc(a.Args, b.Args, Equal)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash is the same for lists of expressions that are [Equal].
+func Hash(list []*Expr) (hash uint64) {
+	type node struct {
+		before, args uint64
+		op           Op
+		slot         int
+		bits         uint64
+		text         string
+	}
+	for _, e := range list {
+		hash = maphash.Comparable(hashSeed, node{hash, Hash(e.Args), e.Op, e.Slot, e.Value.Bits(), e.Value.Text()})
+	}
+	return hash
 }
 
 // Conjuncts returns the conditions that must all hold for e to hold.

@@ -72,8 +72,7 @@ func (r *routine) selectRows(conditions []*Expr, timeSlot int) Selection {
 
 func (r *routine) finish() *machine.Evaluator {
 	r.Emit(diag.Pos{}, bc.End)
-	evaluator := machine.NewEvaluator(r.Finish())
-	evaluator.Share(r.compiler.Frame)
+	evaluator := machine.NewEvaluator(r.Finish(), r.compiler.Frame, r.compiler.Meter)
 	r.Assembler = nil
 	return evaluator
 }
@@ -83,8 +82,8 @@ func explain(fault error) error {
 	if fault == nil {
 		return nil
 	}
-	if p, ok := errors.AsType[passed](fault); ok {
-		return p.error
+	if p, ok := errors.AsType[function.Passed](fault); ok {
+		return p.Err
 	}
 	located, _ := errors.AsType[*diag.Error](fault)
 	return located

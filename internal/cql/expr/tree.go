@@ -101,7 +101,13 @@ func (t *tree) apply() (v tuple.Value, err error) {
 			return v, err
 		}
 	}
-	v, err = t.call(t.values)
+	if v, err = t.call(t.values); err == nil {
+		work := int64(len(v.Text()))
+		for _, arg := range t.values {
+			work += int64(len(arg.Text()))
+		}
+		err = t.compiler.Meter(work, 0)
+	}
 	return v, t.compiler.blame(t.Expr, err)
 }
 

@@ -34,3 +34,22 @@ func (e *Env) review() error {
 	e.work = 0
 	return nil
 }
+
+// Meter is Spend from inside a call, which also changes what the calls hold.
+func (e *Env) Meter(work, held int64) error {
+	e.Held += held
+	return Pass(e.Spend(work))
+}
+
+// Passed is an error that a call only passes on, and that must not be given the call's place.
+type Passed struct{ Err error }
+
+func (p Passed) Error() string { return p.Err.Error() }
+
+// Pass makes an error, if there is one, a [Passed].
+func Pass(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Passed{err}
+}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -67,23 +68,22 @@ func matcher(name string, result tuple.Type, check func(source string) error, co
 					if err != nil {
 						return tuple.Value{}, err
 					}
-					env.Held, env.work = env.Held+next.bytes-compiled.bytes, env.work+next.bytes
+					held := next.bytes - compiled.bytes
 					compiled, last = next, wanted
+					if err := env.Meter(next.bytes, held); err != nil {
+						return tuple.Value{}, err
+					}
 				}
-				return compiled.run(env, args[0].Text())
+				text := args[0].Text()
+				if re := compiled.regexp; re != nil {
+					if err := cmp.Or(re.Admit(text), env.Meter(int64(len(text))*re.Steps, 0)); err != nil {
+						return tuple.Value{}, err
+					}
+				}
+				return compiled.apply(text), nil
 			}
 		},
 	}
-}
-
-func (m *match) run(env *Env, text string) (tuple.Value, error) {
-	if m.regexp != nil {
-		if err := m.regexp.Admit(text); err != nil {
-			return tuple.Value{}, err
-		}
-		env.work += int64(len(text)) * m.regexp.Steps
-	}
-	return m.apply(text), nil
 }
 
 func compileTest(source, _ string) (match, error) {

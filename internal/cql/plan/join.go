@@ -11,9 +11,9 @@ import (
 // Timed reports whether rows leave the window as time passes.
 func (w Window) Timed() bool { return w.Kind == ast.RangeWindow || w.Kind == ast.NowWindow }
 
-// Restrict returns n with only the rows for which a condition is true. It may change
+// restrict returns n with only the rows for which a condition is true. It may change
 // n, to test the condition as early as it can.
-func Restrict(n Node, condition *expr.Expr) Node {
+func restrict(n Node, condition *expr.Expr) Node {
 	sinksInto := func(input Node) bool {
 		return !condition.Uses(expr.Subquery) && expr.Reads(condition).Within(Written(input))
 	}
@@ -25,19 +25,19 @@ func Restrict(n Node, condition *expr.Expr) Node {
 		}
 	case *Filter:
 		if sinksInto(n.Input) {
-			n.Input = Restrict(n.Input, condition)
+			n.Input = restrict(n.Input, condition)
 		} else {
 			n.Conditions = append(n.Conditions, condition)
 		}
 		return n
 	case *Project:
 		if sinksInto(n.Input) {
-			n.Input = Restrict(n.Input, condition)
+			n.Input = restrict(n.Input, condition)
 			return n
 		}
 	case *Join:
 		if n.Kind != ast.FullOuter && sinksInto(n.Left) && !condition.Volatile() {
-			n.Left = Restrict(n.Left, condition)
+			n.Left = restrict(n.Left, condition)
 			return n
 		}
 	}
@@ -67,7 +67,7 @@ func JoinAll(inputs []Node, conditions []*expr.Expr) Node {
 		case condition.Volatile() && (len(inputs) > 1 || only < 0):
 			volatile = append(volatile, condition) // it decides afresh for each joined row
 		case only >= 0:
-			inputs[only] = Restrict(inputs[only], condition)
+			inputs[only] = restrict(inputs[only], condition)
 		default:
 			joining = append(joining, condition)
 			correlated = correlated || !reads.Within(inner)
@@ -97,7 +97,7 @@ func leader(inputs []Node, conditions []*expr.Expr) (first int) {
 		if ReadsStream(input) {
 			merit += 2
 		}
-		if len(prefixes.Among(Written(input))) == 0 {
+		if !prefixes.Meets(Written(input)) {
 			merit++
 		}
 		if merit > best {
@@ -110,22 +110,37 @@ func leader(inputs []Node, conditions []*expr.Expr) (first int) {
 // JoinFrom joins the other inputs to inputs[first], each time taking the one that is best indexed.
 func JoinFrom(first int, inputs []Node, conditions []*expr.Expr) Node {
 	root, waiting := inputs[first], slices.Delete(slices.Clone(inputs), first, first+1)
+	written := map[Node]expr.Slots{}
+	var absent expr.Slots
+	for _, input := range waiting {
+		written[input] = Written(input)
+		absent = absent.With(written[input])
+	}
+	reads := map[*expr.Expr]expr.Slots{}
+	for _, e := range conditions {
+		reads[e] = expr.Reads(e)
+	}
 	for len(waiting) > 0 {
-		var absent expr.Slots
-		for _, input := range waiting {
-			absent = absent.With(Written(input))
+		// A condition is ready for an input that has all that it still lacks.
+		lacks := make([]expr.Slots, len(conditions))
+		for i, e := range conditions {
+			lacks[i] = reads[e].Among(absent)
 		}
 		var best *Join
 		for _, input := range waiting {
-			others := absent.Without(Written(input))
-			ready := slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool { return len(expr.Reads(e).Among(others)) > 0 })
+			var ready []*expr.Expr
+			for i, e := range conditions {
+				if lacks[i].Within(written[input]) {
+					ready = append(ready, e)
+				}
+			}
 			if join := newJoin(ast.Inner, root, input, ready); best == nil || join.merit() > best.merit() {
 				best = join
 			}
 		}
-		root = best
+		root, absent = best, absent.Without(written[best.Right])
 		waiting = slices.DeleteFunc(waiting, func(n Node) bool { return n == best.Right })
-		conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool { return slices.Contains(best.On, e) })
+		conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool { return !reads[e].Meets(absent) })
 	}
 	return root
 }
@@ -149,7 +164,7 @@ func OuterJoin(kind ast.JoinKind, left, right Node, on []*expr.Expr) Node {
 	var joining []*expr.Expr
 	for _, condition := range on {
 		if kind == ast.LeftOuter && !condition.Volatile() && expr.Reads(condition).Within(Written(right)) {
-			right = Restrict(right, condition)
+			right = restrict(right, condition)
 		} else {
 			joining = append(joining, condition)
 		}
@@ -163,7 +178,7 @@ func newJoin(kind ast.JoinKind, left, right Node, on []*expr.Expr) *Join {
 	isKey := func(build, probe *expr.Expr) bool {
 		reads := expr.Reads(build)
 		return len(reads) > 0 && reads.Within(indexed) && build.Timeless() && !build.Volatile() &&
-			len(expr.Reads(probe).Among(indexed)) == 0 && !probe.Volatile()
+			!expr.Reads(probe).Meets(indexed) && !probe.Volatile()
 	}
 	for _, e := range on {
 		switch {

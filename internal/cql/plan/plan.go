@@ -2,7 +2,7 @@
 //
 // Each [Node] yields rows by writing slots of the query's frame (see package expr). No two
 // parts of a query write the same slot, so a node needs no list of columns: whatever lies
-// above it reads the slots that it wants. [JoinAll] and [Restrict] choose the order of
+// above it reads the slots that it wants. [JoinAll] chooses the order of
 // joins and the place of conditions, and [Explain] shows the result.
 package plan
 
