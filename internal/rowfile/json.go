@@ -242,7 +242,7 @@ func scanNested(in *input, c *cell) (i int, err error) {
 	}
 	c.kind, c.end = jsonNested, int32(i)
 	if !json.Valid(buf[c.start:i]) {
-		return 0, in.errorAt(int(c.start), "bad JSON within this value")
+		return 0, in.errorAt(int(c.start), "bad JSON within this value, or it is nested over 10000 deep")
 	}
 	return i, nil
 }

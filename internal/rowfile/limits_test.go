@@ -27,6 +27,7 @@ func TestLimits(t *testing.T) {
 		"cells of a CSV row":   {4096, func(n int) string { return "item,count,unit_price\na,1,2" + strings.Repeat(",", n-3) }, "over 4096 cells"},
 		"values of a JSON row": {4096, func(n int) string { return row + strings.Repeat(`,"x":0`, n-3) + "}" }, "over 4096 values"},
 		"bytes of a key":       {1024, func(n int) string { return row + `,"` + padded("", "", n) + `":0}` }, "1025 bytes, and the limit is 1024"},
+		"depth of a value":     {10_000, func(n int) string { return row + `,"x":` + strings.Repeat("[", n) + strings.Repeat("]", n) + "}" }, "nested over 10000 deep"},
 		"distinct keys": {4096, func(n int) string {
 			var file []byte
 			for key := range n - 3 {
