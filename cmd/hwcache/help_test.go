@@ -125,7 +125,7 @@ func TestExamplesRun(t *testing.T) {
 
 			shell := exec.CommandContext(p.ctx, bash, "-c", otherPrograms+line)
 			shell.Dir, shell.SysProcAttr = folder, &syscall.SysProcAttr{Setpgid: true}
-			shell.Env = append(serveCommand(t, nil).Env, "HWCACHE_SERVER="+p.printed["data"], "HOME="+folder, "PATH="+os.Getenv("PATH"))
+			shell.Env = serveCommand(t, []string{"HWCACHE_SERVER=" + p.printed["data"], "HOME=" + folder, "PATH=" + os.Getenv("PATH")}).Env
 			out, err := shell.StdoutPipe()
 			p.check(err)
 			shell.Stderr = shell.Stdout

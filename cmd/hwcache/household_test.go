@@ -73,6 +73,9 @@ func TestAllowanceCommands(t *testing.T) {
 	p.client(2, "", "household", "settings", "--time-zone", "London").says("Europe/London")
 	p.client(2, "", "household", "settings", "--reset-day", "32").says("from 1 to 31")
 
+	for range 2 { // their sum is capped, so that it cannot overflow
+		p.do("allowance", "top-up", "tablet", "1000000TB").shows("+ 1000000 TB")
+	}
 	p.do("allowance", "remove", "tablet")
 	p.answers(all, "192.168.1.21,5000000,month,block,125000,0", "default,0,month,block,125000,0")
 }
@@ -96,6 +99,8 @@ func TestDeviceCommands(t *testing.T) {
 	}
 
 	p.client(1, "", "device", "name", "tablet", "alice").says("already the name of person:Alice")
+	p.client(2, "", "device", "name", "tablet", strings.Repeat("x", 101)).says("101 bytes, and the limit is 100")
+	p.do("device", "name", "02:00:00:00:00:0f", strings.Repeat("x", 100))
 	p.client(2, "", "device", "name", "tablet", "household").says("cannot be a name")
 	p.do("query", "insert into Leases values ('02:00:00:00:00:03', '192.168.1.22', 'alice', 'add')")
 	p.do("history")

@@ -17,9 +17,9 @@ type terminal struct {
 	env  []string
 }
 
-// startTerminal runs a shell command in a new home, whose client commands find p.
+// startTerminal runs a shell command in home, where client commands find p.
 func startTerminal(t *testing.T, p *serveProcess, home, command string) *terminal {
-	env := append(p.clientCommand().Env, "HOME="+home, "PATH="+os.Getenv("PATH"), "SHELL=/bin/sh", "LANG=C.UTF-8")
+	env := append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh", "LANG=C.UTF-8"}, p.clientCommand().Env...)
 	screen := &terminal{t, home, env}
 	testenv.Program(t, "tmux")
 	screen.tmux("new-session", "-d", "-x", "100", "-y", "40", command)

@@ -79,6 +79,20 @@ limit,2026-01-05T12:00:00.5Z,NaN
 	}
 }
 
+func TestATableIsMeasuredOverItsFirstThousandLines(t *testing.T) {
+	for wideLine, want := range map[int]string{1000: "n\n----\n", 1001: "n\n-\n"} {
+		lines := make([][]tuple.Value, wideLine-1) // the header is one
+		for i := range lines {
+			lines[i] = []tuple.Value{tuple.StringValue("x")}
+		}
+		lines[len(lines)-1][0] = tuple.StringValue("wide")
+		var out strings.Builder
+		if err := Print(&out, Table, Tabulate("n", lines)); err != nil || !strings.HasPrefix(out.String(), want) || !strings.HasSuffix(out.String(), "wide\n") {
+			t.Errorf("with line %d wide, it starts %.12q: %v", wideLine, &out, err)
+		}
+	}
+}
+
 func TestRepeatedNamesStayApartInJSON(t *testing.T) {
 	a, a2 := tuple.Column{Name: "a", Type: tuple.Int}, tuple.Column{Name: "a_2", Type: tuple.Int}
 	rows := batch(t, tuple.NewSchema(a, a, a2), []tuple.Value{integer(1), integer(2), integer(3)})

@@ -20,6 +20,9 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// ErrTooLarge matches the error of [Reader.ReadAll] for rows that are over its limit.
+var ErrTooLarge = errors.New("too many rows")
+
 // Options adjust a [Reader]. The zero value suits a file.
 type Options struct {
 	// Location is the zone of times that name none. Nil means UTC.
@@ -121,7 +124,7 @@ func (r *Reader) ReadAll(maxBytes int) (*tuple.Batch, error) {
 	rows := r.read(maxBytes, maxBytes)
 	switch {
 	case r.err == nil:
-		r.err = fmt.Errorf("%s: the first %d rows take %d bytes, and the limit is %d", r.in.name, rows.Len(), rows.Size(), maxBytes)
+		r.err = fmt.Errorf("%s: %w: the first %d take %d bytes, and the limit is %d", r.in.name, ErrTooLarge, rows.Len(), rows.Size(), maxBytes)
 	case errors.Is(r.err, io.EOF):
 		return rows, nil
 	}

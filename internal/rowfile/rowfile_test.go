@@ -281,7 +281,7 @@ func TestReadAll(t *testing.T) {
 	if _, err := read(rows.Size()); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	if _, err := read(rows.Size() - 1); err == nil || !strings.Contains(err.Error(), "the limit is") {
+	if _, err := read(rows.Size() - 1); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "the limit is") {
 		t.Errorf("over the limit: %v", err)
 	}
 }
