@@ -270,3 +270,17 @@ func TestASampleHasAHundredRowsAtMost(t *testing.T) {
 		b.expect("select count(distinct n), max(weight) from S_shed", want)
 	}
 }
+
+func TestADatabaseThatIsMostlyEmptyShrinks(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, counting+"; create persistent table Large (n integer primary key, text varchar)")
+	b.register(counter)
+	b.insert("Large", pages(0, 400))
+	b.run("delete from Large where n > 0")
+	b = b.restart(options)
+	b.expectRunning(2)
+	b.expect("select count(*) from Large", "1")
+	if size := len(contents(t, options.Dir)["hwcache.db"]); size > 64<<10 {
+		t.Errorf("it has %d bytes", size)
+	}
+}

@@ -105,7 +105,7 @@ func (a *Archive) checkRoom(bytes int64) error {
 	if size == 0 || free-2*bytes >= reserve { // they go to the log, and then to the file
 		return nil
 	}
-	if _, unused, err := a.fileSpace(); err != nil || unused >= bytes {
+	if _, unused, err := fileSpace(a.db); err != nil || unused >= bytes {
 		return err
 	}
 	return fmt.Errorf("the disk is full: %d bytes are free, and archives leave %d of them for the tables", free, reserve)

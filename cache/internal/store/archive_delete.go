@@ -55,7 +55,7 @@ func (a *Archive) deleteSome(condition string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	size, unused, err := a.fileSpace()
+	size, unused, err := fileSpace(a.db)
 	if err == nil && unused >= max(size/4, minShrinkBytes) {
 		a.shrink()
 	}
@@ -84,11 +84,4 @@ func (a *Archive) shrink() {
 	// Setting FULL compacts in one pass, where incremental_vacuum would search the free list for each page.
 	_, _ = a.db.Exec("PRAGMA auto_vacuum = FULL")
 	_, _ = a.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA wal_checkpoint(TRUNCATE)")
-}
-
-// fileSpace returns the size of the file, and how much of it holds nothing.
-func (a *Archive) fileSpace() (size, unused int64, err error) {
-	err = a.db.QueryRow(`SELECT page_count * page_size, freelist_count * page_size
-		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size, &unused)
-	return size, unused, err
 }

@@ -109,32 +109,3 @@ func examine(path string, how access, check func(*sql.DB) error) error {
 		return check(db)
 	})
 }
-
-// CopyGood renews the copy that Open falls back on, unless that is up to date.
-func (s *Store) CopyGood() error {
-	var changes int64
-	if err := s.db.QueryRow("SELECT total_changes()").Scan(&changes); err != nil || changes == s.copied {
-		return err
-	}
-	// The files' times would not tell, on a router that boots in 1970.
-	if changes == 0 {
-		if copied, err := verify(s.path(goodFile), inspecting); err == nil && copied == s.opened {
-			s.copied = changes
-			return nil
-		}
-	}
-	err := replaceFile(s.path(goodFile), s.copyTo)
-	if err == nil {
-		s.copied = changes
-	}
-	return err
-}
-
-// copyTo writes the main database to an empty draft, and checks the result.
-func (s *Store) copyTo(partial string) error {
-	if _, err := s.db.Exec("VACUUM INTO ?", drafting.uri(partial)); err != nil {
-		return err
-	}
-	_, err := verify(partial, reading)
-	return err
-}

@@ -151,3 +151,10 @@ func each(db *sql.DB, visit func(scan func(...any) error) error, query string, a
 	}
 	return classify(rows.Err())
 }
+
+// fileSpace returns the size of a database, and how much of it holds nothing.
+func fileSpace(db *sql.DB) (size, unused int64, err error) {
+	err = db.QueryRow(`SELECT page_count * page_size, freelist_count * page_size
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size, &unused)
+	return size, unused, err
+}
