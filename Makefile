@@ -36,7 +36,7 @@ fuzz:
 	@grep -roE --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | sed 's|[^/]*:func | |' | sort | grep -e '$(FUZZ)' | \
 	while read -r package target; do \
 		echo "$$package $$target"; \
-		$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+		$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 	done
 
 # Each benchmark runs hwcache beside its peer. Choose some with BENCH=Loop; Growth runs only if chosen.

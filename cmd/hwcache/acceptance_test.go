@@ -14,10 +14,7 @@ import (
 // TestAcceptance runs the acceptance checker on a binary built as users build it.
 func TestAcceptance(t *testing.T) {
 	python, check := testenv.Program(t, "python3"), testenv.Shared(t, "check")
-	binary := filepath.Join(t.TempDir(), "hwcache")
-	if out, err := exec.Command(testenv.Program(t, "go"), "build", "-o", binary, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	binary := testenv.Binary(t)
 	for _, suite := range []string{"conformance", "captures", "streams"} {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()

@@ -27,11 +27,11 @@ ip link set lo up
 ip link add br-lan up type bridge
 ip address add 192.168.1.1/24 dev br-lan
 
-trap 'cat "$root/tmp/log"' EXIT
+trap 'cat "$root/var/run/procd.log"' EXIT
 start() {
-  rm -f "$root/tmp/log"
+  rm -f "$root/var/run/procd.log"
   inside /etc/init.d/hwcache start
-  timeout 60 sh -c "until grep -qsx ready '$root/tmp/log'; do sleep 0.05; done"
+  timeout 60 sh -c "until grep -qsx ready '$root/var/run/procd.log'; do sleep 0.05; done"
 }
 
 : Clients find the server, and its days are those of /etc/TZ.
