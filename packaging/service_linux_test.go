@@ -66,7 +66,9 @@ func TestTheUnitsCapabilitiesAreEnough(t *testing.T) {
 	}
 
 	awaitRow := func(query string) {
-		testnet.Await(t, query, func() bool { return n.Router.Run(native(t), "query", "--server", data, "--format", "jsonl", query) != "" })
+		testnet.Await(t, query, func() bool {
+			return n.Router.Run(native(t), "query", "--server", data, "--format", "jsonl", query) != ""
+		})
 	}
 	device := n.Clients[0]
 	near, _ := device.Connect(n.Server, n.Server.IPv4)
