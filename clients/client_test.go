@@ -27,7 +27,7 @@ func TestStatements(t *testing.T) {
 	equal(t, must(c.Table(s.ctx, "urls")).Schema.Column(5).Alias, "hst")
 
 	statement := must(c.Prepare(s.ctx, "select s from T where n = ?"))
-	equal(t, fmt.Sprint(statement.Kind(), statement.Params(), statement.Continuous()), "select1 false")
+	equal(t, fmt.Sprint(statement.Kind(), statement.Params(), statement.ReadOnly(), statement.Continuous()), "select1 true false")
 	s.breakAll()
 	must(c.Status(s.ctx)) // is repeated if it meets the break
 	equal(t, show(must(statement.Exec(s.ctx, tuple.IntValue(4))).Rows), "[four]")
@@ -44,6 +44,11 @@ func TestErrors(t *testing.T) {
 	}
 	_, err = c.Exec(s.ctx, "select istream(n) from T")
 	is(t, err, clients.ErrContinuous)
+	_, err = c.Table(s.ctx, "Nowhere")
+	is(t, err, clients.ErrNotFound)
+	_, err = c.Exec(s.ctx, "insert into Allowances values ('a', 1), ('a', 2)")
+	is(t, err, clients.ErrDuplicateKey)
+	equal(t, errors.As(err, new(*clients.SourceError)) && !errors.Is(err, clients.ErrNotFound), true)
 	_, err = clients.Dial(s.ctx, s.listener.Addr().String(), clients.Options{Token: "wrong"})
 	is(t, err, clients.ErrDenied)
 	if _, err = c.Insert(s.ctx, "T", numbered(0, 17, strings.Repeat("x", 1<<20))); !strings.Contains(fmt.Sprint(err), "the limit is 16777216") {

@@ -18,7 +18,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-const token = "secret"
+const token, readToken = "secret", "look"
 
 // A site is a real server on loopback that can be restarted, and whose connections can be broken.
 type site struct {
@@ -53,7 +53,7 @@ func newSite(t *testing.T) (*site, *clients.Client) {
 func (s *site) start() {
 	s.cache = must(cache.Open(cache.Options{}))
 	must(s.cache.Exec(s.ctx, "create table T (n integer, s varchar)"))
-	server := rpc.NewServer(s.cache, rpc.Options{AdminToken: token})
+	server := rpc.NewServer(s.cache, rpc.Options{AdminToken: token, ReadToken: readToken})
 	door := &doorway{Listener: s.listener, sockets: make(chan net.Conn), closed: make(chan struct{})}
 	go func() { _ = server.ServeRPC(door) }()
 	s.mu.Lock()

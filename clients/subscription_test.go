@@ -70,6 +70,28 @@ func TestSubscriptionsTellOfARestart(t *testing.T) {
 	equal(t, next(selected), "false[9]")
 }
 
+func TestSubscriptionWaitsForRoomToResume(t *testing.T) {
+	const selects, query = 16, "select istream(n) from T" // as many as readers may have
+	s, _ := newSite(t)
+	reader := must(clients.Dial(s.ctx, s.listener.Addr().String(), clients.Options{Token: readToken}))
+	defer reader.Close()
+	broken := must(reader.Subscribe(s.ctx, query, clients.SubscribeOptions{}))
+	s.breakAll()
+	var others []*clients.Subscription
+	for len(others) < selects { // the last gets in once the server has noticed the break
+		if other, err := reader.Subscribe(s.ctx, query, clients.SubscribeOptions{}); err == nil {
+			others = append(others, other)
+		}
+		check(s.ctx.Err())
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, 100*time.Millisecond)
+	defer cancel()
+	_, err := broken.Next(ctx)
+	is(t, err, context.DeadlineExceeded)
+	check(others[0].Close())
+	equal(t, must(broken.Next(s.ctx)).Reset, true)
+}
+
 func TestNextCanBeInterrupted(t *testing.T) {
 	s, c := newSite(t)
 	events := must(c.Subscribe(s.ctx, "T", clients.SubscribeOptions{}))

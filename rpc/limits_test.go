@@ -80,7 +80,7 @@ func TestLimitsOnWhatIsOpen(t *testing.T) {
 				if test.row == "Handles" {
 					next = v
 				}
-				failure := next.refused(fmt.Sprintf("quota: too many %s: %d are open, and the limit", test.what, limit), method, test.call[1:]...)
+				failure := next.refused(fmt.Sprintf("quota: too many %s: this would make %d, and the limit", test.what, limit+1), method, test.call[1:]...)
 				prints(t, strings.HasSuffix(failure["message"].(string), fmt.Sprint(" is ", limit)), "true")
 				f.visitAs(door.Reader+door.Admin-role).call(method, test.call[1:]...)
 				v.call("close", 1)
@@ -90,13 +90,28 @@ func TestLimitsOnWhatIsOpen(t *testing.T) {
 	}
 }
 
+func TestLimitOnPreparedStatements(t *testing.T) {
+	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+		const size = 32 << 10
+		limit, v, other := documented(t, "Text of prepared", role), f.visitAs(role), f.visitAs(role)
+		long := fmt.Sprintf("%-*s", size, "select 1")
+		v.refused("failed: ", "prepare", "selct") // which holds nothing
+		for range limit / size {
+			v.call("prepare", long)
+		}
+		other.refused(fmt.Sprintf("quota: too many bytes of prepared statements: this would make %d, and the limit for %ss is %d", limit+1, role, limit), "prepare", " ")
+		v.call("close", 2)
+		other.call("prepare", long)
+	})
+}
+
 func TestLimitOnConnections(t *testing.T) {
 	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
 		limit := documented(t, "Connections", role)
 		for range limit {
 			f.visitAs(role)
 		}
-		want := fmt.Sprintf("quota: too many connections: %d are open, and the limit for %ss is %[1]d", limit, role)
+		want := fmt.Sprintf("quota: too many connections: this would make %d, and the limit for %ss is %d", limit+1, role, limit)
 		surplus := f.visit(f.remote)
 		surplus.refused(want, "auth", tokenOf[role])
 		surplus.shownOut(want)

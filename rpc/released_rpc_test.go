@@ -183,6 +183,7 @@ func recordRefusals(r *transcript) {
 	c.ask("exec a mistake", "select\n  nope from P")
 	c.ask("nonsense as a method")
 	c.ask("table that is missing", "Nowhere")
+	c.ask("exec on a table that is missing", "select * from Nowhere")
 	c.ask("insert a key that is taken", "P", [][]any{{0}})
 	c.ask("exec a continuous select", "select istream(k) from P")
 	f.exec(createNumbered)

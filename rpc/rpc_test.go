@@ -58,6 +58,7 @@ func TestRPCErrorsLeaveTheConnectionUsable(t *testing.T) {
 	v.refused("continuous: ", "exec", "select count(*) from Flows [range 1 seconds slide 1 seconds]")
 	v.refused("only a continuous select", "subscribe", "select * from Flows")
 	v.refused("not_found: ", "table", "Flowz")
+	v.refused("not_found: ", "exec", "select * from Flowz")
 	v.refused("not_found: ", "exec", "drop table Flowz")
 	v.refused("not_found: ", "exec", "insert into Flowz values (1)")
 	v.refused("not_found: ", "unregister", "nobody")

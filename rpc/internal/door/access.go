@@ -52,11 +52,12 @@ const (
 	Subscriptions
 	RunningQueries
 	ContinuousQueries
-	Resources // how many there are
+	PreparedBytes // of text; a parsed statement takes up to about 75 times as much
+	Resources     // how many there are
 )
 
 func (r Resource) String() string {
-	return [Resources]string{"connections", "subscriptions", "running queries", "continuous queries"}[r]
+	return [Resources]string{"connections", "subscriptions", "running queries", "continuous queries", "bytes of prepared statements"}[r]
 }
 
 // Access is the policy that every door with tokens applies. Each role has its
@@ -99,21 +100,26 @@ func (a *Access) Sign(r Role, message string) (signature []byte, ok bool) {
 
 // Acquire takes one of each resource from a role's quota, or none. The caller must call release, once.
 func (a *Access) Acquire(r Role, needs ...Resource) (release func(), err error) {
+	return a.AcquireMany(r, 1, needs...)
+}
+
+// AcquireMany is Acquire for any amount.
+func (a *Access) AcquireMany(r Role, amount int, needs ...Resource) (release func(), err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, what := range needs {
-		if used, allowed := a.used[r][what], r.Quota().Shared[what]; used >= allowed {
-			return nil, wire.Errorf(wire.CodeQuota, "too many %s: %d are open, and the limit for %ss is %d", what, used, r, allowed)
+		if used, allowed := a.used[r][what], r.Quota().Shared[what]; used+amount > allowed {
+			return nil, wire.Errorf(wire.CodeQuota, "too many %s: this would make %d, and the limit for %ss is %d", what, used+amount, r, allowed)
 		}
 	}
 	for _, what := range needs {
-		a.used[r][what]++
+		a.used[r][what] += amount
 	}
 	return func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		for _, what := range needs {
-			a.used[r][what]--
+			a.used[r][what] -= amount
 		}
 	}, nil
 }

@@ -24,6 +24,7 @@ type Core struct {
 	Clients *Roster
 	Life    context.Context // ends at Close, with the cause ErrShutdown
 
+	parsing chan struct{} // a lock, held while a reader's long statement is parsed
 	end     context.CancelCauseFunc
 	mu      sync.Mutex // orders Enter before Close's wait
 	running sync.WaitGroup
@@ -31,7 +32,7 @@ type Core struct {
 
 // NewCore returns an open core.
 func NewCore(c *cache.Cache, access *Access) *Core {
-	core := &Core{Cache: c, Access: access, Clients: newRoster(c)}
+	core := &Core{Cache: c, Access: access, Clients: newRoster(c), parsing: make(chan struct{}, 1)}
 	core.Life, core.end = context.WithCancelCause(context.Background())
 	return core
 }
@@ -79,6 +80,14 @@ func (c *Core) Table(name string) (tuple.Table, error) {
 
 // Prepare parses a statement, and confines it if the role's queries have limits of their own.
 func (c *Core) Prepare(role Role, cql string) (*cache.Statement, error) {
+	if role < Admin && len(cql) > longStatement { // parsing takes far more memory than the text, and no quota counts it
+		select {
+		case c.parsing <- struct{}{}:
+			defer func() { <-c.parsing }()
+		case <-c.Life.Done():
+			return nil, ErrShutdown
+		}
+	}
 	statement, err := c.Cache.Prepare(cql)
 	if limit := role.Quota().QueryBytes; err == nil && limit > 0 {
 		statement = statement.With(cache.StatementOptions{QueryBytes: limit, LagBytes: limit})

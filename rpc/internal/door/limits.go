@@ -22,11 +22,11 @@ func (r Role) Quota() *Quota { return &quotas[r] }
 var quotas = [Roles]Quota{
 	Guest: {RequestBytes: 4 << 10, BacklogBytes: 4 << 10}, // a Lobby bounds their number
 	Reader: {
-		Shared:  [Resources]int{Connections: 64, Subscriptions: 64, RunningQueries: 8, ContinuousQueries: 16},
+		Shared:  [Resources]int{Connections: 64, Subscriptions: 64, RunningQueries: 8, ContinuousQueries: 16, PreparedBytes: 256 << 10},
 		Handles: 64, RequestBytes: 64 << 10, ResultBytes: 4 << 20, BacklogBytes: 1 << 20, QueryBytes: 16 << 20,
 	},
 	Admin: {
-		Shared:  [Resources]int{Connections: 512, Subscriptions: 4096, RunningQueries: 64, ContinuousQueries: 4096},
+		Shared:  [Resources]int{Connections: 512, Subscriptions: 4096, RunningQueries: 64, ContinuousQueries: 4096, PreparedBytes: 16 << 20},
 		Handles: 4096, RequestBytes: wire.MaxRequest, ResultBytes: 64 << 20, BacklogBytes: 4 << 20,
 	},
 }
@@ -42,6 +42,8 @@ const (
 	ShutdownGrace = time.Second
 	// ChunkBytes is the size at which a part of a result, or a run of events, is sent.
 	ChunkBytes = 256 << 10
+
+	longStatement = 4 << 10 // bytes past which the statements of readers are parsed one at a time
 
 	keptCutOffs   = 32 // how many the status shows
 	loggedCutOffs = 5  // how many are logged in a second

@@ -11,20 +11,32 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-type prepared struct{ *cache.Statement }
+type prepared struct {
+	*cache.Statement
+	release func()
+}
 
-func (prepared) close() {}
+func (p prepared) close() { p.release() }
 
 func (c *conn) prepare(params *wire.Decoder) error {
-	s, err := c.readStatement(params)
-	if err != nil {
+	cql := params.Text()
+	if err := params.Err(); err != nil {
 		return err
 	}
 	number, err := c.handles.reserve(c.quota().Handles)
 	if err != nil {
 		return err
 	}
-	c.handles.add(number, prepared{s})
+	release, err := c.core.Access.AcquireMany(c.role(), len(cql), door.PreparedBytes)
+	if err != nil {
+		return err
+	}
+	s, err := c.core.Prepare(c.role(), cql)
+	if err != nil {
+		release()
+		return err
+	}
+	c.handles.add(number, prepared{s, release})
 	return c.answer(wire.Prepared{Statement: number, Kind: s.Kind(), Params: s.Params(), ReadOnly: s.ReadOnly(), Continuous: s.Continuous()})
 }
 

@@ -24,7 +24,7 @@ func (h *handles) reserve(limit int) (uint64, error) {
 	defer h.mu.Unlock()
 	if len(h.open) >= limit {
 		return 0, wire.Errorf(wire.CodeQuota,
-			"too many statements, cursors, feeds and subscriptions: %d are open, and the limit for one connection is %d", len(h.open), limit)
+			"too many statements, cursors, feeds and subscriptions: this would make %d, and the limit for one connection is %d", len(h.open)+1, limit)
 	}
 	h.last++
 	return h.last, nil
