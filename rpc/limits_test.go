@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -21,6 +22,8 @@ import (
 	"github.com/hwcache/hwcache/rpc/internal/door"
 	"github.com/hwcache/hwcache/tuple"
 )
+
+var large = flag.Bool("large", false, "also try the limits of 64 MiB, which takes long under the race detector")
 
 func manual(t testing.TB, page string) string {
 	return string(must(os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", page))))
@@ -182,6 +185,9 @@ func (f *fixture) selectBytes(size int) []any {
 func TestLimitOnAResult(t *testing.T) {
 	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
 		limit, v := documented(t, "A result of", role), f.visitAs(role)
+		if prints(t, role.Quota().ResultBytes, fmt.Sprint(limit)); role == door.Admin && !*large {
+			t.Skip("needs -large")
+		}
 		prints(t, len(v.call("exec", f.selectBytes(limit)...)["rows"].([]any)), fmt.Sprint(limit/(8<<10)))
 		v.refused(fmt.Sprintf("limit: too many bytes in the rows of a result of exec: at least %d, and the limit is %d", limit+1, limit),
 			"exec", f.selectBytes(limit+1)...)
@@ -243,6 +249,9 @@ func TestLimitOnHeaders(t *testing.T) {
 }
 
 func TestLimitOnTheRowsOfAnInsertOverHTTP(t *testing.T) {
+	if !*large {
+		t.Skip("needs -large")
+	}
 	s := openSite(t, cache.Options{})
 	s.exec("create table W (s varchar) capacity 1 MiB")
 	var packed bytes.Buffer
@@ -251,7 +260,7 @@ func TestLimitOnTheRowsOfAnInsertOverHTTP(t *testing.T) {
 	check(packer.Close())
 	mebibytes := func(n int) string { return strings.Repeat(packed.String(), n) }
 	s.expect(http.StatusOK, `"changed":2016`, "POST /api/tables/W", mebibytes(63))
-	s.expect(http.StatusBadRequest, "the limit is 67108864", "POST /api/tables/W", mebibytes(64))
+	s.expect(http.StatusRequestEntityTooLarge, "the limit is 67108864", "POST /api/tables/W", mebibytes(64))
 }
 
 func TestAResultOverHTTPStreamsPastAChunk(t *testing.T) {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"time"
 
@@ -32,7 +33,9 @@ func (x *exchange) insert() error {
 		return err
 	}
 	rows, err := file.ReadAll(x.quota().ResultBytes)
-	if err != nil {
+	if errors.Is(err, rowfile.ErrTooLarge) {
+		return wire.Errorf(wire.CodeLimit, "%v", err)
+	} else if err != nil {
 		return err
 	}
 	if rows.Len() == 0 && !bytes.Equal(bytes.TrimSpace(body), []byte("[]")) {
