@@ -85,6 +85,16 @@ func TestLimitsOfARun(t *testing.T) {
 	}
 }
 
+func TestRowIsNoLargerThanItsQuerysMemory(t *testing.T) {
+	w, half := numbered(t, 0), tuple.StringValue(strings.Repeat("x", 5000))
+	for items, want := range map[string]string{"s, s": "<nil>", "s, s, 'x'": "10001 bytes of text, and the limit is 10000"} {
+		q := w.mustPlan(t, "select "+items+" from (select ? as s)", cql.Options{MaxBytes: 10_000}, half)
+		if _, err := w.run(q, half); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", items, err)
+		}
+	}
+}
+
 func TestLongLiteralCountsAtEachUse(t *testing.T) {
 	text := "select '" + strings.Repeat("x", 1<<20) + "' as a, 1 from S where " + joined("k = a", 100, " or ")
 	if _, err := numbered(t, 0).plan(text, cql.Options{}); !strings.Contains(fmt.Sprint(err), "terms, and the limit is 200000") {

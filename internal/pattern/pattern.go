@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ const (
 	maxBytes = 16 << 10 // of a pattern as it is written
 	maxSteps = 50_000   // of a regular expression: about one for each character, class and operator
 	maxWork  = 1 << 30  // steps times bytes, for one match, which nothing can interrupt
+	// maxWideRanges may be in an expression that ignores case. Go folds such a range a character at a time.
+	maxWideRanges = 50
 
 	// What a compiled expression holds, roughly.
 	baseBytes, stepBytes = 512, 128
@@ -71,6 +74,9 @@ func (r *Regexp) Admit(text string) error {
 }
 
 func measure(expression string) (int64, error) {
+	if wide := wideRanges(expression); wide > maxWideRanges && ignoresCase(expression) {
+		return 0, fmt.Errorf("the pattern ignores case in %d wide ranges of characters, and the limit is %d", wide, maxWideRanges)
+	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return 0, err
@@ -80,6 +86,24 @@ func measure(expression string) (int64, error) {
 		return 0, fmt.Errorf("with its repetitions written out the pattern has %d steps, and the limit is %d", steps, maxSteps)
 	}
 	return steps, nil
+}
+
+// wideRanges counts what may be a range that ends past U+07FF. It must tell without parsing.
+func wideRanges(expression string) (ranges int) {
+	const threeBytes = 0xe0 // the least first byte of such a character
+	_, classes, _ := strings.Cut(expression, "[")
+	for _, end := range strings.Split(classes, "-")[1:] {
+		if end != "" && end[0] >= threeBytes || strings.HasPrefix(end, `\x{`) {
+			ranges++
+		}
+	}
+	return ranges
+}
+
+func ignoresCase(expression string) bool {
+	return slices.ContainsFunc(strings.Split(expression, "(?")[1:], func(flags string) bool {
+		return strings.HasPrefix(strings.TrimLeft(flags, "msU"), "i")
+	})
 }
 
 func count(tree *syntax.Regexp) (steps int64) {

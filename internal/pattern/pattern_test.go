@@ -12,6 +12,9 @@ func TestLimits(t *testing.T) {
 	for _, test := range []struct{ expression, refusal string }{
 		{strings.Repeat("a", 16<<10), ""},
 		{strings.Repeat("a", 16<<10+1), "16385 bytes, and the limit is 16384"},
+		{"(?si)" + strings.Repeat("[a-ᄀ]", 50), ""},
+		{"(?si)" + strings.Repeat("[a-ᄀ]", 50) + `[a-\x{1e942}]`, "51 wide ranges of characters, and the limit is 50"},
+		{"(?:i)" + strings.Repeat("[a-ᄀ]", 51), ""},
 		{largest, ""},
 		{largest + "c", "50001 steps, and the limit is 50000"},
 	} {

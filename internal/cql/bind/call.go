@@ -79,7 +79,8 @@ func (b *binder) callAmong(signatures []*function.Scalar, pos diag.Pos, name str
 	}
 	for i := range args {
 		args[i] = b.expect(args[i], best.Param(i), "an argument")
-		if best.Check != nil && !args[i].Value.IsNull() {
+		if best.Check != nil && !args[i].Value.IsNull() && b.foldWork <= maxFoldWork {
+			b.foldWork += checkCost * int64(len(args[i].Value.Text()))
 			if err := best.Check(i, args[i].Value); err != nil {
 				return b.fail(args[i].Pos, "%v", err)
 			}

@@ -15,5 +15,6 @@ const (
 const (
 	bytesPerTerm   = 256      // of a string literal
 	columnsPerTerm = 500      // among which a name is looked up
-	maxFoldWork    = 64 << 20 // bytes of text; past it, calls on constants are left for the run, which has a deadline
+	maxFoldWork    = 64 << 20 // bytes of text; past it, constants are left for the run to check and to work on, as that has a deadline
+	checkCost      = 256      // how much dearer a byte of a pattern is to check than to copy
 )

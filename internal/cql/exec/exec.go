@@ -61,6 +61,7 @@ type Context struct {
 	ticks    int
 
 	used, maxBytes int64
+	maxRowBytes    int64
 	calls          Account // what the functions hold
 	watched        []Step
 
@@ -70,7 +71,7 @@ type Context struct {
 
 // NewContext begins a run, which ends with an error once ctx does.
 func NewContext(ctx context.Context, query *plan.Query, settings Settings, params []tuple.Value) *Context {
-	c := &Context{query: query, ctx: ctx, maxBytes: settings.MaxBytes}
+	c := &Context{query: query, ctx: ctx, maxBytes: settings.MaxBytes, maxRowBytes: min(maxRowBytes, settings.MaxBytes)}
 	c.Compiler = expr.Compiler{
 		Env: function.Env{Zone: settings.Zone, Review: c.review}, Source: query.Source, Plain: settings.Plain,
 		Frame: make([]tuple.Value, query.Slots), Subquery: c.subquery,
@@ -185,7 +186,7 @@ func (c *Context) review(int64) error {
 
 // tooLong refuses to copy a row or a key, each of whose parts may be the same long string.
 func (c *Context) tooLong(what string, text int64) error {
-	return c.Source.Errorf(c.query.Pos, "%s has %d bytes of text, and the limit is %d", what, text, maxRowBytes)
+	return c.Source.Errorf(c.query.Pos, "%s has %d bytes of text, and the limit is %d", what, text, c.maxRowBytes)
 }
 
 // Bytes returns the memory that the run holds.

@@ -5,7 +5,7 @@ const (
 	ChunkRows = 1024
 	// chunkBytes ends a chunk of a result early when its rows are long.
 	chunkBytes = 1 << 20
-	// maxRowBytes is how much text one row or one key may hold.
+	// maxRowBytes is how much text one row or one key may hold, if the query may hold as much.
 	maxRowBytes = 64 << 20
 	// maxRemembered is how many results of one correlated subquery are kept for outer rows that repeat.
 	maxRemembered = 1 << 14

@@ -26,7 +26,7 @@ func (c *Context) Result() expr.Slots { return expr.SetOf(c.query.Columns...) }
 // Add takes the row in the frame.
 func (o *Output) Add() error {
 	query := o.c.query
-	if text := o.c.textIn(query.Columns); text > maxRowBytes {
+	if text := o.c.textIn(query.Columns); text > o.c.maxRowBytes {
 		return o.c.tooLong("a row of the result", text)
 	}
 	row := o.rows.Extend(1)

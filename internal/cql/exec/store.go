@@ -44,7 +44,7 @@ func (r *Rows) Store(row int) {
 // Admit comes before Store where the rows are their own, and are not charged for one by one.
 func (r *Rows) Admit() error {
 	text := r.c.textIn(r.slots)
-	if text > maxRowBytes {
+	if text > r.c.maxRowBytes {
 		return r.c.tooLong("a row of a window", text)
 	}
 	return r.c.Spend(text)
@@ -151,7 +151,7 @@ func (k *Keys) Encode() (string, error) {
 		for i := range k.Values {
 			text += int64(len(k.Values[i].Text()))
 		}
-		if text > maxRowBytes {
+		if text > k.c.maxRowBytes {
 			return "", k.c.tooLong("a key", text)
 		}
 	}
