@@ -57,6 +57,7 @@ func TestAFullStreamMakesRowsWait(t *testing.T) {
 	site.awaitLink("export Flows", "lag, problem contains 'maximum messages'", "5 true")
 	w.Check(must(js.Stream(t.Context(), fleetName)).Purge(t.Context()))
 	hub.await(countFlows, "10 10")
+	site.awaitLink("export Flows", "moved, gaps", "10 0")
 }
 
 func TestDroppedMessagesAreAGapThoughTheirSiteSendsNoMore(t *testing.T) {
@@ -89,7 +90,7 @@ func TestAStreamThatIsMadeAgainUnderAReader(t *testing.T) {
 	w.Check(w.session().js.DeleteStream(t.Context(), fleetName))
 	site.addFlows(2, 1)
 	hub.await(countFlows, "3 3")
-	hub.awaitLink("import Flows", "gaps", "1")
+	hub.awaitLink("import Flows", "gaps", "2") // it has seen this one for itself, and heard of it
 }
 
 func TestKillingTheLeaderOfAClusterChangesNoResult(t *testing.T) {

@@ -41,6 +41,9 @@ type lane struct {
 	rows  *tuple.Batch
 	next  int      // the first row that is in no message
 	doubt *message // it may or may not be stored
+
+	acknowledged uint64 // the place of its last message that the broker was known to have
+	follows      uint64 // and of the message that the one in doubt was last written after
 }
 
 func (m *Member) addExports() error {
@@ -209,13 +212,28 @@ func (e *exporter) pack(l *lane, room int) *message {
 func (e *exporter) settle(s *session, l *lane) error {
 	err, before := l.look(s), l.doubt.rows()
 	if err == nil && !l.last.covers(l.doubt.mark) {
+		l.follows = l.seq
 		err = l.append(s, l.doubt)
 	}
 	sent := l.doubt.rows() // fewer, if a row was too large
 	if e.held.Add(sent - before); err == nil {
 		e.held.Add(-sent)
 		e.moved.Add(sent)
-		l.doubt = nil
+		e.checkKept(s, l)
+		l.doubt, l.acknowledged = nil, l.seq
 	}
 	return err
+}
+
+// checkKept counts a gap if the broker has lost a message that it acknowledged, as in a
+// power cut. If nobody had read that yet, only its writer can tell.
+func (e *exporter) checkKept(s *session, l *lane) {
+	if l.follows >= l.acknowledged {
+		return
+	}
+	if now, err := s.stream.Info(s.ctx); err == nil && now.State.FirstSeq > l.acknowledged {
+		return // it was merely old, which readers see for themselves
+	}
+	e.unsaid.Gaps++
+	e.miss(missing{Gaps: 1}, errors.New("the broker has lost messages that it had acknowledged"))
 }

@@ -145,7 +145,8 @@ func TestAnImportResumesAndReportsGaps(t *testing.T) {
 	w.broker.Restart()
 	site.addFlows(30, 10)
 	hub.await(span, "20 20")
-	hub.awaitLink("import Flows", "gaps", "2")
+	site.awaitLink("export Flows", "gaps", "1")
+	hub.awaitLink("import Flows", "gaps", "3") // it has seen this one for itself, and heard of it
 }
 
 func TestAStopSendsWhatIsLeft(t *testing.T) {

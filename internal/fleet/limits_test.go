@@ -81,13 +81,14 @@ func TestRowsAtTheEdgeOfMaxPayload(t *testing.T) {
 	}
 }
 
-func TestExportedMessagesKeepToTheirSize(t *testing.T) {
+func TestTheSizeAndLifeOfAnExportedMessage(t *testing.T) {
 	w := newWorld(t, "")
 	site := w.join(Options{Site: "a", Export: []string{"Notes"}}, "create table Notes (text varchar)")
 	site.ask("insert into Notes values " + strings.Repeat("('"+strings.Repeat("x", 1000)+"'), ", 599) + "('')")
 	site.awaitLink("export Notes", "moved", "600")
-	if size := len(must(w.session().stream.GetMsg(t.Context(), 1)).Data); size > 256<<10 || size < 250<<10 {
-		t.Errorf("the first message has %d bytes", size)
+	s := w.session()
+	if size := len(must(s.stream.GetMsg(t.Context(), 1)).Data); size > 256<<10 || size < 250<<10 || s.settings().MaxAge != 7*24*time.Hour {
+		t.Errorf("the first message has %d bytes, and is kept for %v", size, s.settings().MaxAge)
 	}
 }
 
