@@ -85,7 +85,9 @@ func (h *home) notify(to Destination, automata ...string) {
 	go func() { done <- n.Run(ctx) }()
 	h.stopNotifier = sync.OnceFunc(func() {
 		cancel()
-		h.check(<-done)
+		if err := <-done; err != nil {
+			h.Errorf("%v\n%s", err, &h.log)
+		}
 		h.pauses.clear()
 	})
 }

@@ -10,7 +10,7 @@ const (
 
 	maxQueuedSends = 1000     // for each notifier; more wait in the automaton's ring
 	maxSendBytes   = 16 << 10 // as JSON
-	sendsInAWrite  = 256
+	sendsInAWrite  = 100
 	maxTopicBytes  = 200      // of --mqtt-topic and --mqtt-discovery
 	maxReplyBytes  = 64 << 10 // of a webhook's headers, and of a packet from a broker
 

@@ -129,21 +129,22 @@ func (s *sendLane) waiting() span {
 // keepStoring stores the queue whenever a send has waited in it for a whole pause.
 func (s *sendLane) keepStoring(ctx context.Context) {
 	for before := s.waiting(); s.n.pause(ctx, storePause); before = s.waiting() {
-		storing, cancel := lasting(ctx, storeTimeout)
-		err := s.forgetDelivered(storing)
+		err := s.forgetDelivered(ctx)
 		if err == nil && s.waiting().from < before.to {
-			err = s.store(storing)
+			err = s.store(ctx)
 		}
-		cancel()
 		s.n.ledger.setProblem(storeLane, err)
 	}
 }
 
+// forgetDelivered writes even if ctx has ended.
 func (s *sendLane) forgetDelivered(ctx context.Context) error {
 	from := min(s.waiting().from, s.stored.to)
 	if from == s.stored.from {
 		return nil
 	}
+	ctx, cancel := lasting(ctx, storeTimeout)
+	defer cancel()
 	_, err := s.n.client.Exec(ctx, "delete from Unsent where notifier = ? and place < ?", tuple.StringValue(s.n.to.kind()), tuple.IntValue(from))
 	if err != nil {
 		return fmt.Errorf("removing delivered sends from Unsent: %w", err)
@@ -159,7 +160,7 @@ func (s *sendLane) unstored() []queued {
 	return slices.DeleteFunc(slices.Clone(s.queue), func(q queued) bool { return q.place < s.stored.to })
 }
 
-// store writes a few at a time, as a full queue may be more than one request can hold.
+// store writes a few at a time, even if ctx has ended. A full queue is more than a request can hold, or slow flash take in time.
 func (s *sendLane) store(ctx context.Context) error {
 	for some := range slices.Chunk(s.unstored(), sendsInAWrite) {
 		rows := tuple.NewBatch(unsentTable.Schema)
@@ -167,7 +168,9 @@ func (s *sendLane) store(ctx context.Context) error {
 			_ = rows.Append(0, tuple.StringValue(q.id), tuple.StringValue(s.n.to.kind()), tuple.IntValue(q.place),
 				tuple.StringValue(q.automaton), tuple.StringValue(string(q.body))) // these are its columns
 		}
-		if _, err := s.n.client.Upsert(ctx, unsentTable.Name, rows); err != nil {
+		writing, cancel := lasting(ctx, storeTimeout)
+		_, err := s.n.client.Upsert(writing, unsentTable.Name, rows)
+		if cancel(); err != nil {
 			return fmt.Errorf("keeping sends in Unsent: %w", err)
 		}
 		if s.stored.from == s.stored.to {
@@ -181,7 +184,7 @@ func (s *sendLane) store(ctx context.Context) error {
 // finish stores what run has left, with what the automata have sent since, and counts the rest as lost.
 func (s *sendLane) finish(ctx context.Context) error {
 	if len(s.readers) > 0 {
-		// An automaton that cannot catch up must not use all the time that there is for storing.
+		// An automaton that cannot catch up must not use all the time that there is for reading its ring.
 		draining, cancel := context.WithTimeout(ctx, storeTimeout/5)
 		_ = s.n.client.Drain(draining)
 		cancel()
