@@ -1,8 +1,9 @@
 // Package standard defines the tables that every cache knows by name.
 //
-// A later release may only append columns to one, each with a default: stored rows and
-// released programs leave them out. It may add a table, but nothing may bring that into
-// being unless the user asks for what fills it, since a script may have its own of that name.
+// A later release may not change a stream's columns. To a persistent table it may append
+// some, each with a default: stored rows and released programs leave them out. It may add
+// a table, but nothing may bring that into being unless the user asks for what fills it,
+// since a script may have its own of that name.
 package standard
 
 import (
