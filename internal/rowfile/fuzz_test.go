@@ -129,6 +129,7 @@ func FuzzRoundTrip(f *testing.F) {
 		f.Add(seed, math.Float64bits(1.125*float64(i)))
 	}
 	f.Add("a", math.Float64bits(math.Inf(-1)))
+	f.Add("12,5", math.Float64bits(1.125))
 	schema := tuple.NewSchema(
 		tuple.Column{Name: "text", Type: tuple.String}, tuple.Column{Name: "maybe", Type: tuple.String, Nullable: true},
 		tuple.Column{Name: "-n", Type: tuple.Int}, tuple.Column{Name: "x", Type: tuple.Real}, tuple.Column{Name: "at", Type: tuple.Tstamp})

@@ -135,7 +135,7 @@ func (r *Reader) takeHeader(h *head, i int) {
 func (r *Reader) bindNames() error {
 	taken := map[int]string{}
 	var unknown []string
-	for i, name := range r.names {
+	for _, name := range r.names {
 		column := r.columnFor(name)
 		if other, twice := taken[column]; twice && column != ignored {
 			return r.in.errorAt(r.headerStart, "the header names one column twice, as %q and %q", other, name)
@@ -143,8 +143,9 @@ func (r *Reader) bindNames() error {
 			unknown = append(unknown, name)
 		}
 		taken[column] = name
-		r.fields = append(r.fields, r.csvField(column, i))
+		r.fields = append(r.fields, r.newField(column, 0))
 	}
+	r.settleMarks()
 	for i, column := range r.columns {
 		if _, named := taken[i]; !named && column.Default.IsNull() {
 			return r.in.errorAt(r.headerStart, "the header lacks the column %s of %s%s",
@@ -155,18 +156,6 @@ func (r *Reader) bindNames() error {
 		r.warnIgnored(name)
 	}
 	return nil
-}
-
-func (r *Reader) csvField(column, position int) field {
-	f := r.newField(column, r.marks.of(position))
-	f.pointIsUsual = r.pointIsUsual()
-	return f
-}
-
-// pointIsUsual is false for semicolons, which spreadsheets write where the decimal mark is a comma.
-func (r *Reader) pointIsUsual() bool {
-	s, isCSV := r.scanner.(*csvScanner)
-	return !isCSV || s.separator != ';'
 }
 
 // bindHeaderless takes cells by position, with the likeliest separator that gives a fitting number of them.
@@ -194,10 +183,8 @@ func (r *Reader) bindHeaderless(heads []head) error {
 			r.warnf("no line names the table's columns, so the first is read as a row")
 		}
 	}
-	r.marks = r.surveyMarks()
-	for i, f := range r.positionalFields(timed, 0) {
-		r.fields = append(r.fields, r.csvField(f.column, i))
-	}
+	r.marks, r.fields = r.surveyMarks(), r.positionalFields(timed, 0)
+	r.settleMarks()
 	return nil
 }
 
@@ -213,42 +200,4 @@ func (r *Reader) repeatsHeader() bool {
 		}
 	}
 	return true
-}
-
-// marks holds the decimal mark that each field's cells show, and the one that all fields agree on.
-type marks struct {
-	fields []mark
-	file   mark
-}
-
-func (m marks) of(field int) mark {
-	if field < len(m.fields) && m.fields[field] != 0 {
-		return m.fields[field]
-	}
-	return m.file
-}
-
-// surveyMarks looks ahead for numbers such as 12,5, which settle how to read those such as 1,234.
-func (r *Reader) surveyMarks() (m marks) {
-	var isText []bool
-	_ = r.lookAhead(surveyRecords, func() {
-		for i, c := range r.cells {
-			if i == len(isText) {
-				m.fields, isText = append(m.fields, 0), append(isText, false)
-			}
-			if text := r.in.text(c.start, c.end); text != "" && !isText[i] && m.fields[i] == 0 {
-				shown, ok := shownMark(text)
-				if isText[i] = !ok || isAddress(text); !isText[i] {
-					m.fields[i] = shown
-				}
-			}
-		}
-	})
-	point, comma := slices.Contains(m.fields, '.'), slices.Contains(m.fields, ',')
-	if point && !comma {
-		m.file = '.'
-	} else if comma && !point {
-		m.file = ','
-	}
-	return m
 }
