@@ -119,7 +119,6 @@ func (c *Cache) persistentTables() lockSet {
 	return c.keyed
 }
 
-
 // remove takes an item out of a list, and reports whether it was there. It looks
 // from the end, as what comes and goes is mostly recent, and Close goes backwards.
 func remove[T comparable](list *[]T, item T) bool {

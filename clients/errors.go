@@ -45,7 +45,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // Is reports whether target is the variable of this package that the error's code stands for.
-func (e *Error) Is(target error) bool { return target != nil && errorOfCode[e.Code] == target } //nolint:errorlint // this is what errors.Is calls
+func (e *Error) Is(target error) bool { return target != nil && errorOfCode[e.Code] == target }
 
 // Unwrap returns the error's position, if it has one.
 func (e *Error) Unwrap() error {

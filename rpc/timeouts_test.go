@@ -39,7 +39,7 @@ func happensAfter(t *testing.T, wait time.Duration, happened func() bool) {
 	if synctest.Wait(); happened() {
 		t.Fatalf("it happened before %v", wait)
 	}
-	time.Sleep(1)
+	time.Sleep(time.Nanosecond)
 	if synctest.Wait(); !happened() {
 		t.Fatalf("it had not happened after %v", wait)
 	}
@@ -100,7 +100,7 @@ func TestTimeToReadWhyOneWasCutOff(t *testing.T) {
 		slow.write([]byte{0})
 		time.Sleep(5*time.Second - 1)
 		quick.shownOut("a frame must be")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		synctest.Wait()
 		prints(t, len(must(io.ReadAll(slow.socket))), "0")
 	})

@@ -25,11 +25,11 @@ func enterMountNamespace() {
 		return
 	}
 	runtime.LockOSThread() // only this thread moves, and exec ends the others
-	defer runtime.UnlockOSThread()
 	if unix.Unshare(unix.CLONE_NEWNS) == nil && unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") == nil {
 		fmt.Fprintln(os.Stderr, unix.Exec(self, os.Args, append(os.Environ(), isolatedVariable+"=1")))
 		os.Exit(1)
 	}
+	runtime.UnlockOSThread()
 }
 
 // A disk is a small ext4 file system on a loop device. What is not yet synced is

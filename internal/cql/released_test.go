@@ -20,7 +20,7 @@ var forms = map[string]int{"now": 0, "wtime": 0, "coalesce": 2, "ifnull": 2, "ii
 func TestReleasedFunctions(t *testing.T) {
 	var facts []string
 	for _, f := range function.Standard() {
-		params := strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Params), "[]"), "null", "any")
+		params := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%v", f.Params), "[]"), "null", "any")
 		if f.Variadic {
 			params += " ..."
 		}
