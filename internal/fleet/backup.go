@@ -13,12 +13,43 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-func (p *partition) backupName() string { return backupName(p.member.job.name, p.number) }
+// A backup is one of a partition's two objects in the broker. They are written by turns, since
+// a Put that fails has already replaced the description of the object, and so lost what it held.
+type backup struct {
+	name  string
+	bytes uint64
+	clock tuple.Time // how far the copy in it has come; 0 if there is none, or it is torn
+}
+
+func (p *partition) backups(s *session, store objectStore) (newer, older backup, err error) {
+	var both [2]backup
+	for slot := range both {
+		b := &both[slot]
+		b.name = backupName(p.member.job.name, p.number, slot)
+		info, err := store.whole(s.ctx, b.name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) {
+			continue
+		} else if err != nil {
+			return newer, older, err
+		}
+		clock, _ := strconv.ParseUint(info.Description, 10, 64)
+		b.bytes, b.clock = info.Size, tuple.Time(clock)
+	}
+	if both[0].clock > both[1].clock {
+		return both[0], both[1], nil
+	}
+	return both[1], both[0], nil
+}
+
 func (p *partition) backupFile() string { return p.dir + ".copy" }
 
 // backUp lets another worker take over when the stream no longer goes back to the beginning.
 func (p *partition) backUp(s *session) error {
 	store, err := s.objects()
+	if err != nil {
+		return err
+	}
+	_, older, err := p.backups(s, store)
 	if err != nil {
 		return err
 	}
@@ -34,11 +65,14 @@ func (p *partition) backUp(s *session) error {
 	defer file.Close()
 	_, aim := s.room()
 	meta := jetstream.ObjectMeta{
-		Name: p.backupName(), Description: strconv.FormatUint(uint64(p.saved.Clock), 10),
+		Name: older.name, Description: strconv.FormatUint(uint64(p.saved.Clock), 10),
 		Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(backupChunkBytes, aim))},
 	}
 	if _, err = store.Put(s.ctx, meta, file); err == nil {
 		p.backedUp = p.saved
+	}
+	if p.number == 0 { // one sweep serves all
+		err = errors.Join(err, store.sweep(s.ctx, strayChunkAge))
 	}
 	return err
 }
@@ -49,20 +83,15 @@ func (p *partition) fetchBackup(s *session) error {
 	if err != nil {
 		return err
 	}
-	info, err := store.GetInfo(s.ctx, p.backupName())
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		return nil
-	} else if err != nil {
+	newer, _, err := p.backups(s, store)
+	if err != nil || newer.clock <= p.engine.Clock {
 		return err
-	}
-	if clock, _ := strconv.ParseUint(info.Description, 10, 64); tuple.Time(clock) <= p.engine.Clock {
-		return nil
 	}
 	defer os.Remove(p.backupFile())
 	// With no deadline, the library allows 5 seconds for the whole copy.
-	ctx, cancel := context.WithTimeout(s.ctx, readerTimeout+time.Duration(info.Size/slowestBackup)*time.Second)
+	ctx, cancel := context.WithTimeout(s.ctx, readerTimeout+time.Duration(newer.bytes/slowestBackup)*time.Second)
 	defer cancel()
-	if err := store.GetFile(ctx, p.backupName(), p.backupFile()); err != nil {
+	if err := store.GetFile(ctx, newer.name, p.backupFile()); err != nil {
 		return err
 	}
 	p.discard()

@@ -42,9 +42,10 @@ const (
 	idleCheckpoint     = time.Minute
 	backupInterval     = 5 * time.Minute
 	backupChunkBytes   = 128 << 10
-	slowestBackup      = 64 << 10 // bytes a second; fetching a copy may take this long, and readerTimeout more
-	outboxBytes        = 1 << 20  // more results than this do not wait for the next flush
-	partitionRingBytes = 1 << 20  // nothing reads a partition's rings
+	strayChunkAge      = time.Hour // what an interrupted upload left is deleted after this long
+	slowestBackup      = 64 << 10  // bytes a second; fetching a copy may take this long, and readerTimeout more
+	outboxBytes        = 1 << 20   // more results than this do not wait for the next flush
+	partitionRingBytes = 1 << 20   // nothing reads a partition's rings
 	// maxReplayRows is the longest history that a restart goes through again to rebuild what no checkpoint holds.
 	maxReplayRows = 100_000_000
 	// With maxHeldBytes of partial results waiting for a slow partition, a collector stops reading the others.

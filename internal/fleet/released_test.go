@@ -31,7 +31,7 @@ func TestReleasedNames(t *testing.T) {
 		"subject " + rowsSubject("3", "Flows", "Flat7"),
 		"subject " + tickSubject(3),
 		"subject " + resultsSubject(3, "Traffic"),
-		"object " + backupName("Traffic", 3),
+		"object " + backupName("Traffic", 3, 1),
 		"table " + createStatus[:strings.IndexByte(createStatus, ')')+1],
 		"position " + encodePosition(cursor{1, 2}),
 		"position " + encodePosition(missing{1, 2}),

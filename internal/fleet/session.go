@@ -99,14 +99,6 @@ func (s *session) bucket() (jetstream.KeyValue, error) {
 	return bucket, err
 }
 
-func (s *session) objects() (jetstream.ObjectStore, error) {
-	store, err := s.js.ObjectStore(s.ctx, fleetName)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return s.js.CreateObjectStore(s.ctx, jetstream.ObjectStoreConfig{Bucket: fleetName, Replicas: s.settings().Replicas})
-	}
-	return store, err
-}
-
 // room returns the size of the largest message that the broker takes, and the size to aim for.
 func (s *session) room() (most, aim int) {
 	most = int(s.js.Conn().MaxPayload())

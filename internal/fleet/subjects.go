@@ -44,4 +44,6 @@ func rowKey(key tuple.Value) string {
 	return hex.EncodeToString(hash[:16])
 }
 
-func backupName(job string, partition int) string { return fmt.Sprintf("%s/%d", job, partition) }
+func backupName(job string, partition, slot int) string {
+	return fmt.Sprintf("%s/%d/%d", job, partition, slot)
+}
