@@ -213,7 +213,7 @@ func FuzzHTTP(f *testing.F) {
 
 var (
 	// An event has one line of data, since a CR would end a line as an LF does.
-	eventBlock = regexp.MustCompile(`\A(?:event: [a-z]+\ndata: (\{[^\r\n]*\})(?:\nid: [\d.]+)?|id: end|: alive)\n\n\z`)
+	eventBlock = regexp.MustCompile(`\A(?:event: [a-z]+\ndata: (\{[^\r\n]*\})(?:\nid: (?:[\d.]+|end))?|: alive)\n\n\z`)
 	metricLine = regexp.MustCompile(`\A(?:(# (?:HELP|TYPE) [a-z_]+) [^\\\n]+|([a-z_]+(?:\{[a-z]+="(?:[^"\\\n]|\\["\\n])*"\})?) [\d.]+)\n\z`)
 )
 

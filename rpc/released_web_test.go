@@ -158,6 +158,7 @@ func recordServerSentEvents(r webTranscript) {
 	brief("the start")
 	r.site.exec("drop table Brief")
 	brief("the end")
+	brief("the end of all")
 	r.ask("GET /api/events?topic=Brief", "", "Last-Event-ID: end")
 	go r.site.server.Close()
 	sent("a shutdown")

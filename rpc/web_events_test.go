@@ -174,6 +174,7 @@ func TestWebTellsAnEventSourceWhetherToComeBack(t *testing.T) {
 	first := "Last-Event-ID: " + events.lastID
 	s.run("drop table T")
 	events.expect("end", "dropped")
+	events.expect("done", "{}")
 	events.expect("", "")
 	s.expect(http.StatusNoContent, "", "GET /api/events?topic=T", "", "Last-Event-ID: "+events.lastID)
 

@@ -110,7 +110,7 @@ func (s *eventStream) run() {
 	if cause := context.Cause(s.life); errors.As(cause, new(*wire.Error)) {
 		s.addRaw(closingEvent(cause))
 	} else if errors.Is(cause, errSourcesEnded) {
-		s.addRaw("id: " + finalID + "\n\n")
+		s.addRaw("event: done\ndata: {}\nid: " + finalID + "\n\n") // Firefox ignores an id that comes without data
 	}
 	s.flush()
 }
