@@ -128,8 +128,9 @@ func (s *session) close() {
 }
 
 // askWhatIsRetained only finds what to tidy away, so a broker may refuse it.
+// No Local would spare the echoes, but some brokers then hide what an earlier session retained.
 func (s *session) askWhatIsRetained(ctx context.Context, filter string) {
-	_, _ = s.client.Subscribe(ctx, &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: filter, NoLocal: true}}})
+	_, _ = s.client.Subscribe(ctx, &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: filter}}})
 }
 
 func (s *session) receive(got paho.PublishReceived) (bool, error) {
