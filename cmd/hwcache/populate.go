@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/internal/live"
+	"github.com/hwcache/hwcache/internal/settings"
 	"github.com/hwcache/hwcache/internal/usage"
 )
 
@@ -28,6 +29,9 @@ the server takes them, and rows older than its clock take its time.`,
 	addServerFlags(command)
 	newService := addLogFlags(command)
 	command.RunE = func(command *cobra.Command, files []string) error {
+		if err := inheritNoBrowsing(command); err != nil {
+			return err
+		}
 		switch {
 		case sources.Any() && len(files) > 0:
 			return usage.Errorf("give captures or live sources, not both")
@@ -40,4 +44,20 @@ the server takes them, and rows older than its clock take its time.`,
 		}
 	}
 	return command
+}
+
+// inheritNoBrowsing heeds the one setting of a server that speaks for the whole machine.
+func inheritNoBrowsing(command *cobra.Command) error {
+	const name = "no-browsing"
+	if command.Flags().Changed(name) {
+		return nil
+	}
+	value, err := targetOf(command).Setting(name)
+	if err != nil || value == "" {
+		return err
+	}
+	if err := command.Flags().Set(name, value); err != nil {
+		return usage.Errorf("in the environment or the config file: %w", settings.Explain(err))
+	}
+	return nil
 }

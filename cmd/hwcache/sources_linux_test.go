@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -149,4 +150,13 @@ func TestPopulateFromACapture(t *testing.T) {
 	capture := testenv.Shared(t, "captures", "http-pipelined.pcap")
 	host.Run("hwcache", "populate", "--server", data, capture)
 	awaitAnswer(t, data, "select sum(cnt) from Urls", "5")
+
+	config := filepath.Join(t.TempDir(), "hwcache.toml")
+	if err := os.WriteFile(config, []byte("no-browsing = true"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	host.Run("hwcache", "populate", "--server", data, "--config", config, capture)
+	host.Run("env", "HWCACHE_NO_BROWSING=true", "hwcache", "populate", "--server", data, capture)
+	host.Run("hwcache", "populate", "--server", data, "--config", config, "--no-browsing=false", capture)
+	awaitAnswer(t, data, "select sum(cnt) from Urls", "10")
 }

@@ -82,6 +82,16 @@ func (t Target) setups() ([]Setup, error) {
 	return slices.CompactFunc([]Setup{own, system}, func(a, b Setup) bool { return a.Folder == b.Folder }), nil
 }
 
+// Setting returns what the environment, or else a config file on this machine, gives for one of a server's flags, or "".
+func (t Target) Setting(name string) (string, error) {
+	value := os.Getenv(settings.Variable(name))
+	setups, err := t.setups()
+	for _, setup := range setups {
+		value = cmp.Or(value, setup.File.Text(name))
+	}
+	return value, err
+}
+
 // Folders lists the data folders on this machine that the server may have, whether or not it runs.
 func (t Target) Folders() (folders []string) {
 	switch address := t.address(); {
