@@ -36,7 +36,7 @@ type Options struct {
 	// Location is the time zone of dates in GAPL and CQL; nil means the local one.
 	Location *time.Location
 
-	// Logger gets the cache's own events, which also go to the stream Sys.
+	// Logger gets the cache's own events, which also go to the stream Sys; nil means only there.
 	Logger *slog.Logger
 
 	// Print gets what automata print; nil discards it.

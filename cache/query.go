@@ -117,7 +117,11 @@ func (c *Cache) newQuery(spec querySpec) (*query, error) {
 	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
 	q.due, _ = q.running.Due()
 	q.reached, q.patience = now, spec.patience
-	q.extents, q.slide = q.running.Windows()
+	windows, slide := q.running.Windows()
+	for _, window := range windows {
+		q.extents = append(q.extents, InputWindow(window))
+	}
+	q.slide = slide
 	return q, nil
 }
 

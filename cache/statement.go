@@ -170,7 +170,7 @@ func (s *Statement) Kind() string {
 	}
 }
 
-// ReadOnly reports whether the statement changes nothing. Those that do have no rows to emit.
+// ReadOnly reports whether the statement changes nothing. Only such a statement has rows to emit.
 func (s *Statement) ReadOnly() bool {
 	kind := s.Kind()
 	return kind == "select" || kind == "show" || kind == "explain"

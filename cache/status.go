@@ -37,7 +37,7 @@ type TableStatus struct {
 type WorkerStatus struct {
 	Name    string
 	Source  string   // its GAPL or CQL
-	Saved   bool     // it comes back after a restart
+	Saved   bool     // it is stored, or provided by the program at each start
 	Stopped bool     // by LastFault or, if it is saved, by [Automaton.Stop]
 	Inputs  []string // the topics that it subscribes to
 	Reads   []string // the persistent tables that it only reads
@@ -60,9 +60,8 @@ type WorkerStatus struct {
 }
 
 // An InputWindow is how much of an input a continuous query looks at: with no Range
-// or Rows, and not Unbounded, only the row that arrives. It is an alias so that a
-// [WorkerStatus] converts to its like in other packages.
-type InputWindow = struct {
+// or Rows, and not Unbounded, only the row that arrives.
+type InputWindow struct {
 	Input       string
 	Range       time.Duration
 	Rows        int64

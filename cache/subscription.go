@@ -14,6 +14,7 @@ type SubscribeOptions struct {
 	// of the same [Cache.Epoch]. Events are numbered from 1.
 	From uint64
 	// Snapshot starts with the rows that the table holds, and goes on with no gap or overlap.
+	// It is an error together with From.
 	Snapshot bool
 }
 
@@ -179,6 +180,7 @@ func (s *Subscription) wait(ctx context.Context) error {
 }
 
 // Position returns the sequence number of the next event, from which another subscription can resume.
+// One that is part of the way through a snapshot must start afresh instead.
 func (s *Subscription) Position() uint64 {
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()

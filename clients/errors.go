@@ -33,6 +33,7 @@ var errorOfCode = map[string]error{
 }
 
 // A SourceError is an error at a line and column of a statement or an automaton.
+// It has the fields File, Line, Column, Message and Excerpt.
 type SourceError = diag.Error
 
 // An Error comes from the server. If it has a position it unwraps to a *[SourceError].

@@ -38,7 +38,7 @@ type TableStatus struct {
 type WorkerStatus struct {
 	Name    string   `json:"name"`
 	Source  string   `json:"source"`  // its GAPL or CQL
-	Saved   bool     `json:"saved"`   // it comes back after a restart
+	Saved   bool     `json:"saved"`   // it is stored, or provided by the program at each start
 	Stopped bool     `json:"stopped"` // by LastFault
 	Inputs  []string `json:"inputs"`  // the topics that it subscribes to
 	Reads   []string `json:"reads"`   // the persistent tables that it only reads

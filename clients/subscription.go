@@ -26,7 +26,7 @@ type SubscribeOptions struct {
 	Params   []tuple.Value // of a continuous select
 }
 
-// A Send is what one call of GAPL's send reports.
+// A Send is one row that an automaton has sent.
 type Send struct {
 	Automaton string
 	Time      tuple.Time

@@ -27,9 +27,6 @@ type Capture struct {
 	first  tuple.Time
 }
 
-// IsCapture reports whether a file is a capture, given its first 512 bytes or more.
-func IsCapture(head []byte) bool { return capfile.Recognize(head) }
-
 // OpenCapture reads the header and first packets of a capture. It never seeks, so r may be a pipe.
 func OpenCapture(r io.Reader) (*Capture, error) {
 	file, err := capfile.Open(r)

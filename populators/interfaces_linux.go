@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/populators/internal/afpacket"
 	"github.com/hwcache/hwcache/populators/internal/losses"
 	"github.com/hwcache/hwcache/tuple"
@@ -212,7 +213,7 @@ func (c *liveCapture) warnings() []string {
 	}
 	warnings := losses.List(c.traffic.Stats().Warnings())
 	warnings.Add(c.sink.refused, "leases not recorded (%v)", c.sink.reason)
-	warnings.Add(total, "packets that the kernel dropped because capture fell behind on%s", where)
+	warnings.Add(total, standard.SaidOfKernelDrops+" because capture fell behind on%s", where)
 	return warnings
 }
 

@@ -47,9 +47,6 @@ func TestPublicCapturesMatchTShark(t *testing.T) {
 			if err := answers.Decode(&want); err != nil {
 				t.Fatal(err)
 			}
-			if !populators.IsCapture(file[:min(len(file), 512)]) {
-				t.Error("not known for a capture")
-			}
 			sink := newTape(t, "Packets", "FlowStarts", "Neighbours")
 			stats, err := replayFiles(t, sink, populators.Options{}, file)
 			if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/clients/doctor"
+	"github.com/hwcache/hwcache/internal/clients/status"
 	"github.com/hwcache/hwcache/internal/compat"
 	"github.com/hwcache/hwcache/internal/diag"
 	"github.com/hwcache/hwcache/internal/locate"
@@ -19,6 +22,12 @@ import (
 	"github.com/hwcache/hwcache/internal/settings"
 	"github.com/hwcache/hwcache/internal/testenv"
 )
+
+// plainKinds keeps Go's types out of the record, since they are no part of the promise.
+var plainKinds = map[string]string{
+	"bool": "no value", "string": "text", "stringArray": "text, repeatedly",
+	"int": "a number", "int64": "a number", "uint16": "a number", "uint64": "a number",
+}
 
 // TestReleasedCommandLine holds the commands, their arguments and flags, and the other ways to set those.
 func TestReleasedCommandLine(t *testing.T) {
@@ -34,10 +43,12 @@ func TestReleasedCommandLine(t *testing.T) {
 		}
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			for kind := range strings.SplitSeq(flag.Value.Type(), "|") { // so that a choice can gain a word
-				fact("%s --%s takes %s", path, flag.Name, kind)
+				fact("%s --%s takes %s", path, flag.Name, cmp.Or(plainKinds[kind], kind))
 			}
 			if _, stated, ok := strings.Cut(flag.Usage, "(default "); ok && !strings.Contains(stated, " ") { // a value, and not prose
 				fact("%s --%s is by default %s", path, flag.Name, strings.TrimSuffix(stated, ")"))
+			} else if slices.Contains([]string{"", "[]", "0", "false"}, flag.DefValue) {
+				fact("%s --%s is by default not set", path, flag.Name)
 			} else {
 				fact("%s --%s is by default %q", path, flag.Name, flag.DefValue)
 			}
@@ -94,7 +105,11 @@ func TestReleasedOutputs(t *testing.T) {
 			}
 		}
 	}
-	var finding strings.Builder
+	var cutOff, finding strings.Builder
+	if err := status.Print(&cutOff, output.JSONL, clients.Status{CutOffs: []clients.CutOff{{Following: []string{"x"}}}}); err != nil {
+		t.Fatal(err)
+	}
+	facts = append(facts, keysOf(t, "status", strings.SplitAfter(cutOff.String(), "\n")[1])...)
 	doctor.Finding{Advice: "given"}.Print(&finding, output.JSONL)
 	compat.Hold(t, "testdata/released/outputs.txt", append(facts, keysOf(t, "doctor", finding.String())...))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -121,8 +122,8 @@ func (e *examination) checkSources(ctx context.Context) {
 // checkLosses passes on what the populators have logged.
 func (e *examination) checkLosses(ctx context.Context) {
 	for _, loss := range []struct{ check, words, advice string }{
-		{"drops", "packets that the kernel dropped", "Give the server more processor time, or add --conntrack, whose cost does not grow with the line's speed."},
-		{"conntrack", "connections not counted because", "Keep net.netfilter.nf_conntrack_acct=1 in /etc/sysctl.conf, so that it is on from the start."},
+		{"drops", standard.SaidOfKernelDrops, "Give the server more processor time, or add --conntrack, whose cost does not grow with the line's speed."},
+		{"conntrack", standard.SaidOfUnaccounted, "Keep net.netfilter.nf_conntrack_acct=1 in /etc/sysctl.conf, so that it is on from the start."},
 	} {
 		query := "select message from Sys [range 2 hours] where message contains '" + loss.words + "' order by tstamp desc limit 1"
 		for _, row := range e.ask(ctx, loss.check, "Sys", query) {

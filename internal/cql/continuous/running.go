@@ -96,8 +96,8 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 // Inputs returns the distinct streams to subscribe to.
 func (r *Running) Inputs() []tuple.Table { return r.plan.inputs }
 
-// A Window is how much of an input bears on one result. The cache's status shows it as it is.
-type Window = struct {
+// A Window is how much of an input bears on one result.
+type Window struct {
 	Input       string
 	Range       time.Duration
 	Rows        int64

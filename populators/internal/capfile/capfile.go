@@ -50,26 +50,6 @@ type Reader struct {
 	links   []ngInterface // of the current pcapng section
 }
 
-// Recognize reports whether a file that starts with head may be a capture.
-func Recognize(head []byte) bool {
-	if bytes.HasPrefix(head, []byte(magicGzip)) {
-		inflated := make([]byte, 4)
-		z, err := gzip.NewReader(bytes.NewReader(head))
-		if err == nil {
-			_, err = io.ReadFull(z, inflated)
-		}
-		if err != nil {
-			return true // too little to tell; Open will say
-		}
-		head = inflated
-	}
-	if len(head) < 4 {
-		return false
-	}
-	magic := binary.LittleEndian.Uint32(head)
-	return magic == magicSection || isPcap(magic) || isPcap(bits.ReverseBytes32(magic))
-}
-
 func isPcap(magic uint32) bool {
 	return magic == magicMicro || magic == magicNano || magic == magicModified
 }

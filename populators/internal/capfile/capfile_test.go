@@ -111,7 +111,7 @@ func TestFormats(t *testing.T) {
 	} {
 		for _, file := range [][]byte{test.file, gzipped(test.file)} {
 			for _, source := range []io.Reader{bytes.NewReader(file), iotest.OneByteReader(bytes.NewReader(file))} {
-				if packets, err := read(source); fmt.Sprint(packets, err) != test.want || !Recognize(file[:min(len(file), 512)]) {
+				if packets, err := read(source); fmt.Sprint(packets, err) != test.want {
 					t.Errorf("%s: got %.200q and %v", name, packets, err)
 				}
 			}
@@ -154,7 +154,7 @@ func TestCancelEndsAWaitForAPipe(t *testing.T) {
 
 func TestOtherFiles(t *testing.T) {
 	for _, file := range [][]byte{nil, []byte("a,b\n1,2\n"), gzipped([]byte("a,b\n1,2\n"))} {
-		if _, err := Open(bytes.NewReader(file)); err == nil || Recognize(file) {
+		if _, err := Open(bytes.NewReader(file)); err == nil {
 			t.Errorf("took %q for a capture", file)
 		}
 	}

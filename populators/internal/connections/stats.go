@@ -1,6 +1,9 @@
 package connections
 
-import "github.com/hwcache/hwcache/populators/internal/losses"
+import (
+	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/populators/internal/losses"
+)
 
 // Stats counts the things that make the traffic less than exact.
 type Stats struct {
@@ -14,7 +17,7 @@ type Stats struct {
 // Warnings describes them, one kind to a sentence.
 func (s Stats) Warnings() []string {
 	var l losses.List
-	l.Add(s.Unaccounted, "conntrack: connections not counted because they began while net.netfilter.nf_conntrack_acct was off")
+	l.Add(s.Unaccounted, "conntrack: "+standard.SaidOfUnaccounted+" they began while net.netfilter.nf_conntrack_acct was off")
 	l.Add(s.Zeroed, "conntrack: times that another program zeroed a connection's counters, losing up to a second of its traffic")
 	l.Add(s.Unreported, "conntrack: connections that ended with no report, losing up to a second of their traffic")
 	l.Add(s.Deferred, "conntrack: connections beyond the %d that are followed, which count only when they end", maxConnections)
