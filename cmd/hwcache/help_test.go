@@ -55,7 +55,7 @@ func examplesFolder(t *testing.T) string {
 // TestEveryCommandHasValidExamples has a shell split each example into words, and the real parser judge them.
 func TestEveryCommandHasValidExamples(t *testing.T) {
 	bash, folder := testenv.Program(t, "bash"), examplesFolder(t)
-	const recorder = `hwcache() { printf '%s\n' "$(printf '%s\t' "$@")" >&3; }; exec 3>&1 >/dev/null; `
+	const recorder = `hwcache() { printf '%s\n' "$(printf '%s\t' "$@")" >&3; cat >/dev/null; }; exec 3>&1 >/dev/null; `
 	for command := range commands(newRootCommand()) {
 		shell := exec.Command(bash, "-ec", otherPrograms+recorder+"\n"+command.Example)
 		shell.Dir, shell.Env = folder, []string{"HOME=" + folder, "PATH=" + os.Getenv("PATH")}

@@ -195,26 +195,30 @@ func TestServeRefusesAFloodInBoundedMemory(t *testing.T) {
 	before := residentBytes(p)
 	head := wire.AppendRequest(nil, 1, "exec", 1)
 	var refusals strings.Builder
-	visit := func(network, address, tail string, refused bool) {
+	visit := func(network, address, tail string) net.Conn {
 		socket, err := net.Dial(network, address)
 		p.check(err)
 		t.Cleanup(func() { socket.Close() })
 		_, _ = socket.Write(append(slices.Clone(head), tail...))
-		if refused {
-			p.check(socket.SetReadDeadline(time.Now().Add(time.Minute)))
-			frame, err := wire.NewReader(socket, 1<<10).Next()
-			p.check(err)
-			refusals.Write(frame)
-			socket.Close()
-		}
+		return socket
+	}
+	awaitRefusal := func(socket net.Conn) {
+		p.check(socket.SetReadDeadline(time.Now().Add(time.Minute)))
+		frame, err := wire.NewReader(socket, 1<<10).Next()
+		p.check(err)
+		refusals.Write(frame)
+		socket.Close()
 	}
 	for range 20 {
-		visit("unix", p.printed["socket"], "\xdb\xff\xff\xff\xff", true)
-		visit("unix", p.printed["socket"], strings.Repeat("\x91", 200_000), true)
-		visit("unix", p.printed["socket"], "\xdb\x00\xff\x00\x00 is allowed, and never comes", false)
+		awaitRefusal(visit("unix", p.printed["socket"], "\xdb\xff\xff\xff\xff"))
+		awaitRefusal(visit("unix", p.printed["socket"], strings.Repeat("\x91", 200_000)))
+		visit("unix", p.printed["socket"], "\xdb\x00\xff\x00\x00 is allowed, and never comes")
 	}
+	var guests []net.Conn
 	for n := range 200 {
-		visit("tcp", p.printed["rpc"], "", n >= 128)
+		if guests = append(guests, visit("tcp", p.printed["rpc"], "")); n >= 128 {
+			awaitRefusal(guests[n-128])
+		}
 	}
 	for want, count := range map[string]int{"too many bytes": 20, "too many levels": 20, "too many connections": 72} {
 		if got := strings.Count(refusals.String(), want); got != count {
