@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/gopacket"
@@ -94,7 +95,7 @@ func (f *timesFile) Next() (rowfile.Rows, error) {
 }
 
 func TestFarFutureAtEveryBatchBoundary(t *testing.T) {
-	const day, now = tuple.Time(farFuture), 20_000 * tuple.Time(farFuture)
+	const day, now = tuple.Time(24 * time.Hour), tuple.Time(20_000 * 24 * time.Hour)
 	for _, c := range []struct {
 		times, want []tuple.Time
 		start       tuple.Time
@@ -104,6 +105,11 @@ func TestFarFutureAtEveryBatchBoundary(t *testing.T) {
 		{[]tuple.Time{now, now + 9*day, now + 3*day, now + 3*day}, []tuple.Time{now, 0, now + 3*day, now + 3*day}, now},
 		{times: []tuple.Time{now, now + 9*day, now + 9*day, now}, start: now},
 		{times: []tuple.Time{now, now + day, now}, start: now},
+		{[]tuple.Time{now, now + day + 1, now}, []tuple.Time{now, 0, now}, now},
+		{times: []tuple.Time{now, now + day + 1, now + 1}, start: now},
+		{times: []tuple.Time{now + 1, now + day + 1, now}, start: now + 1},
+		{times: []tuple.Time{now + day, now, now}, start: now + day},
+		{[]tuple.Time{now + day + 1, now, now}, []tuple.Time{0, now, now}, now},
 		{times: []tuple.Time{now, now + 9*day}, start: now},
 		{times: []tuple.Time{now, 5, now + 9*day, 5, now + 9*day}, start: now},
 		{times: []tuple.Time{1, now}, start: now},
@@ -125,6 +131,41 @@ func TestFarFutureAtEveryBatchBoundary(t *testing.T) {
 				t.Errorf("%d in batches of %d: got %d from %d, %v", c.times, perBatch, got, start, err)
 			}
 		}
+	}
+}
+
+func TestRowsOfAPipeWaitHalfASecond(t *testing.T) {
+	const limit = 500 * time.Millisecond
+	for pause, want := range map[time.Duration]int{limit - 1: 2, limit + 1: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			pipe, feed := io.Pipe()
+			defer feed.Close()
+			write := func(text string) { _, _ = io.WriteString(feed, text) } // a failure shows as missing rows
+			var r *rowfile.Reader
+			for _, text := range []string{"n\n1\n", "3\n"} { // the first batch also waits while its header is sought
+				start := time.Now()
+				go write(text)
+				late := time.AfterFunc(pause, func() { write("2\n") })
+				if r == nil {
+					var err error
+					if r, err = rowfile.NewReader("f", pipe, (&step{size: -1}).rowOptions()); err == nil {
+						r.FirstTimes()
+						err = r.Bind(numbered)
+					}
+					if err != nil {
+						t.Fatal(err)
+					}
+				}
+				rows, err := r.Next()
+				late.Stop()
+				if err != nil {
+					t.Fatal(err)
+				}
+				if waited := time.Since(start); rows.Len() != want || waited != limit {
+					t.Errorf("%q and a pause of %v gave %d rows after %v, want %d", text, pause, rows.Len(), waited, want)
+				}
+			}
+		})
 	}
 }
 

@@ -157,11 +157,7 @@ func suggestFile(path string) string {
 func (s *step) readStart() (err error) {
 	switch s.kind {
 	case rowsStep:
-		options := rowfile.Options{Location: time.Local}
-		if s.size < 0 {
-			options.MaxWait = maxPipeWait
-		}
-		if s.rows, err = rowfile.NewReader(s.label(), s.file, options); err == nil {
+		if s.rows, err = rowfile.NewReader(s.label(), s.file, s.rowOptions()); err == nil {
 			s.first = firstTime(s.rows.FirstTimes())
 		}
 		return err
@@ -175,6 +171,14 @@ func (s *step) readStart() (err error) {
 		s.source, err = script.ReadFrom(s.path, s.file)
 		return err
 	}
+}
+
+func (s *step) rowOptions() rowfile.Options {
+	options := rowfile.Options{Location: time.Local}
+	if s.size < 0 {
+		options.MaxWait = maxPipeWait
+	}
+	return options
 }
 
 // otherKinds says what else a file that is no capture could be given as.

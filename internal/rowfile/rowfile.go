@@ -157,7 +157,7 @@ func (r *Reader) read(maxRows, maxBytes int) *tuple.Batch {
 		size, cells := r.previous.Size(), 8*r.previous.Len()*(1+len(r.columns))
 		rows.Grow(r.previous.Len(), (size-cells)*9/8)
 	}
-	r.in.waited = 0
+	defer func() { r.in.waited = 0 }() // not before, since the first rows have waited while the header was sought
 	for r.err == nil && rows.Len() < maxRows && rows.Size() <= maxBytes {
 		switch err := r.scan(rows.Len() > 0); {
 		case errors.Is(err, errStalled):
