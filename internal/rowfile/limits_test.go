@@ -11,6 +11,12 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// linesOf returns size bytes in 64 padded lines.
+func linesOf(size int, before, after string) string {
+	line := func(size int) string { return before + strings.Repeat("x", size-len(before+after)-1) + after + "\n" }
+	return strings.Repeat(line(size/64), 63) + line(size/64+size%64)
+}
+
 // TestLimits gives each limit its documented figure, so that neither can change alone.
 func TestLimits(t *testing.T) {
 	padded := func(before, after string, size int) string {
@@ -35,7 +41,8 @@ func TestLimits(t *testing.T) {
 			}
 			return string(file)
 		}, "over 4096 distinct keys"},
-		"the line of the header": {100, func(n int) string { return strings.Repeat("title\n\n", n-1) + "item,count,unit_price\na,1,2" }, "no line names the columns"},
+		"the line of the header":       {100, func(n int) string { return strings.Repeat("title\n\n", n-1) + "item,count,unit_price\na,1,2" }, "no line names the columns"},
+		"the first byte of the header": {4 << 20, func(n int) string { return linesOf(n-1, `"`, `"`) + "item,count,unit_price\na,1,2" }, "no line names the columns"},
 		"the row that shows the decimal mark": {2000, func(n int) string {
 			return "item;count;unit_price\na;1;1,234\n" + strings.Repeat("a;1;1\n", n-2) + "a;1;0,5"
 		}, "is ambiguous"},
@@ -52,6 +59,41 @@ func TestLimits(t *testing.T) {
 				t.Errorf("past the limit: %.300v, want %q", err, c.past)
 			}
 		})
+	}
+}
+
+func TestAPipeIsJudgedByItsFirst4MiB(t *testing.T) {
+	for start, want := range map[int]tuple.Type{4<<20 - 1: tuple.Real, 4 << 20: tuple.Int} {
+		integers := strings.TrimSuffix(linesOf(start+1, `{"n":1,"pad":"`, `"}`), "\n")
+		r, err := NewReader("f", io.MultiReader(strings.NewReader(integers+`{"n":1.5}`)), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if schema, err := r.Infer(); err != nil || schema.Columns()[0].Type != want {
+			t.Errorf("a real after %d bytes gave %v, %v; want %v", start, schema, err, want)
+		}
+	}
+}
+
+func TestTheYearsOfARowsTime(t *testing.T) {
+	const row = "[a 1 2.0 true]"
+	for text, want := range map[string]string{
+		"1969-12-31T23:59:59.999999999Z": row,
+		"1970-01-01T00:00:00Z":           "1970-01-01T00:00:00.000000001Z " + row,
+		"2554-07-21T23:34:33.709551615Z": "2554-07-21T23:34:33.709551615Z " + row,
+		"2554-07-21T23:34:33.709551616Z": row,
+		"2554-07-21T23:34:34Z":           row,
+	} {
+		expect(t, "tstamp,item,count,unit_price\n"+text+",a,1,2", sales, want)
+	}
+	for extra, want := range map[string]string{
+		"999999999":  "f:1:",
+		"1000000000": "2001-09-09T01:46:40Z " + row,
+		"3999999999": "2096-10-02T07:06:39Z " + row,
+		"4000000000": "f:1:",
+	} {
+		expect(t, extra+",a,1,2,true", sales, want)
+		expect(t, "["+extra+`,"a",1,2,true]`, sales, want)
 	}
 }
 
