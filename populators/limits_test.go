@@ -121,6 +121,11 @@ func TestLimitsOnBothSides(t *testing.T) {
 			r.send(segments(toWeb, string(craft.HTTPRequest(host, "/")))...).send(segments(toWeb6, hello(host))...)
 			return !slices.Contains(r.flush().rows("Urls", "host"), host)
 		}},
+		{"bytes of a packet's head", 64, "Packets", func(r *rig, n int) bool {
+			payload := strings.Repeat("a", n)
+			head := r.send(toWeb.UDP([]byte(payload), 0)).flush().rows("Packets", "head")[0]
+			return head == payload[:n-1]
+		}},
 
 		{"DHCP clients", 4096, "", func(r *rig, n int) bool {
 			ask := between("0.0.0.0:68", "255.255.255.255:67")

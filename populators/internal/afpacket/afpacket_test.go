@@ -25,9 +25,9 @@ func TestFilterCutsOnlyWhatComesFromHTTPS(t *testing.T) {
 		packet []byte
 		want   int
 	}{
-		{"TCP from 443", ipv4(6, 5, 0, 1, 187, 9, 9), headersOnly},
-		{"UDP from 443, after IP options", ipv4(17, 15, 0, 1, 187, 9, 9), headersOnly},
-		{"IPv6 from 443", ipv6(6, 1, 187, 9, 9), headersOnly},
+		{"TCP from 443", ipv4(6, 5, 0, 1, 187, 9, 9), 160},
+		{"UDP from 443, after IP options", ipv4(17, 15, 0, 1, 187, 9, 9), 160},
+		{"IPv6 from 443", ipv6(6, 1, 187, 9, 9), 160},
 		{"a QUIC handshake", ipv4(17, 5, 0, 1, 187, 9, 9, 0, 0, 0, 0, 0xc0), wholePacket},
 		{"to 443", ipv4(6, 5, 0, 9, 9, 1, 187), wholePacket},
 		{"IPv6 to 443", ipv6(17, 9, 9, 1, 187), wholePacket},
@@ -46,7 +46,7 @@ func TestFilterCutsOnlyWhatComesFromHTTPS(t *testing.T) {
 			if got, err := machine.Run(frame); got != c.want || err != nil {
 				t.Errorf("%s on link %d: keeps %d bytes, want %d (%v)", c.name, link, got, c.want, err)
 			}
-			for length := range headersOnly {
+			for length := range 160 {
 				if got, _ := machine.Run(frame[:length]); got != wholePacket {
 					t.Fatalf("%s on link %d: keeps %d of %d bytes", c.name, link, got, length)
 				}

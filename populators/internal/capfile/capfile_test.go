@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 // A writer spells the parts of files in one byte order.
@@ -99,6 +100,7 @@ func TestFormats(t *testing.T) {
 		"microseconds":       {little.pcap(magicMicro, 276, 2, 5, 3, 60), "2000005000 276 abc 60, EOF"},
 		"nanoseconds":        {big.pcap(magicNano, 0x24000001, 2, 5, 3, 0), "2000000005 1 abc 3, EOF"},
 		"modified":           {big.pcap(magicModified, 1, 2, 5, 3, 3, 0, 0), "2000005000 1 abc 3, EOF"},
+		"the last time":      {little.pcap(magicNano, 1, 1<<32-1, 999_999_999, 3, 3), "4294967295999999999 1 abc 3, EOF"},
 		"impossible time":    {little.pcap(magicMicro, 1, 2, 2e6, 3, 3), "0 1 abc 3, EOF"},
 		"sections and links": {mixed, mixedPackets + "EOF"},
 		"long blocks": {slices.Concat(big.section(), big.link(1, 0), big.block(4, []byte(long)), big.packet(0, 0, long)),
@@ -194,6 +196,7 @@ func TestLimitsOfPcapng(t *testing.T) {
 }
 
 func TestResolutions(t *testing.T) {
+	in2106 := uint64(time.Date(2106, 2, 7, 6, 28, 16, 0, time.UTC).UnixNano())
 	for _, test := range []struct {
 		link        ngInterface
 		ticks, want uint64
@@ -209,7 +212,10 @@ func TestResolutions(t *testing.T) {
 		{ngInterface{resolution: 6, offset: -2}, 3e6, 1e9},
 		{ngInterface{resolution: 6, offset: -4}, 3e6, 0},
 		{ngInterface{resolution: 6}, 1 << 63, 0},
-		{ngInterface{resolution: 0}, maxSeconds + 1, 0},
+		{ngInterface{resolution: 9}, in2106 - 1, in2106 - 1},
+		{ngInterface{resolution: 9}, in2106, 0},
+		{ngInterface{resolution: 9, offset: 1}, in2106 - 1e9 - 1, in2106 - 1},
+		{ngInterface{resolution: 9, offset: 1}, in2106 - 1e9, 0},
 	} {
 		if got := test.link.time(test.ticks); uint64(got) != test.want {
 			t.Errorf("%d ticks of %+v are %d, want %d", test.ticks, test.link, got, test.want)

@@ -40,7 +40,7 @@ func TestParse(t *testing.T) {
 
 func TestReadRefusesWhatIsNoLeaseFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "leases")
-	for size, ok := range map[int]bool{maxSize: true, maxSize + 1: false} {
+	for size, ok := range map[int]bool{4 << 20: true, 4<<20 + 1: false} {
 		if err := os.WriteFile(path, make([]byte, size), 0o600); err != nil {
 			t.Fatal(err)
 		}

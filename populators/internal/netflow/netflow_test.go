@@ -165,20 +165,26 @@ func TestTemplatesBelongToTheirExporter(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	var d Decoder
-	for id := range maxTemplates + 1 {
-		d.Decode(nil, exporter, ipfix(0, set(2, firstDataSet+id, fields4)))
+	refused := func(template []byte) bool {
+		before := d.Stats.Refused
+		d.Decode(nil, exporter, ipfix(0, template))
+		return d.Stats.Refused > before
 	}
-	for _, n := range []int{maxVariableFields, maxVariableFields + 1} {
-		d.Decode(nil, exporter, ipfix(0, set(2, 257, n, bytes.Repeat(pack(96, variableLength), n))))
+	for n := 1; n <= 257; n++ {
+		if got := refused(set(2, firstDataSet+n-1, fields4)); got != (n > 256) {
+			t.Errorf("template number %d is refused: %v", n, got)
+		}
 	}
-	if d.Stats.Refused != 2 {
-		t.Errorf("refused %d templates, want 2", d.Stats.Refused)
+	for _, n := range []int{64, 65} {
+		if got := refused(set(2, 257, n, bytes.Repeat(pack(96, variableLength), n))); got != (n > 64) {
+			t.Errorf("%d fields of variable length are refused: %v", n, got)
+		}
 	}
-	for port := range uint16(2 * maxSessions) {
+	for port := range uint16(1024) {
 		d.Decode(nil, netip.AddrPortFrom(web.Src, port), v5(0))
 		d.Decode(nil, exporter, ipfix(uint32(port), set(256, data4)))
 	}
-	if d.sessions.Len() != maxSessions || d.Stats.Displaced != maxSessions+1 || d.Stats.NoTemplate != 0 {
+	if d.sessions.Len() != 512 || d.Stats.Displaced != 513 || d.Stats.NoTemplate != 0 {
 		t.Errorf("%d sessions, %+v", d.sessions.Len(), d.Stats)
 	}
 }
@@ -186,8 +192,8 @@ func TestLimits(t *testing.T) {
 func TestTemplatesOfAllExportersAreBounded(t *testing.T) {
 	var d Decoder
 	from := func(port int) netip.AddrPort { return netip.AddrPortFrom(web.Src, uint16(port)) }
-	for n := range maxAllTemplates {
-		d.Decode(nil, from(n/maxTemplates), ipfix(0, set(2, firstDataSet+n%maxTemplates, fields4)))
+	for n := range 8192 {
+		d.Decode(nil, from(n/256), ipfix(0, set(2, firstDataSet+n%256, fields4)))
 	}
 	if d.Stats != (Stats{}) {
 		t.Errorf("at the limit: %+v", d.Stats)
