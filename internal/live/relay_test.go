@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -81,6 +82,67 @@ func TestRelay(t *testing.T) {
 					t.Errorf("the server got %q, want %q. The log should have %q:\n%s", feed.calls, c.want, c.logged, &log)
 				}
 			})
+		})
+	}
+}
+
+// A heldFeed takes no rows until it is let go or abandoned.
+type heldFeed struct {
+	flakyFeed
+	gate chan error
+}
+
+func (f *heldFeed) Insert(table string, rows *tuple.Batch) error {
+	if err := <-f.gate; err != nil {
+		return err
+	}
+	return f.flakyFeed.Insert(table, rows)
+}
+
+func startHeld() (*relay, *heldFeed) {
+	feed := &heldFeed{gate: make(chan error, 64)}
+	abandon := sync.OnceFunc(func() { feed.gate <- errors.New("abandoned") })
+	return startRelay(feed, abandon, slog.New(slog.DiscardHandler), defaultRelayLimits()), feed
+}
+
+func TestTheSizeOfTheQueue(t *testing.T) {
+	schema := tuple.NewSchema(tuple.Column{Name: "text", Type: tuple.String})
+	rowOf := func(size int) *tuple.Batch {
+		rows := tuple.NewBatch(schema)
+		row := rows.Extend(1)
+		rows.SetText(row, 0, strings.Repeat("x", size-rows.Size()))
+		return rows
+	}
+	mebibyte, oneOver := rowOf(1<<20), rowOf(1<<20+1)
+	synctest.Test(t, func(t *testing.T) {
+		r, feed := startHeld()
+		var want []string
+		for _, table := range []string{"Flows", "Leases"} { // 16 MiB, and then up to 32
+			for _, rows := range append(slices.Repeat([]*tuple.Batch{mebibyte}, 15), oneOver, mebibyte) {
+				dropped := r.dropped
+				if err := r.Insert(table, rows); err != nil || (r.dropped > dropped) != (rows == oneOver) {
+					t.Errorf("%d bytes of %s, with %d queued: %d rows dropped, %v", rows.Size(), table, r.bytes, r.dropped, err)
+				}
+			}
+			want = append(want, slices.Repeat([]string{table + " 1"}, 16)...)
+		}
+		for range r.queue {
+			feed.gate <- nil
+		}
+		if err := r.Close(); !strings.HasPrefix(fmt.Sprint(err), "2 rows did not reach") || !slices.Equal(feed.calls, want) {
+			t.Errorf("Close: %v; the server got %q", err, feed.calls)
+		}
+	})
+}
+
+func TestTheQueueHasFiveSecondsToEmpty(t *testing.T) {
+	for delay, want := range map[time.Duration]string{5*time.Second - 1: "<nil>", 5*time.Second + 1: "1 rows did not reach"} {
+		synctest.Test(t, func(t *testing.T) {
+			r, feed := startHeld()
+			defer time.AfterFunc(delay, func() { feed.gate <- nil }).Stop()
+			if err := errors.Join(r.Insert("Flows", blankRows(standard.Flows, 1)), r.Close()); !strings.HasPrefix(fmt.Sprint(err), want) {
+				t.Errorf("a server that takes %v: %v, want %s", delay, err, want)
+			}
 		})
 	}
 }
