@@ -42,6 +42,42 @@ func TestLimitOfAddresses(t *testing.T) {
 	h.expect(held, "16 0")
 }
 
+func TestLimitOfTheWaitForAMAC(t *testing.T) {
+	h := startHome(t, "", noon)
+	// The wait ends on a whole second, so it is shortest for a flow that comes just before one.
+	for i, c := range []struct {
+		flowAt, wait time.Duration
+		devices      string
+	}{
+		{0, 3*time.Second - time.Millisecond, "0"},
+		{0, 3 * time.Second, "1"},
+		{999 * time.Millisecond, 2 * time.Second, "0"},
+		{999 * time.Millisecond, 2*time.Second + time.Millisecond, "1"},
+	} {
+		address := fmt.Sprint("192.168.1.", 20+i)
+		h.clock.Set(instant(t, noon).Add(time.Duration(i)*10*time.Second + c.flowAt))
+		h.must(h.Drain(h.Context()))
+		h.flow(site, address, 5)
+		h.ticks(2)
+		h.clock.Add(c.wait - 2*time.Second)
+		h.must(h.Drain(h.Context()))
+		h.expect("select count(*) from Devices where macaddr = '"+address+"'", c.devices)
+	}
+}
+
+func TestLimitOfAClockThatIsBehind(t *testing.T) {
+	h := startHome(t, "", noon)
+	h.allow(tablet, 100, "day")
+	h.flow(site, tabletIP, 100)
+	h.jump("2026-03-03T12:00:00Z") // which is the first tick
+	h.ticks(10*60 - 2)
+	h.save()
+	h.expect("select resets from BWUsage", "2026-03-11T00:00:00Z")
+	h.ticks(1)
+	h.save()
+	h.expect("select resets from BWUsage", "2026-03-04T00:00:00Z")
+}
+
 func TestLimitOfAlerts(t *testing.T) {
 	h := startHome(t, "", noon)
 	h.insertEach("Allowances", "('%[2]s', 0)", 0, 998) // each is used up at once, and two devices are new
