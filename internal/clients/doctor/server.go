@@ -86,7 +86,7 @@ func (e *examination) checkWorkers() {
 		case w.Lost > 0:
 			e.problem("automata", lighten+" A larger --stream-bytes rides out longer bursts.",
 				"%s fell so far behind that it missed events (%d)", w.Name, w.Lost)
-		case w.Lag >= leastLag && float64(w.Lag) > w.Rate*longestLag.Seconds():
+		case w.Lag >= leastLag && float64(w.Lag) >= w.Rate*longestLag.Seconds():
 			e.problem("automata", lighten, "%s is %d events behind", w.Name, w.Lag)
 		default:
 			continue

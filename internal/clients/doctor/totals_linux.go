@@ -38,21 +38,25 @@ func (e *examination) checkTotals(ctx context.Context, all []links.Link) {
 
 	growth := func(l links.Link) int64 { return max(after[l.Name]-before[l.Name], 0) }
 	busiest := slices.MaxFunc(watched, func(a, b links.Link) int { return cmp.Compare(growth(a), growth(b)) })
-	carried := growth(busiest)
+	e.judgeTotals(busiest.Name, growth(busiest), to.Sub(from), func(enough int64) (int64, error) { return e.awaitFlows(ctx, from, to, enough) })
+}
+
+// judgeTotals calls count only if the link carried enough to judge by, since counting may wait.
+func (e *examination) judgeTotals(link string, carried int64, span time.Duration, count func(enough int64) (int64, error)) {
 	if carried < leastTraffic {
 		e.note("totals", "Start a download on some device, and run doctor again.",
-			"%s carried %s in %v, too little to compare with what is counted", busiest.Name, units.FormatSize(carried), to.Sub(from))
+			"%s carried %s in %v, too little to compare with what is counted", link, units.FormatSize(carried), span)
 		return
 	}
-	enough := carried / 100 * leastPercent
-	counted, err := e.awaitFlows(ctx, from, to, enough)
+	enough := (carried*leastPercent + 99) / 100
+	counted, err := count(enough)
 	const format = "counted %s while %s carried %s, in %v"
-	switch args := []any{units.FormatSize(counted), busiest.Name, units.FormatSize(carried), to.Sub(from)}; {
+	switch args := []any{units.FormatSize(counted), link, units.FormatSize(carried), span}; {
 	case err != nil:
 		e.note("totals", "", "cannot read Flows: %v", err)
 	case counted >= enough:
 		e.ok("totals", format, args...)
-	case slices.Contains(e.Setup.Interfaces, busiest.Name):
+	case slices.Contains(e.Setup.Interfaces, link):
 		e.problem("totals", stopOffloading, format, args...)
 	default:
 		e.problem("totals", stopOffloading+" If it is off, the rest is this machine's own traffic, or that of a LAN which no --interface names.", format, args...)
