@@ -45,6 +45,11 @@ func TestInChromium(t *testing.T) {
 	step("the reading token", lookButNotTouch)
 	step("a crowd of devices", listACrowd)
 	step("modules", checkModules)
+
+	s = openSite(t) // so that every count starts from nothing
+	step("limits of results", limitResults)
+	step("limits of the graph", limitTheGraph)
+	step("limits of lists", limitLists)
 }
 
 func signIn(v visit) {
@@ -331,7 +336,7 @@ func listACrowd(v visit) {
 	v.open("Devices")
 	v.see("td", "newcomer")
 	v.seeNo("td", "01:63")
-	v.click("button", "Show 66 more")
+	v.click("button", "Show 2 more")
 	v.see("td", "01:63")
 	v.fill("[type=search]", "NEWC")
 	v.seeNo("h2", "Guests")

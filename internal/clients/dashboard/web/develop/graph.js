@@ -25,12 +25,12 @@ export function graph(page) {
       chosen = id;
       draw();
     };
-    patch(element, flow.nodes.size === 0
+    patch(element, flow.nodes.size + flow.omitted === 0
       ? empty('graph', 'Nothing flows yet', 'Register an automaton, or name a continuous query with ', code('CREATE STREAM name AS select'), '.')
       : [
         h('header', {}, key()),
         flow.omitted > 0 && notice('warn', `Left out ${count(flow.omitted)} automata and queries.`, `The graph stops at ${maxGraphNodes} nodes.`),
-        h('div', { class: 'graph' }, picture(flow, chosen, choose)),
+        flow.nodes.size > 0 && h('div', { class: 'graph' }, picture(flow, chosen, choose)),
       ]);
   }
 
@@ -85,14 +85,19 @@ function describe({ tables, automata, queries }) {
   let omitted = 0;
   for (const [kind, workers] of [['automaton', automata], ['query', queries]]) {
     for (const worker of workers) {
-      if (nodes.size >= maxGraphNodes) {
+      const named = kind === 'query' && known.has(worker.name);
+      const inputs = worker.inputs.filter(name => name !== timer);
+      const lookups = worker.reads.filter(name => !worker.inputs.includes(name));
+      const touched = new Set([...inputs, ...lookups, ...worker.outputs, ...named ? [worker.name] : []]);
+      const added = [...touched].filter(name => !nodes.has(`table ${name}`)).length + (named ? 0 : 1);
+      if (nodes.size + added > maxGraphNodes) {
         omitted++;
         continue;
       }
-      const id = kind === 'query' && known.has(worker.name) ? tableNode(worker.name) : workerNode(worker, kind);
+      const id = named ? tableNode(worker.name) : workerNode(worker, kind);
       edges.push(
-        ...worker.inputs.filter(name => name !== timer).map(name => ({ from: tableNode(name), to: id })),
-        ...worker.reads.filter(name => !worker.inputs.includes(name)).map(name => ({ from: tableNode(name), to: id, loose: true })),
+        ...inputs.map(name => ({ from: tableNode(name), to: id })),
+        ...lookups.map(name => ({ from: tableNode(name), to: id, loose: true })),
         ...worker.outputs.map(name => ({ from: id, to: tableNode(name) })));
     }
   }

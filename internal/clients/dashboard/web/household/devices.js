@@ -30,7 +30,8 @@ export function devices(page) {
 
   function group(person, members, room) {
     const total = `${counted(members.length, 'device')} · ${size(sum(members, device => today.get(device.macaddr) ?? 0))} today`;
-    return card(person || 'Shared or unassigned', h('span', { class: 'quiet' }, total), table(columns, members.slice(0, room), device => device.macaddr),
+    return card(person || 'Shared or unassigned', h('span', { class: 'quiet' }, total),
+      room > 0 && table(columns, members.slice(0, room), device => device.macaddr),
       members.length > room && h('p', { class: 'footnote' }, button(`Show ${members.length - room} more`, showAll)));
   }
 
@@ -45,9 +46,10 @@ export function devices(page) {
     const found = all.filter(device => [device.label, device.person, device.hostname, device.macaddr, ...device.addresses].join(' ').toLowerCase().includes(wanted));
     const byPerson = Map.groupBy(found, device => device.person.toLowerCase());
     const people = [...peopleOf(found), ''].filter(person => byPerson.has(person.toLowerCase()));
-    const room = found.length > most ? Math.ceil(most / people.length) : Infinity;
+    const members = people.map(person => byPerson.get(person.toLowerCase()));
+    const rooms = share(most, members.map(list => list.length));
     patch(groups, found.length
-      ? people.map(person => group(person, byPerson.get(person.toLowerCase()), room))
+      ? people.map((person, i) => group(person, members[i], rooms[i]))
       : h('section', { class: 'card' }, all.length ? empty('devices', 'No device matches', 'Try part of a name, a person or an address.') : noDevices()));
   }
 
@@ -63,6 +65,19 @@ export function devices(page) {
   });
   page.actions.append(search);
   return groups;
+}
+
+/** Deals out rows in turn to those who still want one, so that one person's crowd hides nobody else's devices. */
+function share(rows, wants) {
+  if (rows >= sum(wants, want => want)) return wants;
+  const given = wants.map(() => 0);
+  for (let i = 0; rows > 0; i = (i + 1) % wants.length) {
+    if (given[i] < wants[i]) {
+      given[i]++;
+      rows--;
+    }
+  }
+  return given;
 }
 
 const staleness = 15 * minute; // last_seen lags by up to ten minutes

@@ -44,7 +44,7 @@ export async function request(method, route, body, signal = AbortSignal.timeout(
     text += value;
     if (route === 'query' && text.length > maxAnswerLength) {
       reader.cancel();
-      const whole = text.slice(0, text.lastIndexOf('\n')).replace(/,$/, ''); // each row has a line
+      const whole = text.slice(0, text.lastIndexOf('\n{', maxAnswerLength)).replace(/,$/, ''); // each row starts a line
       return { ...parseJSON(`${whole}]}`), cut: true };
     }
   }
