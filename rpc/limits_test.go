@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
-	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
@@ -23,7 +23,13 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-var large = flag.Bool("large", false, "also try the limits of 64 MiB, which takes long under the race detector")
+// large marks a test of 64 MiB. Each has Limit in its name, so that a run without the race detector can pick them.
+func large(t *testing.T) {
+	t.Helper()
+	if raceDetector {
+		t.Skip("64 MiB take too long under the race detector")
+	}
+}
 
 func manual(t testing.TB, page string) string {
 	return string(must(os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", page))))
@@ -185,8 +191,8 @@ func (f *fixture) selectBytes(size int) []any {
 func TestLimitOnAResult(t *testing.T) {
 	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
 		limit, v := documented(t, "A result of", role), f.visitAs(role)
-		if prints(t, role.Quota().ResultBytes, fmt.Sprint(limit)); role == door.Admin && !*large {
-			t.Skip("needs -large")
+		if prints(t, role.Quota().ResultBytes, fmt.Sprint(limit)); role == door.Admin {
+			large(t)
 		}
 		prints(t, len(v.call("exec", f.selectBytes(limit)...)["rows"].([]any)), fmt.Sprint(limit/(8<<10)))
 		v.refused(fmt.Sprintf("limit: too many bytes in the rows of a result of exec: at least %d, and the limit is %d", limit+1, limit),
@@ -201,9 +207,38 @@ func TestLimitOnAReadersQuery(t *testing.T) {
 		params := f.selectBytes(size)
 		return []any{"select count(distinct ? || cast(n as varchar)) from Count", params[1].([]any)[1:]}
 	}
-	reader.call("exec", sorting(limit/4)...)
+	reader.call("exec", sorting(limit-limit/64)...) // the rest is for the index of the values
 	reader.refused(fmt.Sprint(limit), "exec", sorting(limit+1)...)
 	f.visit(f.local).call("exec", sorting(limit+1)...)
+}
+
+func TestLimitOnRowsThatWaitForAReadersSelect(t *testing.T) {
+	const limit, slack = 16 << 20, 16 << 10 // for the bookkeeping
+	f := newClosedFixture(t, cache.Options{}, tokens)
+	f.exec(createNumbered)
+	for size, want := range map[int]string{
+		limit - slack: "<nil>",
+		limit + 1:     "it fell more than 16777216 bytes of rows behind, and writers do not wait for it",
+	} {
+		entered, released := make(chan struct{}), make(chan struct{})
+		stall := sync.OnceFunc(func() { close(entered); <-released })
+		statement := must(f.server.core.Prepare(door.Reader, "select istream(n) from T"))
+		query := must(statement.Start(t.Context(), nil, func(*tuple.Batch) error { stall(); return nil }))
+		f.insertText(1 << 20) // which fills its block, so that the next rows pay for their own
+		<-entered
+		f.insertText(size / 2)
+		f.insertText(size - size/2)
+		close(released)
+		check(f.cache.Drain(t.Context()))
+		query.Stop()
+		<-query.Done()
+		prints(t, query.Err(), want)
+	}
+}
+
+// insertText gives T a row with size bytes of text.
+func (f *fixture) insertText(size int) {
+	must(f.cache.Exec(f.t.Context(), "insert into T values (0, ?)", tuple.StringValue(strings.Repeat("x", size))))
 }
 
 func TestLimitsOnAFrame(t *testing.T) {
@@ -249,9 +284,7 @@ func TestLimitOnHeaders(t *testing.T) {
 }
 
 func TestLimitOnTheRowsOfAnInsertOverHTTP(t *testing.T) {
-	if !*large {
-		t.Skip("needs -large")
-	}
+	large(t)
 	s := openSite(t, cache.Options{})
 	s.exec("create table W (s varchar) capacity 1 MiB")
 	var packed bytes.Buffer

@@ -93,6 +93,35 @@ func TestTimeToReadABacklog(t *testing.T) {
 	}
 }
 
+// backlogAfter returns the one client's backlog once T has got a row with size bytes of text.
+func (f timedFixture) backlogAfter(size int) int {
+	f.insertText(size)
+	synctest.Wait()
+	return int(f.server.core.Status().Connections[0].Backlog)
+}
+
+func TestLimitOnAReadersUnreadSelect(t *testing.T) {
+	const limit, probe = 4 << 20, 64 << 10 // the lengths of such strings take the same room
+	for over, want := range []string{"false", "true"} {
+		timed(t, func(t *testing.T, f timedFixture) {
+			f.exec(createNumbered)
+			v := f.visitOn(f.rpc.dial())
+			v.call("auth", "look")
+			v.call("subscribe", "select istream(s) from T")
+			before := f.backlogAfter(0)
+			backlog := f.backlogAfter(probe)
+			overhead := backlog - before - probe
+			f.insertText(limit + over - backlog - overhead)
+			synctest.Wait()
+			prints(t, f.cutOff("stopped reading, with 4194305 bytes unread")(), want)
+			if over == 0 {
+				prints(t, f.server.core.Status().Connections[0].Backlog, "4194304")
+				prints(t, f.server.core.Clients.CutOffs(), "0")
+			}
+		})
+	}
+}
+
 func TestTimeToReadWhyOneWasCutOff(t *testing.T) {
 	timed(t, func(t *testing.T, f timedFixture) {
 		quick, slow := f.visitOn(f.rpc.dial()), f.visitOn(f.rpc.dial())
@@ -159,6 +188,32 @@ func TestTimeToReadEvents(t *testing.T) {
 		f.exec("insert into T values (1, 'unread')")
 		happensAfter(t, 30*time.Second, f.cutOff("it read nothing for 30s [T]"))
 	})
+}
+
+func TestLimitOnUnreadSelectsOverHTTP(t *testing.T) {
+	for role, limit := range map[door.Role]int{door.Reader: 4 << 20, door.Admin: 64 << 20} {
+		t.Run(role.String(), func(t *testing.T) {
+			if role == door.Admin {
+				large(t)
+			}
+			for over := range 2 {
+				timed(t, func(t *testing.T, f timedFixture) {
+					f.exec(createNumbered)
+					socket := f.request("GET /api/events?query=select+istream(s)+from+T HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + tokenOf[role] + "\r\n\r\n")
+					response := must(http.ReadResponse(bufio.NewReader(socket), nil)) //nolint:bodyclose // that would read it
+					(&eventReader{t: t, lines: bufio.NewScanner(response.Body)}).expect("start", "")
+					f.backlogAfter(0) // the write that sticks
+					overhead := f.backlogAfter(0) - len("\n\n")
+					f.backlogAfter(limit/2 - 2*overhead)
+					f.backlogAfter(limit/2 - overhead + over)
+					f.insertText(0) // the limit is looked at when more comes
+					synctest.Wait()
+					prints(t, f.server.core.Clients.CutOffs(), fmt.Sprint(over))
+					prints(t, f.cutOff(fmt.Sprintf("it left %d bytes of results unread, and the limit is %d", limit+1, limit))(), fmt.Sprint(over > 0))
+				})
+			}
+		})
+	}
 }
 
 func TestTimeThatASessionLasts(t *testing.T) {

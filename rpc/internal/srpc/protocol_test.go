@@ -232,6 +232,22 @@ func TestCallFailures(t *testing.T) {
 	})
 }
 
+func TestLimitOnARequest(t *testing.T) {
+	for size, want := range map[int]int64{65_535: 65_535, 65_536: 0} { // the header has 16 bits for the size
+		runScript(t, func(s *script) {
+			s.connect()
+			for _, p := range pieces(cmdQuery, 2, strings.Repeat("x", size)) {
+				s.in <- p.append(nil)
+				s.drain()
+			}
+			s.expectCalls(min(want, 1))
+			if got := s.bytes.Load(); got != want {
+				s.Errorf("of %d bytes the service got %d", size, got)
+			}
+		})
+	}
+}
+
 func TestMalformedPackets(t *testing.T) {
 	with := func(change func(*packet)) []byte {
 		p := query(2, "abc")

@@ -22,6 +22,7 @@ type script struct {
 	out      chan written
 	start    time.Time
 	calls    atomic.Int64
+	bytes    atomic.Int64 // of all their requests
 }
 
 type written struct {
@@ -35,6 +36,7 @@ func runScript(t *testing.T, play func(*script)) {
 		s := &script{T: t, in: make(chan []byte), closed: make(chan struct{}), out: make(chan written, 8*maxConns), start: time.Now()}
 		s.endpoint = NewEndpoint(s, "echo", func(ctx context.Context, r *Request) {
 			s.calls.Add(1)
+			s.bytes.Add(int64(len(r.Message)))
 			if string(r.Message) == "slow" {
 				select {
 				case <-time.After(time.Second):
