@@ -79,6 +79,19 @@ func TestAnArchiveKeepsARowForSevenDays(t *testing.T) {
 	}
 }
 
+func TestAnArchiveSavesTwoMiBWithoutWaitingForTheClock(t *testing.T) {
+	b := open(t, cache.Options{Dir: t.TempDir()}, wideS)
+	const under = 2 << 20 / (4 << 10)
+	b.insert("S", pages(0, under))
+	if b.drain(); b.table("S").Archived != 0 {
+		t.Errorf("just under 2 MiB: %+v", b.table("S"))
+	}
+	b.insert("S", pages(under, 4))
+	if b.drain(); b.table("S").Archived <= under {
+		t.Errorf("just over 2 MiB: %+v", b.table("S"))
+	}
+}
+
 func TestAnArchiveAtItsLimitLosesItsOldestRowsAndSaysSo(t *testing.T) {
 	b := open(t, cache.Options{Dir: t.TempDir()}, wideS)
 	if limit := b.LimitArchive("S", 4<<20); limit != 4<<30 {

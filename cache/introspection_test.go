@@ -57,6 +57,18 @@ func TestContinuousQueriesFollowStatusTables(t *testing.T) {
 	joined.expect(t, "3; 6")
 }
 
+func TestAContinuousQuerysStatusIsAtMost100msOld(t *testing.T) {
+	b := open(t, cache.Options{}, "create table S (n integer); create table Asks (name varchar)")
+	seen := b.follow("select istream(t.inserted) from Asks a join hwcache.tables t on t.name = a.name")
+	for _, pause := range []time.Duration{time.Second, 100*time.Millisecond - time.Microsecond, time.Microsecond} {
+		b.insert("S", numbers(0, 1))
+		b.wait(pause)
+		b.run("insert into Asks values ('S')")
+		b.drain()
+	}
+	seen.expect(t, "1; 1; 3")
+}
+
 func TestStatusTablesTakeNothingButSelects(t *testing.T) {
 	b := open(t, cache.Options{}, "")
 	const why = "hwcache.tables shows the cache's own state"

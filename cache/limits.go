@@ -19,6 +19,8 @@ const (
 	maxNameBytes   = 255
 	maxWorkers     = 10_000 // automata and continuous queries together
 	minStreamBytes = 4 << 10
+	// maxGatheredBytes holds whatever Options.QueryBytes is. It leaves room for one more chunk in a batch.
+	maxGatheredBytes = 1 << 30
 )
 
 // Delivery.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
@@ -126,17 +128,20 @@ func TestLimitsOfAnInbox(t *testing.T) {
 
 func TestLimitOfARoundOfAReplay(t *testing.T) {
 	const kibibyte = "string t; int i; initialization { t = 'x'; while (i < 10) { t = String(t, t); i += 1; } }"
-	for name, output := range map[string]string{"rows": "publish('T', t)", "sends": "send(t)"} {
+	for name, output := range map[string]struct {
+		call string
+		most int // events, of 128 KiB of text and its bookkeeping each
+	}{"rows": {"publish('T', t)", 61}, "sends": {"send(t)", 58}} {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, cache.Options{Replay: true, AutomatonBytes: 1 << 19}, streamS+"create table T (s varchar)")
 			b.listen("subscribe s to S; subscribe t to T; behavior { }")
 			a := b.register(cache.AutomatonSpec{
-				Source: "subscribe s to S;" + kibibyte + "behavior { i = 0; while (i < 128) { " + output + "; i += 1; } }",
+				Source: "subscribe s to S;" + kibibyte + "behavior { i = 0; while (i < 128) { " + output.call + "; i += 1; } }",
 				OnSend: func([]cache.Send) error { return nil },
 			})
-			b.insert("S", numbers(0, 48)) // for 6 MiB
+			b.insert("S", numbers(0, output.most))
 			b.must(a.Err())
-			b.insert("S", numbers(0, 72))
+			b.insert("S", numbers(0, 64))
 			wantError(t, a.Err(), "the limit is 8388608")
 		})
 	}
@@ -153,6 +158,68 @@ func TestLimitOfAQuerysMemory(t *testing.T) {
 	b.must(second(b.prepare("select n from S").Run(b.ctx, nil, nil)))
 	groups := b.prepare("select n, min(n), max(n) from S group by n").With(cache.StatementOptions{QueryBytes: 1 << 30})
 	wantError(t, second(groups.Run(b.ctx, nil, nil)), "1048576")
+}
+
+func TestLimitOfGatheredRows(t *testing.T) {
+	const rows = 2000 // of 24 bytes: a time and two cells
+	for _, statement := range []string{"update P set n = 1", "insert into T select k, 1 from P"} {
+		b := open(t, cache.Options{QueryBytes: rows * 24}, "create persistenttable P (k integer primary key, n integer default 0); create table T (k integer, n integer)")
+		const ones = "select (select count(*) from P where n = 1) + (select count(*) from T)"
+		b.insert("P", numbers(0, rows))
+		b.run(statement)
+		b.expect(ones, "2000")
+		b.insert("P", numbers(rows, 1))
+		wantError(t, second(b.Exec(b.ctx, statement)), "the rows take at least 48024 bytes, and the limit is 48000")
+		b.expect(ones, "2000")
+	}
+}
+
+// napping runs a test on synctest's clock, with a function nap(n) that takes n nanoseconds.
+func napping(t *testing.T, test func(*testing.T, *bench)) {
+	nap := cache.Function{Name: "nap", Params: []tuple.Type{tuple.Int}, Result: tuple.Int, Volatile: true,
+		Call: func(args []tuple.Value) (tuple.Value, error) {
+			time.Sleep(time.Duration(args[0].Int()))
+			return args[0], nil
+		},
+	}
+	synctest.Test(t, func(t *testing.T) { test(t, open(t, cache.Options{Functions: []cache.Function{nap}}, streamS)) })
+}
+
+// work returns rows for which nap(n) takes d in all. They are enough for a scan to look at the time before it reads them.
+func work(d time.Duration) *tuple.Batch {
+	rows := numbers(0, 0)
+	rows.Extend(5000)
+	rows.SetInt(0, 0, int64(d))
+	return rows
+}
+
+func TestASnapshotHasThirtySeconds(t *testing.T) {
+	for d, want := range map[time.Duration]string{30*time.Second - 1: "<nil>", 30*time.Second + 1: "limit of 30s"} {
+		napping(t, func(t *testing.T, b *bench) {
+			b.insert("S", work(d))
+			_, err := b.prepare("select nap(n) from S union all select n from S").Run(b.ctx, nil, func(*tuple.Batch) error {
+				time.Sleep(time.Second) // which does not count
+				return nil
+			})
+			if !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("in %v: got %v", d, err)
+			}
+		})
+	}
+}
+
+func TestEachEvaluationOfAConfinedQueryHasThirtySeconds(t *testing.T) {
+	napping(t, func(t *testing.T, b *bench) {
+		query, err := b.prepare("select nap(n) from S [range 1 second slide 1 second]").
+			With(cache.StatementOptions{LagBytes: 1 << 20}).Start(b.ctx, nil, discard)
+		b.must(err)
+		for _, d := range []time.Duration{30*time.Second - 1, 30*time.Second - 1, 30*time.Second + 1} {
+			b.must(query.Err())
+			b.insert("S", work(d))
+			b.wait(time.Second)
+		}
+		wantError(t, query.Err(), "limit of 30s")
+	})
 }
 
 func TestLimitOfAQuerysTime(t *testing.T) {
@@ -298,9 +365,9 @@ func TestLimitOfAQueryInACircle(t *testing.T) {
 			time.Sleep(time.Millisecond) // Drain would wait for the automaton
 		}
 	}
-	b.insert("S", numbers(900, 1)) // for 6 MiB of rows
+	b.insert("S", numbers(1000, 1)) // for 7.6 MiB of rows
 	await("events = 2 and not stopped")
-	b.insert("S", numbers(900, 1))
+	b.insert("S", numbers(250, 1)) // for 0.5 MiB more
 	await("last_fault contains 'the limit is 8388608'")
 }
 
@@ -312,4 +379,22 @@ func TestLimitOfAConfinedQuerysTime(t *testing.T) {
 	b.insert("S", numbers(0, 10_000))
 	soon(t, func() { b.wait(time.Second) })
 	wantError(t, query.Err(), "limit of 20ms")
+}
+
+func TestLimitOfARun(t *testing.T) {
+	for events, want := range map[int]string{1024: "1; 1024", 1025: "1; 1024; 1"} {
+		b, runs := open(t, cache.Options{}, streamS), new(journal)
+		entered, released := make(chan struct{}), make(chan struct{})
+		stall := sync.OnceFunc(func() { close(entered); <-released })
+		b.register(cache.AutomatonSpec{
+			Source: "subscribe s to S; behavior { send(s.n); }",
+			OnSend: func(sends []cache.Send) error { stall(); runs.add(fmt.Sprint(len(sends))); return nil }, // after each run
+		})
+		b.insert("S", numbers(0, 1))
+		<-entered
+		b.insert("S", numbers(0, events))
+		close(released)
+		b.drain()
+		runs.expect(t, want)
+	}
 }

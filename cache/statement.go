@@ -79,8 +79,11 @@ func (s *Statement) Exec(ctx context.Context, params ...tuple.Value) (Result, er
 
 // checkGathered bounds rows that a statement holds all at once.
 func (s *Statement) checkGathered(rows *tuple.Batch) error {
-	const batchLimit = 1 << 30 // leaves room for one more chunk in a batch
-	if size, limit := int64(rows.Size()), min(s.queryBytes(), batchLimit); size > limit {
+	return checkGatheredBytes(int64(rows.Size()), s.queryBytes())
+}
+
+func checkGatheredBytes(size, queryBytes int64) error {
+	if limit := min(queryBytes, maxGatheredBytes); size > limit {
 		return fmt.Errorf("the rows take at least %d bytes, and the limit is %d", size, limit)
 	}
 	return nil

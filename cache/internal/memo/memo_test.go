@@ -22,3 +22,15 @@ func TestMemoIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
 		t.Error("an entry outlived its version of the catalog")
 	}
 }
+
+func TestMemoKeepsUpTo1024Entries(t *testing.T) {
+	for entries, want := range map[int]bool{1024: true, 1025: false} {
+		var m Memo[int]
+		for i := range entries {
+			m.Put(1, fmt.Sprint(i), &i)
+		}
+		if kept := m.Get(1, "0") != nil; kept != want {
+			t.Errorf("of %d entries, the first is kept: %v", entries, kept)
+		}
+	}
+}

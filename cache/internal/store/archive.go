@@ -99,9 +99,11 @@ func (a *Archive) Add(chunks []Chunk) error {
 	})
 }
 
+func reserveOf(diskBytes int64) int64 { return min(diskBytes/8, maxReserve) }
+
 func (a *Archive) checkRoom(bytes int64) error {
 	size, free := diskSpace(a.dir)
-	reserve := min(size/8, maxReserve)
+	reserve := reserveOf(size)
 	if size == 0 || free-2*bytes >= reserve { // they go to the log, and then to the file
 		return nil
 	}

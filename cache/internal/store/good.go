@@ -26,9 +26,13 @@ func (s *Store) CopyGood() error {
 
 // shrink gives back the space of a main database that is mostly empty. If that fails, new rows use the space.
 func (s *Store) shrink() {
-	if size, unused, err := fileSpace(s.db); err == nil && unused >= max(size/2, minShrinkBytes) && size-unused <= maxVacuumBytes {
+	if size, unused, err := fileSpace(s.db); err == nil && shouldShrink(size, unused) {
 		_, _ = s.db.Exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 	}
+}
+
+func shouldShrink(size, unused int64) bool {
+	return unused >= max(size/2, minShrinkBytes) && size-unused <= maxVacuumBytes
 }
 
 // copyTo writes the main database to an empty draft, and checks the result.
