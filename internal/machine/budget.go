@@ -35,8 +35,8 @@ func (m *Machine) review() error {
 	if m.turns > b.lastTurn {
 		return fmt.Errorf("loops went over the limit of %d turns for one event", maxTurns)
 	}
-	if taken := time.Since(b.began); taken > m.maxEventTime {
-		return fmt.Errorf("this event has taken %v, and the limit is %v", taken.Round(time.Millisecond), m.maxEventTime)
+	if taken := time.Since(b.began); taken > maxEventTime {
+		return fmt.Errorf("this event has taken %v, and the limit is %v", taken.Round(time.Millisecond), maxEventTime)
 	}
 	m.turnLimit = min(m.turns+turnsPerReview, b.lastTurn)
 	return nil

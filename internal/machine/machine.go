@@ -32,8 +32,7 @@ type Machine struct {
 	turns     int64 // in this call
 	turnLimit int64 // the turn after which this event is due for review
 
-	budget       budget
-	maxEventTime time.Duration
+	budget budget
 
 	host     Host
 	location *time.Location
@@ -56,13 +55,12 @@ type Machine struct {
 // the program's. A nil location is UTC, and a maxBytes of 0 is the default cap on live memory.
 func New(program *bytecode.Program, host Host, tables []Table, location *time.Location, maxBytes int64) *Machine {
 	m := &Machine{
-		program:      program,
-		slots:        make([]slot, len(program.Slots)),
-		host:         host,
-		maxEventTime: maxEventTime,
-		location:     cmp.Or(location, time.UTC),
-		tables:       make([]association, len(program.Tables)),
-		memory:       newMemory(program, cmp.Or(maxBytes, defaultMaxBytes)),
+		program:  program,
+		slots:    make([]slot, len(program.Slots)),
+		host:     host,
+		location: cmp.Or(location, time.UTC),
+		tables:   make([]association, len(program.Tables)),
+		memory:   newMemory(program, cmp.Or(maxBytes, defaultMaxBytes)),
 	}
 	for i, described := range program.Slots {
 		if m.slots[i].set(described.Value); described.Kind != bytecode.Any {

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	_ "time/tzdata"
 
 	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/machine"
 	"github.com/hwcache/hwcache/internal/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
@@ -122,16 +121,34 @@ func TestWorkOutsideLoopsCountsToo(t *testing.T) {
 	}
 }
 
-func TestTimeOfAnEventIsLimited(t *testing.T) {
-	program, err := gapl.Compile("x.gapl", "subscribe e to Nums; int i; behavior { i = 0; while (i < e.n) i += 1; }", vmtest.Tables())
-	if err != nil {
-		t.Fatal(err)
+func TestWorkCountsAsTurnsFrom8KiB(t *testing.T) {
+	// The first loop quickly takes 9,700 times 1,025 turns, which leaves 57,500.
+	for size, most := range map[int]int64{8191: 57_500, 8192: 57_500 / (1 + 8)} {
+		m, _ := start(t, `subscribe e to Nums; int i; string huge = 'x'; string s = '`+strings.Repeat("x", size)+`';
+			initialization { while (length(huge) < 1048576) huge = String(huge, huge); }
+			behavior {
+				i = 0; while (i < 9700) { contains(huge, 'x'); i += 1; }
+				i = 0; while (i < e.n) { contains(s, 'x'); i += 1; }
+			}`, vm.Options{})
+		if err := runAll(m, nums(most)); err != nil {
+			t.Errorf("%d times %d bytes: got %.200v", most, size, err)
+		}
+		if err := runAll(m, nums(most+1)); !strings.Contains(fmt.Sprint(err), "limit of 10000000 turns") {
+			t.Errorf("%d times %d bytes: got %.200v", most+1, size, err)
+		}
 	}
-	m, rows := machine.New(bytecode.Unseal(program), vmtest.NewHost(program), nil, nil, 0), nums(8000, 8000, 5_000_000)
-	m.LimitEventTime(time.Nanosecond)
-	next, err := m.Run(0, rows, 0, 3)
-	if next != 3 || !strings.Contains(fmt.Sprint(err), "and the limit is 1ns") {
-		t.Errorf("got %d, %v; want only the long event to be timed", next, err)
+}
+
+func TestTimeOfAnEventIsLimited(t *testing.T) {
+	for taken, want := range map[time.Duration]string{time.Minute: "<nil>", time.Minute + 1: "and the limit is 1m0s"} {
+		synctest.Test(t, func(t *testing.T) {
+			// The clock is read every 8,192 turns, so the send comes between two readings.
+			m, host := start(t, "subscribe e to Nums; int i; behavior { i = 0; while (i < 20000) { if (i == 10000) send(i); i += 1; } }", vm.Options{})
+			host.OnSend = func() error { time.Sleep(taken); return nil }
+			if err := runAll(m, nums(0, 0)); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("two events of %v each: got %v", taken, err)
+			}
+		})
 	}
 }
 
