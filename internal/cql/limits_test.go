@@ -64,6 +64,35 @@ func TestLimitsOfAPlan(t *testing.T) {
 	}
 }
 
+func TestLongLiteralsAndWideTablesAreMoreTerms(t *testing.T) {
+	// The alias is 1,000 terms and each "a is null or" 1,003, which leaves 405 for the last literal.
+	head := "select '" + strings.Repeat("x", 999*256) + "' as a from W where " + strings.Repeat("a is null or ", 198)
+	for columns, most := range map[int]int{499: 405*256 - 1, 500: (405-198)*256 - 1} {
+		w := newWorld(t, "create table W ("+numberedList("c# integer", columns-1, ",")+")") // and its time
+		for size, want := range map[int]string{most: "<nil>", most + 1: "200001 terms, and the limit is 200000"} {
+			if _, err := w.plan(head+"'"+strings.Repeat("x", size)+"' is null", cql.Options{}); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%d columns, %d bytes: got %.200v", columns, size, err)
+			}
+		}
+	}
+}
+
+func TestAHeadingIsCutPast255Bytes(t *testing.T) {
+	literal := func(size int) string { return "'" + strings.Repeat("x", size-2) + "'" }
+	for item, want := range map[string]string{
+		literal(255):           literal(255),
+		literal(256):           "...",
+		literal(250) + " || k": literal(250) + " || k",
+		literal(251) + " || k": literal(251) + "...",
+		literal(252) + " || k": literal(252) + "...",
+		literal(253) + " || k": "...",
+	} {
+		if got := numbered(t, 0).mustPlan(t, "select "+item+" from S", cql.Options{}).Schema().Column(0).Name; got != want {
+			t.Errorf("%d bytes: got %s, want %s", len(item), got, want)
+		}
+	}
+}
+
 func TestLimitsOfARun(t *testing.T) {
 	w, longest := numbered(t, 0), tuple.StringValue(strings.Repeat("x", 16<<20))
 	for items, want := range map[string]string{

@@ -50,7 +50,7 @@ func summarize(t *testing.T, bind func([]Arg) (Bound, error), rows [][]tuple.Val
 func TestApproxCountDistinct(t *testing.T) {
 	var squares float64
 	sketches := 0
-	for trial, n := range []int{1, 7, maxExactHashes, maxExactHashes + 1, 2000, 5000, 10_000, 20_000, 40_000, 80_000, 200_000} {
+	for trial, n := range []int{1, 7, 1024, 1025, 2000, 5000, 10_000, 20_000, 40_000, 80_000, 200_000} {
 		for _, value := range []func(int) tuple.Value{
 			func(i int) tuple.Value { return tuple.IntValue(int64(trial)<<32 + int64(i)) },
 			func(i int) tuple.Value {
@@ -63,10 +63,13 @@ func TestApproxCountDistinct(t *testing.T) {
 			}
 			whole, merged, bytes := summarize(t, bindApproxDistinct, rows)
 			relative := float64(whole.Int())/float64(n) - 1
-			if whole != merged || bytes > 17<<10 || math.Abs(relative) > 0.025 || n <= maxExactHashes && relative != 0 {
+			if whole != merged || bytes > 17<<10 || math.Abs(relative) > 0.025 || n <= 1024 && relative != 0 {
 				t.Errorf("%d values: %s whole, %s merged, in %d bytes", n, whole, merged, bytes)
 			}
-			if n > maxExactHashes {
+			if sketched := bytes >= 16<<10; sketched != (n > 1024) {
+				t.Errorf("%d values take %d bytes", n, bytes)
+			}
+			if n > 1024 {
 				squares, sketches = squares+relative*relative, sketches+1
 			}
 		}
@@ -141,6 +144,18 @@ func TestApproxTopK(t *testing.T) {
 			if count > last.Count+last.Error {
 				t.Errorf("%s has %d, but is not listed before %+v", value, count, last)
 			}
+		}
+	}
+}
+
+func TestApproxTopKIsExactUpTo2000Values(t *testing.T) {
+	for n, want := range map[int]string{2000: `[{"value":0,"count":2,"error":0}]`, 2001: `[{"value":0,"count":1,"error":1}]`} {
+		rows := make([][]tuple.Value, 1+n) // 0 comes twice
+		for i := range rows {
+			rows[i] = []tuple.Value{tuple.IntValue(int64(max(i-1, 0))), tuple.IntValue(1)}
+		}
+		if whole, merged, _ := summarize(t, bindApproxTop, rows); whole.Text() != want || merged.Text() != want {
+			t.Errorf("%d values: %s whole, %s merged", n, whole, merged)
 		}
 	}
 }

@@ -111,11 +111,11 @@ func (b *builder) item(c g.IItemContext) ast.Item {
 func (b *builder) heading(c antlr.ParserRuleContext) string {
 	var heading strings.Builder
 	first, last := c.GetStart().GetTokenIndex(), c.GetStop().GetTokenIndex()
+	cut := 0 // the end of the last token that leaves room for the dots
 	for i := first; i <= last; i++ {
 		t, text := b.tokens[i], b.tokens[i].GetText()
-		if heading.Len()+len(text) > maxNameBytes-len(" ...") {
-			heading.WriteString("...")
-			break
+		if heading.Len() <= maxNameBytes-len("...") {
+			cut = heading.Len()
 		}
 		if i > first && t.GetStart() > b.tokens[i-1].GetStop()+1 {
 			heading.WriteByte(' ')
@@ -123,6 +123,9 @@ func (b *builder) heading(c antlr.ParserRuleContext) string {
 		kind := t.GetTokenType()
 		if isWord(kind) && !isReserved(kind) && kind != g.CQLIN && b.tokens[i+1].GetTokenType() == g.CQLOPEN {
 			text = strings.ToLower(text)
+		}
+		if heading.Len()+len(text) > maxNameBytes {
+			return heading.String()[:cut] + "..."
 		}
 		heading.WriteString(text)
 	}
