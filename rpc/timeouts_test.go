@@ -115,8 +115,8 @@ func TestLimitOnAReadersUnreadSelect(t *testing.T) {
 			synctest.Wait()
 			prints(t, f.cutOff("stopped reading, with 4194305 bytes unread")(), want)
 			if over == 0 {
-				prints(t, f.server.core.Status().Connections[0].Backlog, "4194304")
 				prints(t, f.server.core.Clients.CutOffs(), "0")
+				prints(t, f.server.core.Status().Connections[0].Backlog, "4194304")
 			}
 		})
 	}
