@@ -15,8 +15,10 @@ run: build
 	@echo
 	@if [ -t 0 ] && [ -t 1 ]; then bin/hwcache demo; else echo 'For the dashboard of a live household, run: bin/hwcache demo'; fi
 
+# The largest limits are too slow to try under the race detector.
 test:
 	$(GO) test -race -timeout 12m ./...
+	$(GO) test -run '^TestLimit' ./rpc ./internal/machine
 
 # The tests again with 32-bit integers, on an amd64 machine with Debian's gcc-i686-linux-gnu.
 PACKAGES ?= ./tuple ./gapl/... ./vm/... ./cache/... ./populators/... ./rpc/... ./clients/... ./internal/cql/... ./internal/wire

@@ -37,7 +37,8 @@ func startShell(t *testing.T, binary string) *shell {
 	bash := exec.Command(testenv.Program(t, "bash"))
 	bash.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "TZ=UTC", "LANG=C.UTF-8",
-		"GOCACHE=" + goCache, "GOMODCACHE=" + moduleCache, "GOFLAGS=" + os.Getenv("GOFLAGS"), "GOPROXY=off",
+		"GOCACHE=" + goCache, "GOMODCACHE=" + moduleCache, "GOPROXY=off",
+		"GOFLAGS=" + os.Getenv("GOFLAGS"), "CGO_CFLAGS=" + os.Getenv("CGO_CFLAGS"), // or SQLite is compiled again
 		"scratch=" + s.scratch, "checkout=" + testenv.Checkout(t), "binary=" + binary,
 	}
 	bash.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS}
