@@ -23,6 +23,9 @@ func (c *Cache) Backup(ctx context.Context, path string) error {
 	if err := c.save(); err != nil { // when the disk is full, a backup of what it holds is needed all the more
 		c.log.Warn("the backup lacks what could not be saved", "error", err)
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.life, func() { cancel(ErrClosed) })()
 	c.saving.Lock()
 	unlock := sync.OnceFunc(c.saving.Unlock)
 	defer unlock()

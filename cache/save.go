@@ -224,6 +224,8 @@ func (c *Cache) closeDisk() error {
 		}
 		return c.archive.Close()
 	}
+	c.backingUp.Lock() // one that is under way gives up
+	defer c.backingUp.Unlock()
 	err := c.save()
 	c.warnOfUnarchived()
 	if c.restored { // what could not be loaded is no good copy
