@@ -3,7 +3,7 @@
 
 export GO ?= go
 
-.PHONY: build run test test-32 lint fuzz bench soak chaos fleet-demo dist test-dist generate clean
+.PHONY: build run test test-race test-32 lint fuzz bench soak chaos fleet-demo dist test-dist generate clean
 
 build:
 	$(GO) build -o bin/hwcache ./cmd/hwcache
@@ -15,10 +15,17 @@ run: build
 	@echo
 	@if [ -t 0 ] && [ -t 1 ]; then bin/hwcache demo; else echo 'For the dashboard of a live household, run: bin/hwcache demo'; fi
 
-# The largest limits are too slow to try under the race detector.
+# Many tests wait on a kernel, a broker or a browser, so more run at once than there are cores.
+TEST = GORACE=atexit_sleep_ms=0 $(GO) test -p 4 -parallel 4 -timeout 20m
+CONCURRENT = ./cache ./clients ./rpc ./rpc/internal/srpc ./internal/live ./internal/fleet ./internal/clients/notify ./internal/chaos
+
+# Every test, and then the race detector where goroutines meet. test-race has it everywhere, and takes twice as long.
 test:
-	$(GO) test -race -timeout 12m ./...
-	$(GO) test -run '^TestLimit' ./rpc ./internal/machine
+	$(TEST) ./...
+	$(TEST) -race -skip '^TestLimit' $(CONCURRENT)
+
+test-race:
+	$(TEST) -race ./...
 
 # The tests again with 32-bit integers, on an amd64 machine with Debian's gcc-i686-linux-gnu.
 PACKAGES ?= ./tuple ./gapl/... ./vm/... ./cache/... ./populators/... ./rpc/... ./clients/... ./internal/cql/... ./internal/wire

@@ -30,7 +30,8 @@ func openSite(t testing.TB, options cache.Options) *site {
 
 func (f *fixture) openSite(pages http.Handler) *site {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	s := &site{fixture: f, address: listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}, Timeout: 2 * time.Minute}}
+	transport := &http.Transport{ExpectContinueTimeout: time.Minute} // or a body that is refused goes anyway, into a closed socket
+	s := &site{fixture: f, address: listener.Addr().String(), client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}
 	go func() { _ = f.server.ServeWeb(listener, WebOptions{Hosts: []string{"router.example"}, Pages: pages}) }()
 	f.t.Cleanup(s.client.CloseIdleConnections)
 	return s
