@@ -26,7 +26,7 @@ func pages(first, n int) *tuple.Batch {
 	return rows
 }
 
-func (b *bench) expectWarning(result cache.Result, part string) {
+func (b *fixture) expectWarning(result cache.Result, part string) {
 	b.t.Helper()
 	if !slices.ContainsFunc(result.Warnings, func(w string) bool { return strings.Contains(w, part) }) != (part == "") {
 		b.t.Errorf("got the warnings %q, want %q", result.Warnings, part)
@@ -83,17 +83,20 @@ func TestAnArchiveSavesTwoMiBWithoutWaitingForTheClock(t *testing.T) {
 	b := open(t, cache.Options{Dir: t.TempDir()}, wideS)
 	const under = 2 << 20 / (4 << 10)
 	b.insert("S", pages(0, under))
-	if b.drain(); b.table("S").Archived != 0 {
+	b.drain()
+	if b.table("S").Archived != 0 {
 		t.Errorf("just under 2 MiB: %+v", b.table("S"))
 	}
 	b.insert("S", pages(under, 4))
-	if b.drain(); b.table("S").Archived <= under {
+	b.drain()
+	if b.table("S").Archived <= under {
 		t.Errorf("just over 2 MiB: %+v", b.table("S"))
 	}
 }
 
 func TestAnArchiveAtItsLimitLosesItsOldestRowsAndSaysSo(t *testing.T) {
-	b := open(t, cache.Options{Dir: t.TempDir()}, wideS)
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, wideS)
 	if limit := b.LimitArchive("S", 4<<20); limit != 4<<30 {
 		t.Errorf("the limit was %d bytes", limit)
 	}
@@ -105,8 +108,11 @@ func TestAnArchiveAtItsLimitLosesItsOldestRowsAndSaysSo(t *testing.T) {
 	b.wait(time.Second)
 	b.insert("S", pages(1024, 8))
 	save()
-	b.expectWarning(b.expect("select count(*) between 896 and 968, max(n), count(*) + min(n) from S", "true 1031 1032"), "has lost rows")
-	b.expectWarning(b.expect("select count(*) from S [rows 500]", "500"), "")
+	for range 3 { // The warning outlasts restarts.
+		b.expectWarning(b.expect("select count(*) between 896 and 968, max(n), count(*) + min(n) from S", "true 1031 1032"), "has lost rows")
+		b.expectWarning(b.expect("select count(*) from S [rows 500]", "500"), "")
+		b = b.reopen(dir, time.Second)
+	}
 }
 
 func TestADeletedArchiveGivesItsSpaceBack(t *testing.T) {
@@ -155,6 +161,6 @@ func TestAnArchiveOutlastsABootIn1970(t *testing.T) {
 		b.must(b.Close())
 		b.clock.Set(now)
 		b = b.restart(options)
-		b.expect("select n from S", "0") // the row from 1970 is past the retention once the clock is right
+		b.expect("select n from S", "0") // The row from 1970 is past the retention once the clock is right.
 	}
 }

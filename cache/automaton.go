@@ -3,218 +3,253 @@ package cache
 import (
 	"slices"
 
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
 )
 
-// An automaton is the task of running a GAPL program.
+// An automaton is the [schedule.Task] that runs a GAPL program.
 //
-// It handles events in short runs. For each it locks the persistent tables that
-// it touches, commits what it has published before it unlocks them, and only
-// then delivers its sends and waits for laggards.
+// It handles events in short runs. For each run it locks the persistent tables that it touches, and
+// it commits what it has published before it unlocks them. Only then does it do what may
+// take long: printing, delivering its sends, and waiting for laggards.
 type automaton struct {
-	*worker
-	machine *vm.Machine
-	replay  bool
-	locks   lockSet
-	hurried bool // it runs on a caller's goroutine, and so waits for no laggard
+	*program
+	catalog           *catalog
+	machine           *vm.Machine
+	maxBytes          int64 // the most that it may hold, and that one event may make it write
+	simulated         bool  // It acts at the time of its event, and not at the clock's.
+	publishesAnywhere bool  // It may publish to any table, so it locks them all.
 
+	inputs       []*table
+	topics       []tuple.Table // the inputs as it was compiled for them
+	locks        lockSet
+	written      lockSet // those of locks that it may write
 	associations []*association
-	out          outbox
-	sender       sender
-	onFault      func(error)
-	faultWarn    throttle
+	variables    variables
+	targets      targetCache
 
-	// The run in hand.
-	current   *delivery // nil during initialization
-	paused    bool
-	printed   []byte
-	stamp     tuple.Time // for the persistent rows that it writes; 0 until the first
-	heldBytes int64      // sends from earlier runs, which a replay still holds
+	run     run
+	out     outbox
+	sendq   sendQueue
+	printed printBuffer
 
-	// What the last calls to the host found.
-	catalogSeen  uint64
-	named        map[string]*target
-	lastName     string
-	lastTarget   *target
-	copiedSchema *tuple.Schema // events of this schema can be copied whole
-	copiedTo     *target       // to this target
-	origin       *lineage      // of the outside event
-	originOrder  uint64        // with this order
-	values       []tuple.Value
+	onFault  func(error)
+	overruns overruns
+	values   []tuple.Value // scratch
+}
+
+// A run is the state of the run that an automaton is in.
+type run struct {
+	delivery *schedule.Delivery // the events in hand; nil during initialization
+	rows     *tuple.Batch       // its rows
+	cause    uint64             // the exact cause of what the run writes, or 0 to use that of the turn
+	paused   bool               // Much output waits, so the run ends with this event.
+
+	writeTime tuple.Time // for the persistent rows that it writes; 0 until the first
+	heldBytes int64      // the sends of earlier runs that a replay still holds
+
+	lineage      *schedule.Lineage // of the last outside event that it has published from, in a cycle
+	lineageOrder uint64            // the order of that event
 }
 
 func (c *Cache) newAutomaton(spec AutomatonSpec, sealed *gapl.Program) (*automaton, error) {
-	program := bytecode.Unseal(sealed)
-	topics, err := c.resolve(program.Topics)
+	compiled := bytecode.Unseal(sealed)
+	inputs, err := c.resolveInputs(compiled.Topics)
 	if err != nil {
 		return nil, err
 	}
-	var only *guard
-	if program.Guard != nil {
-		only = &guard{program.Guard.Column, program.Guard.Value}
+	a := &automaton{
+		program: c.automata.newProgram(spec.Name, spec.Source), catalog: c.catalog, inputs: inputs, topics: compiled.Topics,
+		maxBytes: c.options.AutomatonBytes, simulated: c.scheduler.Simulated(), publishesAnywhere: compiled.PublishesAnywhere,
+		printed: printBuffer{printer: c.printer}, onFault: spec.OnFault,
 	}
-	w := c.newWorker(automatonKind, spec.Name, topics, only)
-	a := &automaton{worker: w, replay: c.options.Replay, onFault: spec.OnFault, named: map[string]*target{}}
-	a.out.worker, a.sender.worker, a.sender.deliver = w, w, spec.OnSend
-	w.task, w.source, w.saved, w.onError, w.roams = a, spec.Source, spec.Save, spec.OnFault, program.PublishesAnywhere
+	a.out.program = a.program
+	a.sendq = sendQueue{automaton: a.name, dispatcher: c.dispatcher, deliver: spec.OnSend}
+	reads, writes, err := a.findTables(compiled)
+	if err != nil {
+		return nil, err
+	}
+	a.saved, a.uses, a.locks = spec.Save, slices.Concat(inputs, reads, writes), newLockSet(slices.Concat(reads, writes))
+	a.written = newLockSet(writes)
+	if spec.Save && len(compiled.Persistent) > 0 {
+		a.variables.stash = c.catalog.stash(automatonStash + a.name).table
+		a.locks = a.locks.with(a.variables.stash)
+	}
 
-	for _, name := range program.Publishes {
-		if t, err := c.lookup(name); err != nil {
-			w.roams = true // it may be made later
-		} else if !slices.Contains(w.writes, t) {
-			w.writes = append(w.writes, t)
-		}
+	work := schedule.Spec{
+		Task: a, Sends: &a.sendq, OnFailure: spec.OnFault, Inputs: topicsOf(inputs), Borrows: true,
+		Access: schedule.Access{Reads: topicsOf(reads), Writes: topicsOf(writes), WritesAnywhere: a.publishesAnywhere},
 	}
-	for _, declared := range program.Tables {
-		found, err := c.resolve([]tuple.Table{declared.Table})
-		if err != nil {
-			return nil, err
-		}
-		t := found[0]
-		a.associations = append(a.associations, &association{t.rows, a.out.target(t), a})
-		if !declared.Written {
-			w.reads = append(w.reads, t)
-		} else if !slices.Contains(w.writes, t) {
-			w.writes = append(w.writes, t)
-		}
+	if compiled.Guard != nil {
+		work.Guard = &schedule.Guard{Column: compiled.Guard.Column, Value: compiled.Guard.Value}
 	}
-	w.reads = slices.DeleteFunc(w.reads, func(t *table) bool { return slices.Contains(w.writes, t) })
-	w.uses = slices.Concat(w.uses, w.reads, w.writes)
-	a.locks = newLockSet(slices.Concat(w.reads, w.writes))
-	a.machine = vm.New(sealed, host{a}, vm.Options{Location: c.options.Location, MaxBytes: c.options.AutomatonBytes})
+	a.makeWorker(work)
+	a.machine = vm.New(sealed, host{a}, vm.Options{Location: c.options.Location, MaxBytes: a.maxBytes})
 	return a, nil
 }
 
-func (a *automaton) initialize() error {
-	a.hurried = true // the one that it replaces may be what lags
-	defer func() { a.hurried = false }()
-	fault := a.isolate(a.machine.Init)
-	if err := a.passOn(); fault == nil {
-		return err
+// findTables makes the automaton's associations, and returns the tables that it only reads and those that it writes.
+func (a *automaton) findTables(compiled *bytecode.Program) (reads, writes []*table, err error) {
+	for _, name := range compiled.Publishes {
+		if t, err := a.catalog.lookup(name); err != nil {
+			a.publishesAnywhere = true // The table may be made later.
+		} else if !slices.Contains(writes, t) {
+			writes = append(writes, t)
+		}
 	}
-	return fault
+	for _, declared := range compiled.Tables {
+		t, err := a.catalog.resolve(declared.Table)
+		if err != nil {
+			return nil, nil, err
+		}
+		a.associations = append(a.associations, &association{t.rows, declared.Schema.Len(), a.out.target(t), a})
+		if !declared.Written {
+			reads = append(reads, t)
+		} else if !slices.Contains(writes, t) {
+			writes = append(writes, t)
+		}
+	}
+	return slices.DeleteFunc(reads, func(t *table) bool { return slices.Contains(writes, t) }), writes, nil
 }
 
-func (a *automaton) handle(work []delivery) error {
+// initialize runs the initialization. It waits for no laggard, since that may be the automaton which it replaces.
+func (a *automaton) initialize() error {
+	fault := a.runLocked(a.machine.Init)
+	err := a.flushOutput(false)
+	if fault != nil {
+		return fault
+	}
+	return err
+}
+
+// Handle runs the behavior on events, until there are no more or a fault stops it.
+func (a *automaton) Handle(work []schedule.Delivery) error {
 	defer func() {
-		a.current = nil
-		a.machine.Release()
+		a.run.delivery, a.run.rows = nil, nil
+		a.release()
 		a.bytes.Store(a.machine.Bytes())
 	}()
-	for len(work) > 0 && a.life.Err() == nil {
-		fault := a.isolate(func() (fault error) {
-			work, fault = a.runSome(work)
+	for len(work) > 0 && !a.stopping() {
+		fault := a.runLocked(func() (fault error) {
+			work, fault = a.runEvents(work)
 			return fault
 		})
-		if err := a.passOn(); err != nil {
+		if err := a.flushOutput(true); err != nil {
 			return err
 		}
-		if fault != nil && !a.saved {
-			return fault
-		} else if fault != nil {
-			a.skip(fault)
+		if fault != nil {
+			if err := a.handleFault(fault); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// runSome handles the events of one run, and returns the work that is left.
-func (a *automaton) runSome(work []delivery) (rest []delivery, fault error) {
+// runEvents handles the events of one run, and returns the work that is left.
+func (a *automaton) runEvents(work []schedule.Delivery) (rest []schedule.Delivery, fault error) {
 	events, deliveries := 0, maxRunDeliveries
-	// What a run writes is put down to its earliest cause. A busy circle would pass that
-	// on to new events for ever, so while Drain waits each delivery has a run of its own.
-	if a.cause = 0; a.out.circular && a.cache.draining.Load() > 0 {
-		a.cause, deliveries = work[0].cause, 1
+	// What a run writes is put down to the turn's earliest cause. A busy cycle would pass that cause on
+	// to new events for ever, and Drain would never end. So while it waits, each delivery has its own run.
+	if a.out.cycle.InCycle() && a.dispatcher.Draining() {
+		a.run.cause, deliveries = work[0].Cause, 1
 	}
 	for range deliveries {
 		d := &work[0]
-		from, to := int(d.from), min(int(d.to), int(d.from)+maxRunEvents-events)
-		a.current = d
+		from, to := int(d.From), min(int(d.To), int(d.From)+maxRunEvents-events)
+		a.run.delivery, a.run.rows = d, withColumns(d.Rows(), a.topics[d.Input].Schema)
 		var next int
-		next, fault = a.machine.Run(int(d.input), d.batch(), from, to)
-		d.from, events = int32(next), events+next-from
-		if d.from == d.to {
-			*d, work = delivery{}, work[1:]
+		next, fault = a.machine.Run(int(d.Input), a.run.rows, from, to)
+		d.From, events = int32(next), events+next-from
+		if d.Len() == 0 {
+			*d, work = schedule.Delivery{}, work[1:]
 		}
-		if fault != nil || a.paused || next < to || events == maxRunEvents || len(work) == 0 {
+		if fault != nil || a.run.paused || next < to || events == maxRunEvents || len(work) == 0 {
 			break
 		}
 	}
-	a.handled.Add(int64(events))
+	a.worker.CountHandled(events)
 	return work, fault
 }
 
-// isolate makes one run with the automaton's tables locked, and commits what it published.
-func (a *automaton) isolate(run func() error) (fault error) {
-	if a.roams {
-		a.forgetDropped()
-		a.locks = a.cache.persistentTables()
+// runLocked makes one run with the automaton's tables locked, and commits what it has written.
+func (a *automaton) runLocked(body func() error) (fault error) {
+	if a.publishesAnywhere {
+		a.forgetDroppedTargets()
+		a.locks = a.catalog.persistentTables()
+		a.written = a.locks
+		if a.variables.stash != nil {
+			a.locks = slices.Clone(a.locks).with(a.variables.stash)
+		}
 	}
-	a.locks.lock()
-	defer func() { a.locks.unlock() }() // the run may add to them
-	a.paused, a.stamp, a.heldBytes = false, 0, a.sender.bytes
+	if err := a.locks.lockToWrite(a.worker.Life(), a.written); err != nil {
+		return err
+	}
+	defer func() { a.locks.unlock() }() // The run may add to them.
+	a.run.cause, a.run.paused, a.run.writeTime, a.run.heldBytes = 0, false, 0, a.sendq.bytes
 	a.out.begin()
-	fault = run()
-	a.out.commit()
+	a.noteVariablesChanged()
+	fault = body()
+	a.out.commit(a.run.cause)
+	for _, t := range a.locks {
+		t.commitChanges()
+	}
 	return fault
 }
 
-// passOn does the part of a run that may wait.
-func (a *automaton) passOn() error {
-	a.flushPrinted()
-	if err := a.sender.flush(); err != nil {
+// flushOutput does the part of a run that may wait, once the tables are unlocked.
+func (a *automaton) flushOutput(awaitLaggards bool) error {
+	a.printed.flush()
+	if err := a.sendq.flush(); err != nil {
 		return err
 	}
-	return a.out.end(!a.hurried)
+	return a.out.end(awaitLaggards)
 }
 
-// skip counts a fault of a saved automaton, which goes on with the next event.
-func (a *automaton) skip(fault error) {
-	c := a.cache
-	c.mu.Lock()
-	a.faults, a.lastFault = a.faults+1, fault.Error()
-	faults, now := a.faults, c.readClock(0).Now
-	c.mu.Unlock()
-	if a.faultWarn.allow(now) {
-		c.log.Warn("automaton skipped an event", automatonKind, a.name, "faults", faults, "error", fault)
+// now returns the time that the automaton sees.
+func (a *automaton) now() tuple.Time {
+	if a.simulated {
+		return a.eventTime()
 	}
-	if a.onFault != nil {
-		a.onFault(fault)
-	}
+	return a.scheduler.Now()
 }
 
-// runTime returns the one time that the persistent rows of this run get.
-func (a *automaton) runTime() tuple.Time {
-	if a.stamp == 0 {
-		a.stamp = a.cache.timeline.Read(1).Unused
+// writeTime returns the time for a persistent row. To spare the clock, one reading serves a whole run.
+func (a *automaton) writeTime(t *target) tuple.Time {
+	if a.simulated {
+		return max(t.latest, a.eventTime())
 	}
-	return a.stamp
+	if a.run.writeTime == 0 {
+		a.run.writeTime = a.scheduler.Reserve()
+	}
+	return a.run.writeTime
 }
 
 func (a *automaton) eventTime() tuple.Time {
-	if a.current == nil {
-		return a.cache.Now()
+	if a.run.delivery == nil {
+		return a.scheduler.Now()
 	}
-	return a.current.rows.Time(a.machine.Row())
+	return a.run.rows.Time(a.machine.Row())
 }
 
 func (a *automaton) eventOrder() uint64 {
-	if a.current == nil {
+	if a.run.delivery == nil {
 		return 0
 	}
-	return a.current.order + uint64(a.machine.Row())
+	return a.run.delivery.Order + uint64(a.machine.Row())
 }
 
-// eventLineage returns the count of descendants that the event in hand belongs to.
-func (a *automaton) eventLineage() *lineage {
-	if d := a.current; d != nil && d.lineages != nil && d.lineages[a.machine.Row()] != nil {
-		return d.lineages[a.machine.Row()]
+// eventLineage returns the lineage that the event in hand belongs to. An outside event starts one.
+func (a *automaton) eventLineage() *schedule.Lineage {
+	r := &a.run
+	if d := r.delivery; d != nil && d.Lineages != nil && d.Lineages[a.machine.Row()] != nil {
+		return d.Lineages[a.machine.Row()]
 	}
-	if order := a.eventOrder(); a.origin == nil || order != a.originOrder {
-		a.origin, a.originOrder = new(lineage), order
+	if order := a.eventOrder(); r.lineage == nil || order != r.lineageOrder {
+		r.lineage, r.lineageOrder = new(schedule.Lineage), order
 	}
-	return a.origin
+	return r.lineage
 }

@@ -5,202 +5,200 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// An outbox collects the events that an automaton makes during one run, to commit them together in program order.
+// An outbox collects the events that an automaton makes during one run, to commit them together and in order.
 type outbox struct {
-	worker  *worker
-	targets []*target
-	runs    []run
-	bytes   int64
-	echo    run // events published whole and in order, which follow runs and are not staged yet
+	*program
+	targets  []*target
+	segments []segment
+	bytes    int64 // of the rows that are staged
+	cycle    schedule.CycleCheck
 
-	graphSeen uint64
-	circular  bool // what the worker writes can come back to it
-	flooded   bool // and more of that is waiting than an inbox may hold
+	// forwarded is consecutive events that the automaton is publishing whole. They come after the segments.
+	forwarded segment
 }
 
 // A target is a table that an outbox writes to.
 type target struct {
 	*table
-	staged   *tuple.Batch
-	lineages []*lineage // for each staged row, in a circle
-	linked   bool       // the graph knows of it
-	written  bool       // one of the outbox's runs is for it
+	staged         *tuple.Batch
+	lineages       []*schedule.Lineage // one for each staged row, in a cycle
+	copyableSchema *tuple.Schema       // Events with this schema have the table's column types.
+	linked         bool                // The worker has it as an output.
+	written        bool                // One of the outbox's segments is for it.
 
-	// For a persistent table, during a run.
-	eventful bool
-	puts     int64
-	latest   tuple.Time
+	// These are for a persistent table, during a run.
+	makesEvents bool
+	firstPut    uint64     // the number of the first row put among the table's writes, or 0
+	latest      tuple.Time // the time of the last row put
 }
 
-// A run is rows that follow each other in one target.
-type run struct {
+// A segment is consecutive rows for one target.
+type segment struct {
 	target   *target
-	rows     *tuple.Batch // the target's staged rows, or the events that they are a copy of
+	rows     *tuple.Batch // the target's staged rows, or the events that are forwarded to it
 	from, to int
 }
 
 func (o *outbox) target(t *table) *target {
-	i := slices.IndexFunc(o.targets, func(known *target) bool { return known.table == t })
-	if i < 0 {
-		i, o.targets = len(o.targets), append(o.targets, &target{table: t, staged: tuple.NewBatch(t.Schema)})
+	if i := slices.IndexFunc(o.targets, func(known *target) bool { return known.table == t }); i >= 0 {
+		return o.targets[i]
 	}
-	return o.targets[i]
+	added := &target{table: t, staged: tuple.NewBatch(t.Schema())}
+	o.targets = append(o.targets, added)
+	return added
 }
 
-// begin starts a run of events. The worker's persistent tables are locked.
+// checkObserved decides, for the rest of a run, whether rows that are put must also be events.
+func (t *target) checkObserved() { t.makesEvents = t.observed.Load() }
+
+// begin starts a run. The automaton's tables are locked.
 func (o *outbox) begin() {
-	c := o.worker.cache
 	if len(o.targets) == 0 {
 		return
 	}
 	for _, t := range o.targets {
-		t.eventful = !t.Persistent || t.observed.Load()
+		t.checkObserved()
+		if schema := t.Schema(); schema != t.staged.Schema() {
+			t.staged = tuple.NewBatch(schema)
+		}
 	}
-	if o.flooded || o.graphSeen != c.graphVersion.Load() {
-		c.mu.Lock()
-		o.survey()
-		c.mu.Unlock()
+	if o.cycle.Stale(o.worker) {
+		o.mu.Lock()
+		o.cycle.Refresh(o.worker)
+		o.mu.Unlock()
 	}
 }
 
-// survey finds out whether the worker is in a circle. It needs Cache.mu.
-func (o *outbox) survey() {
-	w := o.worker
-	if version := w.cache.graphVersion.Load(); version != o.graphSeen {
-		o.graphSeen, o.circular = version, w.reaches(w)
-	}
-	o.flooded = o.circular && slices.ContainsFunc(w.outputs, func(t *table) bool {
-		return t.laggards > 0 && slices.ContainsFunc(t.subscribers.all, func(in *input) bool {
-			return in.worker.backlog > maxBacklogBytes && in.worker.reaches(w)
-		})
-	})
-}
-
-// link tells the graph of a target, before the first event for it.
+// link makes a target an output of the worker, before the first event for it.
 func (o *outbox) link(t *target) error {
-	c := o.worker.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := t.writable(); err != nil {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := t.checkWritable(); err != nil {
 		return err
 	}
 	t.linked = true
-	o.worker.addOutput(t.table)
-	o.survey()
+	o.worker.AddOutput(t.topic)
+	o.cycle.Refresh(o.worker)
 	return nil
 }
 
-// descend counts one more event that an outside event has led to in a circle.
-func (o *outbox) descend(origin *lineage) error {
-	if origin.descendants.Add(1) > maxDescendants {
-		return fmt.Errorf("one event has led to more than %d others in a circle of automata", maxDescendants)
+// stage adds a row for a target. lineage is nil outside a cycle.
+func (o *outbox) stage(t *target, at tuple.Time, values []tuple.Value, lineage *schedule.Lineage) error {
+	size := t.staged.Size()
+	if err := t.staged.Append(at, values...); err != nil {
+		return fmt.Errorf("%s: %w", t.Name, err)
 	}
-	if o.flooded {
-		return fmt.Errorf("a circle of automata has more than %d bytes of its own events waiting", maxBacklogBytes)
-	}
+	o.addStaged(t, lineage, t.staged.Size()-size)
 	return nil
 }
 
-// added records the row that was just appended to t.staged. origin is nil outside a circle.
-func (o *outbox) added(t *target, origin *lineage, bytes int) {
+// addStaged records the row that was just appended to t.staged.
+func (o *outbox) addStaged(t *target, lineage *schedule.Lineage, bytes int) {
 	o.bytes += int64(bytes)
 	row := t.staged.Len() - 1
-	if origin != nil {
-		t.lineages = append(append(t.lineages, make([]*lineage, row-len(t.lineages))...), origin)
+	if lineage != nil {
+		t.padLineages(row)
+		t.lineages = append(t.lineages, lineage)
 	}
-	o.addRun(run{t, t.staged, row, row + 1})
+	o.addSegment(segment{t, t.staged, row, row + 1})
 }
 
-func (o *outbox) addRun(r run) {
-	if last := len(o.runs) - 1; last >= 0 && o.runs[last].rows == r.rows && r.rows == r.target.staged {
-		o.runs[last].to = r.to
-		return
-	}
-	o.runs, r.target.written = append(o.runs, r), true
+// padLineages makes room for rows that were staged while the automaton was in no cycle.
+func (t *target) padLineages(rows int) {
+	t.lineages = append(t.lineages, make([]*schedule.Lineage, rows-len(t.lineages))...)
 }
 
-// endEcho must come before anything else is staged. A long echo is committed straight
-// from its events; short ones are gathered, since each run costs the subscribers a delivery.
-func (o *outbox) endEcho() {
-	r := o.echo
-	if r.target == nil {
+func (o *outbox) addSegment(s segment) {
+	if last := len(o.segments) - 1; last >= 0 && o.segments[last].rows == s.rows && s.rows == s.target.staged {
+		o.segments[last].to = s.to
 		return
 	}
-	if o.echo = (run{}); r.to-r.from < minEchoRows {
-		staged := r.target.staged
+	o.segments = append(o.segments, s)
+	s.target.written = true
+}
+
+// endForwarding must be called before anything else is staged. Many forwarded events are committed straight
+// from their batch. A few are staged with other rows instead, since each segment costs every subscriber a delivery.
+func (o *outbox) endForwarding() {
+	s := o.forwarded
+	if s.target == nil {
+		return
+	}
+	o.forwarded = segment{}
+	if s.to-s.from < minForwardedRows {
+		staged := s.target.staged
 		first, size := staged.Len(), staged.Size()
-		if err := staged.AppendRows(r.rows, r.from, r.to); err != nil {
-			panic(err) // the types are the same
+		if err := staged.AppendRows(s.rows, s.from, s.to); err != nil {
+			panic(err) // The types are the same.
 		}
 		o.bytes += int64(staged.Size() - size)
-		r = run{r.target, staged, first, staged.Len()}
+		s = segment{s.target, staged, first, staged.Len()}
 	}
-	o.addRun(r)
+	o.addSegment(s)
 }
 
-// commit makes the staged rows events. The worker's persistent tables are still locked.
-func (o *outbox) commit() {
-	c := o.worker.cache
-	if o.endEcho(); len(o.runs) == 0 && !slices.ContainsFunc(o.targets, func(t *target) bool { return t.puts > 0 }) {
+// commit makes events of the run's rows. The automaton's tables are still locked. A cause of 0 means that of the turn.
+func (o *outbox) commit(cause uint64) {
+	o.endForwarding()
+	if len(o.segments) == 0 && !slices.ContainsFunc(o.targets, func(t *target) bool { return t.firstPut > 0 }) {
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	staged := 0
-	for _, r := range o.runs {
-		staged += r.to - r.from
+	rows := 0
+	for _, s := range o.segments {
+		rows += s.to - s.from
 	}
 	for _, t := range o.targets {
 		if t.lineages != nil {
-			t.lineages = append(t.lineages, make([]*lineage, t.staged.Len()-len(t.lineages))...)
+			t.padLineages(t.staged.Len())
 		}
 	}
-	// Under Replay a row has its event's time, and a persistent row's event has the row's.
-	own, now := stamps{own: true, ceiling: never}, stamps{}
-	if !c.options.Replay {
-		now = c.clockStamps(staged)
-		own.ceiling, own.next = now.next.Add(maxFeedLead), now.next
-	}
-	for _, r := range o.runs {
-		w := write{stamps: own, cause: cmp.Or(o.worker.cause, o.worker.handling), lineages: r.target.lineages}
-		if !c.options.Replay && !r.target.Persistent {
-			w.stamps = now
-			now.next += tuple.Time(r.to - r.from)
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	cause = cmp.Or(cause, o.worker.Cause())
+	streamStamps, tableStamps := o.scheduler.PublishStamps(rows)
+	for _, s := range o.segments {
+		w := write{tableStamps, schedule.Origin{Cause: cause, Lineages: s.target.lineages}}
+		if !s.target.Persistent {
+			w.Stamps = streamStamps
+			streamStamps.Next += tuple.Time(s.to - s.from)
 		}
-		c.offer(r.target.table, r.rows, r.from, r.to, &w)
+		s.target.offer(s.rows, s.from, s.to, &w)
 	}
 	for _, t := range o.targets {
-		if t.puts > 0 {
-			t.table.puts, t.puts = t.table.puts+t.puts, 0
-			t.last = max(t.last, min(t.latest, own.ceiling))
+		if t.firstPut > 0 {
+			t.rows.EndOverwrites()
+			t.puts, t.firstPut = t.puts+int64(t.rows.Paged().Writes-t.firstPut+1), 0
+			t.last = max(t.last, min(t.latest, tableStamps.Ceiling))
 		}
 	}
-	if o.circular {
-		o.survey()
+	if o.cycle.InCycle() {
+		o.cycle.Refresh(o.worker)
 	}
 }
 
-// end follows commit, once the locks are gone. It waits for the subscribers that lag, if wait is set.
-func (o *outbox) end(wait bool) (err error) {
-	c := o.worker.cache
+// end follows commit, once the tables are unlocked. It packs the targets, and may first wait for their laggards.
+func (o *outbox) end(awaitLaggards bool) (err error) {
 	for _, t := range o.targets {
 		if !t.written {
 			continue
 		}
-		if t.staged.Reset(); o.bytes > 4*pauseBytes {
-			t.staged = tuple.NewBatch(t.Schema)
+		t.staged.Reset()
+		if o.bytes > 4*maxRunOutputBytes { // One large run must not keep its memory for good.
+			t.staged = tuple.NewBatch(t.Schema())
 		}
 		t.lineages, t.written = nil, false
-		c.mu.Lock()
-		if wait && err == nil {
-			err = c.waitForLaggards(o.worker.life, t.table, o.worker)
+		o.mu.Lock()
+		if awaitLaggards && err == nil {
+			err = t.topic.AwaitRoom(o.worker.Life(), o.worker)
 		}
-		c.unlockAndPack(t.table)
+		t.unlockAndPack()
 	}
-	clear(o.runs) // an echo pins its block
-	o.runs, o.bytes = o.runs[:0], 0
+	clear(o.segments) // A forwarded segment pins its block.
+	o.segments, o.bytes = o.segments[:0], 0
 	return err
 }

@@ -1,9 +1,12 @@
 package cache
 
 import (
+	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/hwcache/hwcache/cache/internal/cells"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -17,24 +20,40 @@ type Send struct {
 	More    bool // more elements of that window follow
 }
 
-// A sender collects an automaton's sends while it holds its tables, and delivers them afterwards.
-type sender struct {
-	worker  *worker
-	deliver func([]Send) error
+// A sendQueue collects an automaton's sends while its tables are locked, and delivers
+// them afterwards. It implements [schedule.SendQueue].
+type sendQueue struct {
+	automaton  string
+	dispatcher *schedule.Dispatcher
+	deliver    func([]Send) error
 
-	pending []Send
-	orders  []uint64 // of the event behind each
-	values  []tuple.Value
-	bytes   int64
-	held    bool // a replay will deliver them, merged with other automata's
+	*sendList // nil while there are none
+	bytes     int64
+	held      bool // The scheduler will deliver them, merged with those of other automata.
 }
 
-func (s *sender) add(send Send, order uint64) {
-	first := len(s.values)
-	s.values = append(s.values, send.Values...)
-	send.Automaton, send.Values = s.worker.name, s.values[first:len(s.values):len(s.values)]
-	s.pending, s.orders = append(s.pending, send), append(s.orders, order)
-	s.bytes += int64(unsafe.Sizeof(send)) + valueBytes(send.Values)
+type sendList struct {
+	pending []Send
+	orders  []uint64      // for each send, the order of the event behind it
+	values  []tuple.Value // the memory of their values
+}
+
+// sendLists are shared among automata, so that an idle one holds none, and a busy one gets one that is in the processor's cache.
+var sendLists = sync.Pool{New: func() any { return new(sendList) }}
+
+// add queues a send with a copy of some values, and returns it. It fills the send in
+// place, because building one and then copying it costs as much as the rest of a send.
+func (s *sendQueue) add(at tuple.Time, values []tuple.Value, order uint64) *Send {
+	if s.sendList == nil {
+		s.sendList = sendLists.Get().(*sendList)
+	}
+	l := s.sendList
+	first := len(l.values)
+	l.values, l.orders, l.pending = append(l.values, values...), append(l.orders, order), append(l.pending, Send{})
+	send := &l.pending[len(l.pending)-1]
+	send.Automaton, send.Time, send.Values = s.automaton, at, slices.Clip(l.values[first:])
+	s.bytes += int64(unsafe.Sizeof(*send)) + valueBytes(values)
+	return send
 }
 
 func valueBytes(values []tuple.Value) int64 {
@@ -45,27 +64,44 @@ func valueBytes(values []tuple.Value) int64 {
 	return bytes
 }
 
-func (s *sender) flush() error {
+// flush delivers the sends of a run, unless they are held.
+func (s *sendQueue) flush() error {
 	if s.held {
-		return s.worker.cache.checkUnawaited(s.bytes)
+		return s.dispatcher.CheckUnawaited(s.bytes)
 	}
-	if len(s.pending) == 0 {
+	if s.sendList == nil {
 		return nil
 	}
 	defer s.reset()
 	return s.deliver(s.pending)
 }
 
-func (s *sender) reset() {
-	if s.bytes > 4*pauseBytes {
-		s.pending, s.orders, s.values = nil, nil, nil
+func (s *sendQueue) Hold()                      { s.held = true }
+func (s *sendQueue) Deliver(from, to int) error { return s.deliver(s.pending[from:to]) }
+
+func (s *sendQueue) Orders() []uint64 {
+	if s.sendList == nil {
+		return nil
 	}
-	clear(s.pending)
-	clear(s.values)
-	s.pending, s.orders, s.values, s.bytes = s.pending[:0], s.orders[:0], s.values[:0], 0
+	return s.orders
 }
 
-// sendSchema is that of the ring where sends are kept: each has values of its own types.
+func (s *sendQueue) Release() {
+	s.held = false
+	s.reset()
+}
+
+func (s *sendQueue) reset() {
+	if l := s.sendList; l != nil && s.bytes <= 4*maxRunOutputBytes { // One large run must not keep its memory for good.
+		clear(l.pending)
+		clear(l.values)
+		l.pending, l.orders, l.values = l.pending[:0], l.orders[:0], l.values[:0]
+		sendLists.Put(l)
+	}
+	s.sendList, s.bytes = nil, 0
+}
+
+// sendSchema is the schema of a ring that keeps sends. Their values are encoded, since each send has types of its own.
 var sendSchema = tuple.NewSchema(
 	tuple.Column{Name: "time", Type: tuple.Tstamp},
 	tuple.Column{Name: "element", Type: tuple.Bool},
@@ -73,8 +109,8 @@ var sendSchema = tuple.NewSchema(
 	tuple.Column{Name: "values", Type: tuple.String},
 )
 
-// keepSends returns a delivery function that writes sends to the ring t.
-func (c *Cache) keepSends(t *table) func([]Send) error {
+// keepSendsIn returns a function that delivers sends to the ring of t.
+func keepSendsIn(t *table) func([]Send) error {
 	rows := tuple.NewBatch(sendSchema)
 	var encoded []byte
 	return func(sends []Send) error {
@@ -87,9 +123,9 @@ func (c *Cache) keepSends(t *table) func([]Send) error {
 				return err
 			}
 		}
-		c.mu.Lock()
-		defer c.unlockAndPack(t)
-		c.commit(t, rows, 0, rows.Len(), &write{stamps: c.clockStamps(rows.Len())})
+		t.mu.Lock()
+		defer t.unlockAndPack()
+		t.commitNow(rows)
 		return nil
 	}
 }

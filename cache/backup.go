@@ -4,32 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/hwcache/hwcache/cache/internal/store"
 )
 
 // Backup writes everything that the cache keeps in its folder to one new file, while it runs.
-// Tables and definitions are as they were at one moment, and archives are copied after that.
+// Tables, definitions and archives are as they were at one moment.
 func (c *Cache) Backup(ctx context.Context, path string) error {
-	if c.store == nil {
+	s := c.storage
+	if !s.isOpen() {
 		return errors.New("the cache has no folder, so there is nothing to back up")
 	}
-	c.backingUp.Lock() // two with one path would share a partial file
-	defer c.backingUp.Unlock()
-	if err := c.usable(ctx); err != nil {
+	c.flush(ctx)
+	s.copyMu.Lock() // Two backups with one path would share a partial file.
+	defer s.copyMu.Unlock()
+	if err := c.interrupted(ctx); err != nil {
 		return err
 	}
-	if err := c.save(); err != nil { // when the disk is full, a backup of what it holds is needed all the more
+	// When the disk is full, a backup of what it holds is needed all the more.
+	if err := errors.Join(s.saveTables(), c.archives.save()); err != nil {
 		c.log.Warn("the backup lacks what could not be saved", "error", err)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.life, func() { cancel(ErrClosed) })()
-	c.saving.Lock()
-	unlock := sync.OnceFunc(c.saving.Unlock)
-	defer unlock()
-	if err := c.store.Backup(ctx, path, unlock); err != nil {
+	if err := s.store.Backup(ctx, path, &s.mu); err != nil {
 		return fmt.Errorf("backup: %w", err)
 	}
 	return nil

@@ -5,54 +5,48 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"slices"
-	"sync"
+	"runtime/debug"
 	"sync/atomic"
-	"time"
 
-	"github.com/hwcache/hwcache/cache/internal/spin"
-	"github.com/hwcache/hwcache/cache/internal/timeline"
+	"github.com/hwcache/hwcache/cache/internal/errs"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/cache/internal/statement"
+	"github.com/hwcache/hwcache/internal/data/accountant"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A Cache holds tables, and runs automata and queries on them.
 type Cache struct {
-	options  Options
-	log      *slog.Logger
-	epoch    uint64
-	opened   time.Time          // by the clock
-	started  tuple.Time         // by the cache
-	timeline *timeline.Timeline // nil under Replay
+	*core
+	options Options
+	end     context.CancelCauseFunc // ends core.life
 
+	catalog    *catalog
+	timer      *table
+	automata   *roster
+	queries    *roster
+	archives   *archives
+	statements *statement.Engine
+	printer    *printer
+	shedLog    shedLog
+
+	flushRequest  atomic.Pointer[flushRequest] // nil until [Cache.SetFlushRequest]
+	stopGoverning func()                       // undoes [Options.WholeProcess]; nil without that
+}
+
+// core is what the tables, automata and queries of one cache all share.
+type core struct {
 	life       context.Context // ends at Close
-	end        context.CancelCauseFunc
-	goroutines sync.WaitGroup
-	rearm      chan struct{} // tells the ticker that something falls due sooner
-	printing   sync.Mutex
-	draining   atomic.Int32 // calls of Drain that wait
+	log        *slog.Logger
+	started    tuple.Time
+	dispatcher *schedule.Dispatcher
+	scheduler  schedule.Scheduler
+	storage    *storage
+	memory     memory
 
-	catalogVersion atomic.Uint64 // changes when a table is created, altered or dropped
-	graphVersion   atomic.Uint64 // changes when what feeds what does
-
-	recent     statementCaches
-	extensions extensions
-
-	control gate
-	closed  bool
-	disk
-
-	mu       spin.Mutex
-	tables   map[string]*table // by tableKey
-	keyed    []*table          // the persistent ones, by id; replaced, never changed
-	timer    *table
-	workers  []*worker // in order of starting
-	failures []failure
-	feeds    []*Feed          // those that are open
-	shedding map[*table]int64 // rows shed since the last warning
-	lastID   uint64
-	order    uint64        // counts the events of all topics
-	progress chan struct{} // closed when a worker moves on, if anything waits for that
-	times
+	mu       schedule.Mutex // the commit lock
+	lastID   uint64         // numbers tables, and the automata and queries that have no name
+	lateRows int64          // counts the rows that could not keep their own time
 }
 
 // Open starts a cache. Close it when you are done.
@@ -60,31 +54,46 @@ func Open(options Options) (*Cache, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	extensions, err := newExtensions(&options)
+	planning, err := planningOptions(&options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{
-		extensions: extensions,
-		options:    options,
-		epoch:      1 + rand.Uint64N(1<<53-1),
-		control:    make(gate, 1),
-		rearm:      make(chan struct{}, 1),
-		tables:     map[string]*table{},
-		shedding:   map[*table]int64{},
-	}
+	c := &Cache{core: new(core), options: options, printer: &printer{out: options.Print}}
 	c.life, c.end = context.WithCancelCause(context.Background())
-	c.log = slog.New(slog.NewMultiHandler(options.Logger.Handler(), newSysHandler(c)))
-	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
-	c.startClock()
+	c.shareMemory(options.Memory)
+	planning.Budget = c.memory.budget
+	if options.WholeProcess {
+		c.stopGoverning = c.memory.budget.Govern()
+	}
+	c.catalog = &catalog{
+		core: c.core, epoch: 1 + rand.Uint64N(1<<53-1), streamBytes: options.StreamBytes, tableBytes: options.TableBytes,
+		wall: options.Clock, status: c.Status, tables: map[string]*table{}, stashes: map[string]stash{},
+	}
+	c.log = slog.New(slog.NewMultiHandler(options.Logger.Handler(), newSysHandler(c.catalog)))
+	c.archives = &archives{core: c.core}
+	c.storage = &storage{
+		dir: options.Dir, interval: options.SaveInterval, clock: options.Clock, log: c.log,
+		catalog: c.catalog, archives: c.archives, cutter: &cutter{core: c.core, gate: make(chan struct{}, 1)},
+	}
+	c.automata, c.queries = newAutomatonRoster(c.core), newQueryRoster(c.core)
+	c.statements = statement.NewEngine(statement.Env{
+		Tables: c.catalog, Definer: definer{Cache: c}, Life: c.life, Planning: planning, Timeout: options.QueryTimeout,
+		Leases: &c.memory.leases,
+	})
+	c.catalog.onChange = c.statements.Expire
+	c.makeScheduler()
+
 	if options.Dir != "" {
 		if err := c.load(); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
+		if options.WholeProcess && c.memory.budget.Usage().Accounts[accountant.Tables] > largeLoadBytes {
+			debug.FreeOSMemory() // An idle process would keep the garbage of loading for minutes.
+		}
 	}
-	if !options.Replay {
-		c.goroutines.Go(c.runSaver)
-	}
+	// Each has a job of its own, because copying the database and deleting from an archive can take long.
+	s := c.storage
+	c.scheduler.Start(s.job("tables", s.saveTables), s.job("good copy", s.maintainGoodCopy), s.job("archives", c.archives.maintain))
 	return c, nil
 }
 
@@ -92,67 +101,39 @@ func Open(options Options) (*Cache, error) {
 // automata have not yet handled are dropped: call [Cache.Drain] first to prevent that.
 // It waits for callbacks that are running. Closing a cache again does nothing.
 func (c *Cache) Close() error {
+	c.releaseUnsaved()
 	c.end(ErrClosed)
-	c.control.lock()
-	defer c.control.unlock()
-	if c.closed {
-		return nil
+	if c.stopGoverning != nil {
+		defer c.stopGoverning()
 	}
-	c.closed = true
-	for _, w := range slices.Backward(c.currentWorkers()) {
-		if w.kind != archiveKind {
-			w.stop(ErrClosed)
+	return c.dispatcher.Close(func() error {
+		if !c.storage.isOpen() {
+			return c.archives.closeTemporary()
 		}
-	}
-	for _, a := range c.archivers() {
-		a.worker.catchUp()
-		a.worker.stop(ErrClosed)
-	}
-	c.goroutines.Wait()
-	return c.closeDisk()
+		return c.storage.close(c.archives.maintain)
+	})
 }
+
+// Drain waits until automata and queries have finished with every row inserted
+// before the call, and with whatever that made them publish.
+func (c *Cache) Drain(ctx context.Context) error { return c.scheduler.Drain(ctx) }
+
+// Finish closes the input of a cache under [Options.Replay]: each continuous
+// query, upstream first, is evaluated once more, at its next slide, and ends.
+func (c *Cache) Finish(ctx context.Context) error { return c.scheduler.Finish(ctx) }
 
 // Epoch identifies this run of the cache: sequence numbers mean nothing in another.
 // It is never zero, and small enough to be exact in JSON.
-func (c *Cache) Epoch() uint64 { return c.epoch }
+func (c *Cache) Epoch() uint64 { return c.catalog.epoch }
 
 // Logger returns a logger that writes to [Options.Logger] and to the stream Sys.
 func (c *Cache) Logger() *slog.Logger { return c.log }
 
-// loading reports whether [Open] is bringing back a folder, which no limit may keep it from.
-func (c *Cache) loading() bool { return c.store != nil && !c.restored }
+// interrupted returns why a call cannot go on, or nil if it can.
+func (c *core) interrupted(ctx context.Context) error { return errs.Interrupted(ctx, c.life) }
 
-// usable returns why a call cannot go on, if it cannot.
-func (c *Cache) usable(ctx context.Context) error {
-	if c.life.Err() != nil {
-		return ErrClosed
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return nil
-}
-
-// A gate is a lock that a select can wait for. It has room for one value.
-type gate chan struct{}
-
-func (g gate) lock()   { g <- struct{}{} }
-func (g gate) unlock() { <-g }
-
-// controlled runs a change to the catalog or to the workers.
-func (c *Cache) controlled(ctx context.Context, change func() error) error {
-	select {
-	case c.control <- struct{}{}:
-		defer c.control.unlock()
-	case <-ctx.Done():
-	case <-c.life.Done():
-	}
-	if err := c.usable(ctx); err != nil {
-		return err
-	}
-	err := change()
-	if c.options.Replay {
-		c.settle()
-	}
-	return err
+// nextID returns a number that it has not returned before. The caller holds the commit lock.
+func (c *core) nextID() uint64 {
+	c.lastID++
+	return c.lastID
 }

@@ -11,19 +11,19 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// soon requires that do returns. A fault in these tests is usually a call that never does.
-func soon(t *testing.T, do func()) {
+// mustReturn fails the test if do hangs, which is how most faults in these tests show.
+func mustReturn(t *testing.T, do func()) {
 	t.Helper()
 	done := make(chan struct{})
 	go func() { defer close(done); do() }()
 	select {
 	case <-done:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		t.Fatal("it did not return")
 	}
 }
 
-const patience = 30 * time.Second
+const hangTimeout = 30 * time.Second
 
 // megabytes returns n rows (n integer, s varchar) of a mebibyte each.
 func megabytes(n int) *tuple.Batch {
@@ -77,7 +77,7 @@ func TestPrintingHoldsNoTable(t *testing.T) {
 	if text := <-printing; text != "hello\n" {
 		t.Errorf("it printed %q", text)
 	}
-	soon(t, func() { b.expect("select k from P", "7") })
+	mustReturn(t, func() { b.expect("select k from P", "7") })
 }
 
 func TestAWaitForAnotherChangeEndsWithItsContext(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAWaitForAnotherChangeEndsWithItsContext(t *testing.T) {
 	<-entered
 	ctx, cancel := context.WithTimeout(b.ctx, time.Millisecond)
 	defer cancel()
-	soon(t, func() {
+	mustReturn(t, func() {
 		_, err := b.Exec(ctx, "create table T (n integer)")
 		wantError(t, err, "deadline")
 	})
@@ -117,6 +117,6 @@ func TestClosingIsNoFault(t *testing.T) {
 		}
 		release()
 	}()
-	soon(t, func() { _ = b.Close() })
+	mustReturn(t, func() { _ = b.Close() })
 	faults.expect(t, "")
 }

@@ -3,10 +3,15 @@ package cache
 import (
 	"sync"
 	"time"
+
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 )
 
 // A Clock tells a cache the time. It may be set, forward or back, while the cache runs.
-// Many goroutines call it at once, some with the cache locked, so it must be quick.
+// Many goroutines call it at once, some with the cache locked, so it must not block.
+//
+// If it also has a method Uptime() time.Duration, whose result goes on steadily
+// when the clock is set, the cache can tell a jump forward from time that has passed.
 type Clock interface {
 	// Now returns the time.
 	Now() time.Time
@@ -18,7 +23,9 @@ type wallClock struct{}
 
 func (wallClock) Now() time.Time { return time.Now() }
 
-// Alarm looks again every second, as timers do not notice the clock being set.
+func (wallClock) Uptime() time.Duration { return schedule.Uptime() }
+
+// Alarm yields at least every second, because a timer does not notice the clock being set.
 func (wallClock) Alarm(at time.Time) <-chan time.Time {
 	return time.After(min(time.Until(at), time.Second))
 }
@@ -63,7 +70,7 @@ func (c *ManualClock) Set(now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now = now
-	broadcast(&c.moved)
+	c.ringAlarms()
 }
 
 // Add moves the clock by d.
@@ -71,5 +78,12 @@ func (c *ManualClock) Add(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now = c.now.Add(d)
-	broadcast(&c.moved)
+	c.ringAlarms()
+}
+
+func (c *ManualClock) ringAlarms() {
+	if c.moved != nil {
+		close(c.moved)
+		c.moved = nil
+	}
 }

@@ -1,106 +1,102 @@
 package cache
 
 import (
-	"slices"
-
+	"github.com/hwcache/hwcache/cache/internal/ring"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/tuple"
 )
 
+// Every event, whoever writes it, comes into being in this file. The commit lock is held from
+// the stamping of rows to their delivery, and that one critical section is what makes these hold:
+//
+//   - Within a table, times never go back, and sequence numbers have no gaps.
+//   - All subscribers see the events of all tables in one order.
+//   - A reader that holds the lock sees a row in the ring if and only if it is in every inbox, or held for one.
+//   - No row is committed with a time before a watermark that a query has already taken.
+//
+// A commit copies rows and wakes workers, and never waits or fails. Waiting for laggards, checking
+// rows and writing to disk all come before it. Packing full blocks is slow, and comes after the lock is released.
+
 // A write is what a commit needs to know about its writer.
 type write struct {
-	stamps
-	overwrites bool       // the writer cannot wait, so a full inbox loses its oldest rows
-	cause      uint64     // the order of the outside event behind it; 0 if it is one itself
-	lineages   []*lineage // for each row of the source, within a circle of automata
+	schedule.Stamps
+	schedule.Origin
 }
 
-// stamps gives rows their times, which never go back within a table.
-type stamps struct {
-	// Rows keep their own times if they lie from floor to ceiling. One that is
-	// too early takes the floor, and one that is too late, or has none, takes next.
-	own            bool
-	floor, ceiling tuple.Time
-	moved          int64 // rows that had a time and could not keep it
+// cannotWait is the origin of rows that the cache makes itself, such as ticks and log lines.
+var cannotWait = schedule.Origin{Overwrites: true}
 
-	// Otherwise they take next, one nanosecond after another.
-	next tuple.Time
-}
-
-// clockStamps returns the stamps for n rows that are inserted now. It needs c.mu.
-func (c *Cache) clockStamps(n int) stamps {
-	reading := c.readClock(n)
-	if c.options.Replay {
-		return stamps{own: true, floor: reading.Now, ceiling: never}
-	}
-	return stamps{next: reading.Unused}
-}
-
-// take returns the time of a row that came with the time own, after one that got last.
-func (s *stamps) take(own, last tuple.Time) tuple.Time {
-	if !s.own {
-		s.next++
-		return max(s.next-1, last)
-	}
-	t := own
-	if own == 0 || own > s.ceiling {
-		t = s.next
-	}
-	if t = max(t, s.floor, last); t != own && own != 0 {
-		s.moved++
-	}
-	return t
-}
-
-// stamp applies take to some rows, and returns the time of the last.
-func (s *stamps) stamp(rows *tuple.Batch, from, to int, last tuple.Time) tuple.Time {
-	if next := s.next; !s.own && next >= last {
-		for row := from; row < to; row, next = row+1, next+1 {
-			rows.SetTime(row, next)
-		}
-		s.next = next
-		return next - 1
-	}
-	for row := from; row < to; row++ {
-		last = s.take(rows.Time(row), last)
-		rows.SetTime(row, last)
-	}
-	return last
-}
-
-// commit makes the rows of src from up to to events of t. It needs c.mu. The
-// caller then calls pack, if it can, once it has let go of every lock.
-func (c *Cache) commit(t *table, src *tuple.Batch, from, to int, w *write) {
+// commit makes the rows of src from up to to events of the table. The caller
+// holds the commit lock. Once it has released every lock, it should call pack.
+func (t *table) commit(src *tuple.Batch, from, to int, w *write) {
 	for from < to {
 		added := t.ring.Append(src, from, to)
-		n := added.To - added.From
-		t.last = w.stamp(added.Block, added.From, added.To, t.last)
-		if t.subscribers.any() {
-			lot := &lot{rows: *added.Block.Slice(added.From, added.To), seq: added.BlockSeq + uint64(added.From), order: c.order + 1}
-			if w.lineages != nil {
-				lot.lineages = slices.Clone(w.lineages[from : from+n])
-			}
-			c.deliver(&t.subscribers, lot, added, w)
-		}
-		c.order += uint64(n)
-		from += n
+		t.last = w.Stamp(added.Block, added.From, added.To, t.last)
+		t.deliver(&added, &w.Origin, from)
+		from += added.To - added.From
 	}
-	broadcast(&t.arrived)
+	t.arrived.Fire()
+}
+
+// commitGathered is commit for rows at some places in several batches. They have their times already, and are in order.
+func (t *table) commitGathered(sources []*tuple.Batch, places []tuple.Place, origin *schedule.Origin) {
+	for from := 0; from < len(places); {
+		added := t.ring.Gather(sources, places[from:])
+		t.last = added.Block.Time(added.To - 1)
+		t.deliver(&added, origin, from)
+		from += added.To - added.From
+	}
+	t.arrived.Fire()
+}
+
+func (t *table) deliver(added *ring.Added, origin *schedule.Origin, first int) {
+	if kept := t.topic.Deliver(added, origin, first); kept {
+		t.ring.Expose()
+	}
+}
+
+func (t *table) commitAll(rows *tuple.Batch, w *write) { t.commit(rows, 0, rows.Len(), w) }
+
+// commitNow is commitAll for rows that the cache makes itself, which get the present time.
+func (t *table) commitNow(rows *tuple.Batch) {
+	t.commitAll(rows, &write{Stamps: t.scheduler.InsertStamps(rows.Len()), Origin: cannotWait})
+}
+
+// offer is commit, unless the stream is overloaded and sheds the rows, or must first put them in order of time.
+func (t *table) offer(src *tuple.Batch, from, to int, w *write) {
+	if t.topic.Overloaded() {
+		t.shed += int64(to - from)
+		t.shedder.add(src, from, to)
+		return
+	}
+	if t.sorter != nil {
+		t.sorter.add(src, from, to, w.Origin)
+		return
+	}
+	t.commit(src, from, to, w)
 }
 
 // pack compacts the blocks that commits have filled, and drops the rows that no longer fit.
-func (c *Cache) pack(t *table) {
-	c.mu.Lock()
-	c.unlockAndPack(t)
+func (t *table) pack() {
+	t.mu.Lock()
+	t.unlockAndPack()
 }
 
-// unlockAndPack is pack for a caller that holds c.mu, and is done with it.
-func (c *Cache) unlockAndPack(t *table) {
+// unlockAndPack is pack for a caller that holds the commit lock, and is done with it.
+func (t *table) unlockAndPack() {
+	if t.memory.rings.Overflows() || t.Persistent && t.memory.leases.Any() {
+		t.memory.fit()
+	}
 	blocks := t.ring.Unpacked()
-	c.mu.Unlock()
+	if t.sorter != nil && t.sorter.takeLateToPack() {
+		defer t.sorter.late.pack()
+	}
+	t.mu.Unlock()
 	for _, block := range blocks {
 		packed := block.Pack()
-		c.mu.Lock()
+		t.mu.Lock()
 		t.ring.Replace(packed)
-		c.mu.Unlock()
+		t.memory.fit()
+		t.mu.Unlock()
 	}
 }

@@ -6,79 +6,92 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Create makes a stream or a persistent table. If there is one with that name
 // and the same columns, it does nothing.
 func (c *Cache) Create(ctx context.Context, definition tuple.Table) error {
-	return c.createTable(ctx, definition, streamOptions{})
+	return definer{Cache: c}.CreateTable(ctx, definition, ast.Options{})
 }
 
-// createTable applies options also to a stream that exists.
-func (c *Cache) createTable(ctx context.Context, definition tuple.Table, options streamOptions) error {
-	if err := cmp.Or(checkDefinition(definition), options.check(definition)); err != nil {
+// CreateTable applies options also to a stream that exists already.
+func (d definer) CreateTable(ctx context.Context, definition tuple.Table, options ast.Options) error {
+	options.Time, options.Lateness = definition.Time, definition.Lateness
+	if err := cmp.Or(checkDefinition(definition), checkOptions(definition, options)); err != nil {
 		return err
 	}
-	return c.controlled(ctx, func() error {
-		t, created, err := c.findOrAdd(definition, nil, options)
+	return d.scheduler.Control(ctx, func() error {
+		t, created, err := d.findOrAdd(definition, nil, options)
 		if err != nil {
 			return err
 		}
-		if err = c.configure(t, options); err != nil && created {
-			return errors.Join(err, c.drop(t))
+		if err = d.configure(t, options); err != nil && created {
+			return errors.Join(err, d.drop(t))
 		}
 		return err
 	})
 }
 
-// findOrAdd makes a table, on disk too, unless there is one like it. It stores the options with a new
-// one, so that no crash parts them, and leaves them for configure to apply. It needs c.control.
-func (c *Cache) findOrAdd(definition tuple.Table, producer *worker, options streamOptions) (t *table, created bool, err error) {
+// findOrAdd makes a table, on disk too, unless there is one like it. producer is nil unless it is a named
+// stream. The options are stored with a new table, so that no crash can separate them, but it is for
+// configure to apply them. The caller holds the control lock.
+func (c *Cache) findOrAdd(definition tuple.Table, producer *program, options ast.Options) (t *table, created bool, err error) {
 	// No row of the table may be saved before its definition.
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	if t, created, err = c.findOrAddInMemory(definition, producer); !created {
+	c.storage.mu.Lock()
+	defer c.storage.mu.Unlock()
+	t, created, err = c.catalog.findOrAdd(definition, producer)
+	if !created {
 		return t, false, err
 	}
-	err = c.saveDefinition(t, options)
+	err = c.storage.defineTable(t, options)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {
-		c.removeTable(t)
+		c.catalog.remove(t)
 		return nil, false, err
 	}
-	c.forgetFailure(queryKind, t.Name) // a named stream that could not start has lost its place
+	c.queries.forgetFailure(t.Name) // A named stream that could not start has now been replaced on disk.
 	return t, true, nil
 }
 
-func (c *Cache) findOrAddInMemory(definition tuple.Table, producer *worker) (t *table, created bool, err error) {
+// findOrAdd is the part of [Cache.findOrAdd] that concerns memory.
+func (c *catalog) findOrAdd(definition tuple.Table, producer *program) (t *table, created bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t = c.tables[tableKey(definition.Name)]
 	switch {
-	case t == nil && len(c.tables) >= maxTables && !c.loading():
+	case c.views[tableKey(definition.Name)].Name != "":
+		return nil, false, fmt.Errorf("%s exists already, as a view", definition.Name)
+	case t == nil && len(c.tables) >= maxTables && !c.storage.loading():
 		return nil, false, fmt.Errorf("there are %d tables already, which is the limit", len(c.tables))
 	case t == nil:
 		if builtin, ok := standard.Find(definition.Name); ok && sameColumns(builtin, definition) {
-			definition = builtin // with its second names and defaults
+			builtin.Time, builtin.Lateness = definition.Time, definition.Lateness
+			definition = builtin // That has the columns' aliases and defaults.
 		}
-		t = c.newTable(definition, c.options.StreamBytes)
-		t.producer = producer
-		c.addTable(t)
+		definition.Time = spellTime(definition)
+		t = c.add(definition)
+		if producer != nil {
+			t.setProducer(producer)
+		}
 		return t, true, nil
-	case producer == nil && outgrew(t.Table, definition):
+	case definition.Time != "" && !sameTime(t.Definition(), definition.Time):
+		return nil, false, fmt.Errorf("%s exists already, and %s", t.Name, describeTime(t.Definition()))
+	case producer == nil && (extendsStandard(t.Definition(), definition) || t.onceHad(definition)):
 		return t, false, nil
-	case t.producer != nil || producer != nil || !sameColumns(t.Table, definition):
-		return nil, false, fmt.Errorf("%s exists already, as a %s with the columns %s", t.Name, t.kind(), t.Schema)
+	case t.producer != nil || producer != nil || !sameColumns(t.Definition(), definition):
+		return nil, false, fmt.Errorf("%s exists already, as a %s with the columns %s", t.Name, t.kind(), t.Schema())
 	default:
 		return t, false, nil
 	}
 }
 
-// outgrew reports whether have is a standard table, and want is that table without some of its optional columns.
-func outgrew(have, want tuple.Table) bool {
+// extendsStandard reports whether have is a standard table, and want is that table without some of its optional
+// columns. A script may declare a standard table as the original Cache had it, or as it was before it gained a column.
+func extendsStandard(have, want tuple.Table) bool {
 	builtin, _ := standard.Find(have.Name)
 	n := want.Schema.Len()
 	if builtin.Schema != have.Schema || n >= have.Schema.Len() || have.Schema.Column(n).Default.IsNull() {
@@ -89,7 +102,7 @@ func outgrew(have, want tuple.Table) bool {
 }
 
 func sameColumns(have, want tuple.Table) bool {
-	if have.Persistent != want.Persistent || !sameTypes(have.Schema, want.Schema) {
+	if have.KeyLen() != want.KeyLen() || !sameTypes(have.Schema, want.Schema) {
 		return false
 	}
 	for i, column := range want.Schema.Columns() {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -30,12 +31,15 @@ func checkDefinition(definition tuple.Table) error {
 	if n := definition.Schema.Len(); n > maxColumns {
 		return fmt.Errorf("%s has %d columns, and the limit is %d", definition.Name, n, maxColumns)
 	}
+	if n := definition.KeyColumns; n != 0 && (n != definition.KeyLen() || n > definition.Schema.Len()) {
+		return fmt.Errorf("%s cannot have a key of %d columns: a key is some of the columns of a persistent table", definition.Name, n)
+	}
 	for i, column := range definition.Schema.Columns() {
 		if err := checkColumn(definition, i, column); err != nil {
 			return err
 		}
 	}
-	return nil
+	return checkTime(definition)
 }
 
 func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
@@ -50,9 +54,9 @@ func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
 		return fmt.Errorf("column %s has no type", column.Name)
 	case !column.Default.IsNull() && column.Default.Type() != column.Type:
 		return fmt.Errorf("the default of column %s is not of its type, %s", column.Name, column.Type)
-	case definition.Persistent && column.Nullable:
-		return fmt.Errorf("column %s of a persistent table cannot be nullable", column.Name)
-	case definition.Persistent && i == 0 && !column.Default.IsNull():
+	case i < definition.KeyLen() && column.Nullable:
+		return fmt.Errorf("the key, %s, cannot hold NULL", column.Name)
+	case i < definition.KeyLen() && !column.Default.IsNull():
 		return fmt.Errorf("the key, %s, cannot have a default", column.Name)
 	default:
 		return nil
@@ -62,17 +66,13 @@ func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
 func checkColumnName(definition tuple.Table, i int, name string) error {
 	first, _ := definition.Schema.Index(name)
 	switch {
-	case namesRowTime(name):
+	case cql.NamesRowTime(name):
 		return fmt.Errorf("a column cannot be named %s: that is the time that every row has", name)
 	case first != i && name != "":
 		return fmt.Errorf("%s has two columns named %.255s", definition.Name, name)
 	default:
 		return checkName("a column", name)
 	}
-}
-
-func namesRowTime(name string) bool {
-	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
 }
 
 func checkName(what, name string) error {

@@ -10,36 +10,45 @@ import (
 
 	"github.com/hwcache/hwcache/cache/internal/cells"
 	"github.com/hwcache/hwcache/cache/internal/store"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/lang/cql/ast"
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// This file is the stored form of definitions, which is JSON. It borrows no number or name from
-// the code that runs. Its fields and words may be added to, with the store's format, and never changed.
+// This file has the stored form of definitions, which is JSON. It uses no constant or name from the rest of
+// the code, so that renaming one cannot change it. Fields and words may be added, but none may ever
+// change. An earlier release refuses a folder with one that it does not know, so they are left out unless they are needed.
 
 // The kinds of definition.
 const (
 	storedTableKind     = "table"
+	storedViewKind      = "view"
 	storedAutomatonKind = "automaton"
 )
 
-// errLaterRelease is for what a release would lose or misread if it went on.
+// errLaterRelease refuses a folder with something that this release would lose or misread.
 var errLaterRelease = errors.New("a later release of hwcache has stored it")
 
 type storedTable struct {
 	Name string `json:"name"` // as it was spelled
 
-	// A table is standard, or has a query, or has columns.
-	Standard   bool           `json:"standard,omitempty"`
-	Statement  []byte         `json:"statement,omitempty"` // the CREATE STREAM of a named stream
-	Persistent bool           `json:"persistent,omitempty"`
-	Columns    []storedColumn `json:"columns,omitempty"`
+	// A table is standard, or has a query, or has columns. A named stream has columns too, once they have changed.
+	Standard    bool           `json:"standard,omitempty"`
+	Statement   []byte         `json:"statement,omitempty"`    // the CREATE STREAM of a named stream
+	QuotedNames bool           `json:"quoted_names,omitempty"` // in Statement, double quotes make names
+	Knows       uint64         `json:"knows,omitempty"`        // the latest addition of columns that Statement sees
+	Persistent  bool           `json:"persistent,omitempty"`
+	KeyColumns  int            `json:"key_columns,omitempty"`
+	Columns     []storedColumn `json:"columns,omitempty"`
 
 	// A setting that was never given is absent, and follows the default.
 	Capacity  int64  `json:"capacity_bytes,omitempty"`
 	Overload  string `json:"overload,omitempty"`
 	Archive   string `json:"archive,omitempty"`
 	Retention int64  `json:"retention_ns,omitempty"`
+	Time      string `json:"time,omitempty"`
+	Lateness  int64  `json:"lateness_ns,omitempty"`
 }
 
 type storedColumn struct {
@@ -48,12 +57,20 @@ type storedColumn struct {
 	Alias    string `json:"alias,omitempty"`
 	Nullable bool   `json:"nullable,omitempty"`
 	Default  []byte `json:"default,omitempty"` // as package cells encodes it
+	Added    uint64 `json:"added,omitempty"`   // the number of the addition that brought it
 }
 
-// Sources are bytes because JSON would replace any that are not UTF-8.
+// A source is stored as bytes, because JSON would alter a string that is not UTF-8.
 type storedAutomaton struct {
 	File   string `json:"file"`
 	Source []byte `json:"source"`
+	Knows  uint64 `json:"knows,omitempty"` // the latest addition of columns that Source sees
+}
+
+type storedView struct {
+	Name        string `json:"name"`
+	Statement   []byte `json:"statement"`
+	QuotedNames bool   `json:"quoted_names,omitempty"`
 }
 
 // A vocabulary gives the stored word for each value of a type. The zero value has the empty word.
@@ -63,10 +80,11 @@ var (
 	typeWords = vocabulary[tuple.Type]{
 		tuple.Int: "integer", tuple.Real: "real", tuple.Bool: "boolean", tuple.Tstamp: "tstamp", tuple.String: "varchar",
 	}
-	overloadWords = vocabulary[overloadPolicy]{
-		overloadBlock: "block", overloadDrop: "drop", overloadKeepCounts: "keep counts", overloadKeepSample: "keep sample",
+	overloadWords = vocabulary[ast.Overload]{
+		ast.Block: "block", ast.DropRows: "drop", ast.KeepCounts: "keep counts", ast.KeepSample: "keep sample",
+		ast.KeepHistogram: "keep histogram", ast.KeepWavelet: "keep wavelet",
 	}
-	archiveWords = vocabulary[archiveSetting]{archiveOn: "on", archiveOff: "off"}
+	archiveWords = vocabulary[ast.Archive]{ast.Archived: "on", ast.NotArchived: "off"}
 )
 
 func (v vocabulary[T]) meaning(word string) (value T, err error) {
@@ -85,84 +103,106 @@ func (v vocabulary[T]) meaning(word string) (value T, err error) {
 // can change, as when a later release makes it a standard table.
 func storedName(table string) string { return strings.ToLower(table) }
 
-// define saves a definition, in the place of any with its kind and name. It needs c.saving.
-func define[Body storedTable | storedAutomaton](c *Cache, kind, name string, body Body) error {
+// define saves a definition, in the place of any with its kind and name. The caller holds s.mu.
+func define[Body storedTable | storedAutomaton | storedView](s *storage, kind, name string, body Body) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return err
 	}
-	return c.apply(store.Edit{Define: []store.Definition{{Kind: kind, Name: name, Body: string(encoded)}}})
+	return s.apply(store.Edit{Define: []store.Definition{{Kind: kind, Name: name, Body: string(encoded)}}})
 }
 
-func decodeBody[Body storedTable | storedAutomaton](d store.Definition) (body Body, err error) {
+func decodeBody[Body storedTable | storedAutomaton | storedView](d store.Definition) (body Body, err error) {
 	decoder := json.NewDecoder(strings.NewReader(d.Body))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil { // it has passed its checksum
+	if err := decoder.Decode(&body); err != nil { // It has passed its checksum, so it is not damaged.
 		return body, fmt.Errorf("%w: %w", errLaterRelease, err)
 	}
 	return body, nil
 }
 
-// stored is false for a named stream that the program provides at each start.
-func (t *table) stored() bool { return t.producer == nil || !t.producer.provided }
+// isStored is false for a named stream that the embedding program provides at each start.
+func (t *table) isStored() bool { return t.producer == nil || !t.producer.provided }
 
-// saveAutomaton stores an automaton's source, in the place of any of its name.
-func (c *Cache) saveAutomaton(spec AutomatonSpec) error {
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	return define(c, storedAutomatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source)})
+// defineAutomaton stores an automaton's source, in the place of any with its name.
+func (s *storage) defineAutomaton(spec AutomatonSpec, knows uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return define(s, storedAutomatonKind, spec.Name, storedAutomaton{spec.File, []byte(spec.Source), knows})
 }
 
-// saveOptions stores a stream's new settings, and ends its archive if they say so. It needs c.control.
-func (c *Cache) saveOptions(t *table, options streamOptions) error {
-	save := func() error {
-		c.saving.Lock()
-		defer c.saving.Unlock()
-		return c.saveDefinition(t, options)
-	}
-	if options.archive == archiveOff {
-		return c.dropArchive(t, save)
-	}
-	return save()
+func (s *storage) undefineAutomaton(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.applyAndDropStash(store.Edit{Undefine: []store.Definition{{Kind: storedAutomatonKind, Name: name}}}, automatonStash+name)
 }
 
-// saveDefinition needs c.saving.
-func (c *Cache) saveDefinition(t *table, options streamOptions) error {
+// defineTable stores a table's definition and settings. The caller holds s.mu.
+func (s *storage) defineTable(t *table, options ast.Options) error {
+	return s.defineTableAs(t, options, t.columns.Load(), t.producer)
+}
+
+// defineTableAs is defineTable for a table that is about to get other columns or another query.
+func (s *storage) defineTableAs(t *table, options ast.Options, columns *columnSet, producer *program) error {
 	stored := storedTable{
-		Name: t.Name, Capacity: options.capacity, Overload: overloadWords[options.overload],
-		Archive: archiveWords[options.archive], Retention: int64(options.retention),
+		Name: t.Name, Capacity: options.Capacity, Overload: overloadWords[options.Overload],
+		Archive: archiveWords[options.Archive], Retention: int64(options.Retention), Time: t.Time, Lateness: int64(options.Lateness),
 	}
 	builtin, _ := standard.Find(t.Name)
 	switch {
-	case !t.stored():
+	case !t.isStored():
 		return nil
-	case t.producer != nil:
-		stored.Statement = []byte(t.producer.source)
-	case builtin.Schema == t.Schema:
-		stored.Standard = true // so that it gains the columns that later releases add
-	default:
-		stored.Persistent = t.Persistent
-		for _, column := range t.Schema.Columns() {
-			var value []byte
-			if !column.Default.IsNull() {
-				value = cells.Append(nil, column.Default)
-			}
-			stored.Columns = append(stored.Columns, storedColumn{column.Name, typeWords[column.Type], column.Alias, column.Nullable, value})
+	case producer != nil:
+		stored.Statement, stored.QuotedNames, stored.Knows = []byte(producer.source), producer.dialect == syntax.Postgres, producer.knows
+		if columns.added != nil {
+			stored.Columns = storedColumns(columns)
 		}
+	case builtin.Schema == t.Schema():
+		stored.Standard = true // This way it gains the columns that later releases add.
+	default:
+		stored.Persistent, stored.KeyColumns, stored.Columns = t.Persistent, t.KeyColumns, storedColumns(columns)
 	}
-	return define(c, storedTableKind, storedName(t.Name), stored)
+	return define(s, storedTableKind, storedName(t.Name), stored)
 }
 
-func (s storedTable) options() (streamOptions, error) {
+func storedColumns(columns *columnSet) (stored []storedColumn) {
+	for i, column := range columns.schema.Columns() {
+		var value []byte
+		if !column.Default.IsNull() {
+			value = cells.Append(nil, column.Default)
+		}
+		stored = append(stored, storedColumn{column.Name, typeWords[column.Type], column.Alias, column.Nullable, value, columns.addedBy(i)})
+	}
+	return stored
+}
+
+// additions returns the [columnSet.added] of the stored columns.
+func (s storedTable) additions() []uint64 {
+	added := make([]uint64, len(s.Columns))
+	for i, column := range s.Columns {
+		added[i] = column.Added
+	}
+	return added
+}
+
+func (s storedTable) options() (ast.Options, error) {
 	overload, err := overloadWords.meaning(s.Overload)
 	if err != nil {
-		return streamOptions{}, err
+		return ast.Options{}, err
 	}
 	archive, err := archiveWords.meaning(s.Archive)
-	return streamOptions{capacity: s.Capacity, overload: overload, archive: archive, retention: time.Duration(s.Retention)}, err
+	return ast.Options{Capacity: s.Capacity, Overload: overload, Archive: archive, Retention: time.Duration(s.Retention)}, err
 }
 
-// definition is for a table that is not a named stream.
+// dialect returns the one in which to read a named stream's statement. What was once accepted as a string stays one.
+func (s storedTable) dialect() syntax.Dialect {
+	if s.QuotedNames {
+		return syntax.Postgres
+	}
+	return syntax.Original
+}
+
+// definition returns the name and columns of a table. Most named streams have none stored.
 func (s storedTable) definition() (tuple.Table, error) {
 	if s.Standard {
 		if definition, ok := standard.Find(s.Name); ok {
@@ -182,26 +222,11 @@ func (s storedTable) definition() (tuple.Table, error) {
 		}
 		columns[i] = tuple.Column{Name: column.Name, Type: typ, Alias: column.Alias, Nullable: column.Nullable, Default: cmp.Or(value...)}
 	}
-	return tuple.Table{Name: s.Name, Schema: tuple.NewSchema(columns...), Persistent: s.Persistent}, nil
+	return tuple.Table{Name: s.Name, Schema: tuple.NewSchema(columns...), Persistent: s.Persistent, KeyColumns: s.KeyColumns}, nil
 }
 
-// undefineTable removes a table and its rows from the disk. It needs c.saving.
-func (c *Cache) undefineTable(name string) error {
+// undefineTable removes a table and its rows from the disk. The caller holds s.mu.
+func (s *storage) undefineTable(name string) error {
 	name = storedName(name)
-	return c.apply(store.Edit{Clear: []string{name}, Undefine: []store.Definition{{Kind: storedTableKind, Name: name}}})
-}
-
-// unsave removes from the disk a saved automaton, or a named stream that is not running. It needs c.control.
-func (c *Cache) unsave(kind, name string) error {
-	if kind == queryKind {
-		if err := c.clearArchive(name); err != nil {
-			return err
-		}
-	}
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	if kind == queryKind {
-		return c.undefineTable(name)
-	}
-	return c.apply(store.Edit{Undefine: []store.Definition{{Kind: storedAutomatonKind, Name: name}}})
+	return s.applyAndDropStash(store.Edit{Clear: []string{name}, Undefine: []store.Definition{{Kind: storedTableKind, Name: name}}}, streamStash+name)
 }

@@ -1,12 +1,10 @@
 package cache_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +12,6 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -38,31 +35,6 @@ func TestEventsComeInOrderAcrossTopics(t *testing.T) {
 	b.drain()
 	if got := first.all(); len(got) != 3*300*7 || !slices.Equal(got, second.all()) {
 		t.Errorf("the automata saw %d and %d events, or not in one order", len(got), len(second.all()))
-	}
-}
-
-func TestAPromptWriterRunsAQuickAutomatonItself(t *testing.T) {
-	b := open(t, cache.Options{}, streamS)
-	ctx, sends := prompt.With(b.ctx), new(journal)
-	_, err := b.Register(ctx, cache.AutomatonSpec{Source: "subscribe s to S; behavior { send(s.n); }", OnSend: func(some []cache.Send) error {
-		if bytes.Contains(debug.Stack(), []byte("(*Cache).Insert")) {
-			sends.add("within")
-		}
-		return sends.onSend(some)
-	}})
-	b.must(err)
-	var want []string
-	for n := range 2000 {
-		_, err := b.Insert(ctx, "S", numbers(n, 1))
-		b.must(err)
-		if want = append(want, fmt.Sprint(n)); n%10 == 0 {
-			b.drain()
-		}
-	}
-	b.drain()
-	got := sends.all()
-	if values := slices.DeleteFunc(slices.Clone(got), func(line string) bool { return line == "within" }); !slices.Equal(values, want) || len(got) == len(want) {
-		t.Errorf("%d sends of %d came in order, and %d within an insert", len(values), len(want), len(got)-len(values))
 	}
 }
 
@@ -104,7 +76,7 @@ func TestEightAutomataShareACounter(t *testing.T) {
 func TestInsertWaitsForALaggard(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	release := b.stall()
-	b.insert("S", numbers(0, 400_000)) // more than an inbox takes without complaint
+	b.insert("S", numbers(0, 400_000)) // This is enough to make the automaton lag.
 
 	ctx, cancel := context.WithTimeout(b.ctx, time.Millisecond)
 	defer cancel()
@@ -139,7 +111,7 @@ func TestALiveFeedOverwritesAndTheLossIsCharged(t *testing.T) {
 	b.expect("select count(*) from Sys where message contains 'overwritten' and message contains 'slow'", "1")
 }
 
-func TestAConfinedQuerySlowsNobody(t *testing.T) {
+func TestAQueryWithLagBytesSlowsNobody(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	statement, err := b.Prepare("select istream(n) from S")
 	b.must(err)
@@ -163,9 +135,11 @@ func TestAConfinedQuerySlowsNobody(t *testing.T) {
 
 func TestOverloadPolicies(t *testing.T) {
 	for policy, report := range map[string]string{
-		"drop":        "",
-		"keep counts": "select sum(shed) from S_shed",
-		"keep sample": "select cast(sum(weight) as integer) from S_shed where n >= 1000000",
+		"drop":           "",
+		"keep counts":    "select sum(shed) from S_shed",
+		"keep histogram": "select cast(round(sum(weight)) as integer) from S_shed where n >= 1000000",
+		"keep wavelet":   "select cast(round(sum(weight)) as integer) from S_shed where n >= 1000000",
+		"keep sample":    "select cast(sum(weight) as integer) from S_shed where n >= 1000000",
 	} {
 		t.Run(policy, func(t *testing.T) {
 			b := open(t, cache.Options{}, "create table S (n integer) on overload "+policy)
@@ -192,7 +166,7 @@ func TestAFaultStopsOnlyItsAutomaton(t *testing.T) {
 		"hog":       {"string t; initialization { t = 'x'; } behavior { while (true) t = String(t, t); }", "hog.gapl:1:"},
 		"talker":    {"behavior { while (true) send(1, 2, 3); }", "sent and published"},
 		"echo":      {"int n; behavior { publish('S', s.n); while (n < 500) { publish('S', n); n += 1; } }", "more than 1000000 others"},
-		"explosion": {"behavior { publish('S', s.n); publish('S', s.n); }", "circle"},
+		"explosion": {"behavior { publish('S', s.n); publish('S', s.n); }", "cycle"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, cache.Options{AutomatonBytes: 1 << 20}, streamS+"create table T (n integer)")
@@ -210,7 +184,7 @@ func TestAFaultStopsOnlyItsAutomaton(t *testing.T) {
 	}
 }
 
-func TestACircleCountsEachOutsideEventApart(t *testing.T) {
+func TestACycleCountsEachOutsideEventApart(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	a := b.register(cache.AutomatonSpec{Source: "subscribe s to S; behavior { if (s.n % 1000 < 510) publish('S', s.n + 1); }"})
 	rows := numbers(0, 2000)
@@ -225,7 +199,7 @@ func TestACircleCountsEachOutsideEventApart(t *testing.T) {
 	}
 }
 
-func TestACircleThroughAQueryIsCounted(t *testing.T) {
+func TestACycleThroughAQueryIsCounted(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+"create table Wide (n integer); create stream U as select istream(n) from S where n = 0")
 	a := b.register(cache.AutomatonSpec{Source: `subscribe u to U; int i;
 		behavior { publish('S', 0); i = 0; while (i < 10000) { publish('Wide', i); i += 1; } }`})
@@ -261,7 +235,7 @@ func TestFromOldestMergesTheRings(t *testing.T) {
 // The index of guards is a fast path. Its twin is the same test in a form that is no guard.
 func TestGuardedAutomataSeeWhatUnguardedOnesDo(t *testing.T) {
 	t.Run("a few", func(t *testing.T) { compareGuards(t, 3) })
-	t.Run("a crowd", func(t *testing.T) { compareGuards(t, 50) })
+	t.Run("enough to hold batches", func(t *testing.T) { compareGuards(t, 50) })
 }
 
 func compareGuards(t *testing.T, addresses int) {

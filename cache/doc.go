@@ -13,10 +13,10 @@
 //
 // An automaton or a continuous query waits for its callbacks ([AutomatonSpec.OnSend],
 // [AutomatonSpec.OnFault] and the emit of [Statement.Start]), which it calls one at a time.
-// In the end writers wait for it too. So a callback may select, subscribe, and write to
+// If it falls far behind, writers wait too. So a callback may select, subscribe, and write to
 // tables whose rows do not come back to its caller. It must not do what may wait for
 // that caller: create, alter, drop, register, unregister, start, stop, drain or close.
-// To stop, it returns an error; for the rest it starts a goroutine. Under [Options.Replay]
+// To stop, it returns an error; for the others it starts a goroutine. Under [Options.Replay]
 // it runs within the write that caused it, and must not write either. A panic in a
 // callback stops the automaton or the query with an error, and harms nothing else.
 //
@@ -27,32 +27,37 @@
 // append its rows to one of your own; to keep a send, clone its Values.
 package cache
 
-// The way of a row:
+// This package holds the API, the catalog and the commit. Its machinery is in internal/, where
+// each part is given only what it needs:
 //
-//	insert.go, feed.go  conform it to its table; change.go applies it to a persistent one
-//	commit.go           copies it into the table's ring and stamps it, under the one lock
-//	subscribers*.go     add its range to the inbox of each worker that wants it
-//	worker*.go          wake the worker, which reads it in place, without the lock
-//	automaton*.go       run a behavior on it, and commit what that publishes
-//	query*.go           or push it into windows, which watermarks close as time*.go moves on
-//	subscription.go     reads the ring at its own pace, and has no inbox
+//	schedule   takes committed rows to their subscribers, live or in a replay, and keeps the time
+//	statement  prepares and runs CQL
+//	view       is tables as they were at one moment, for a query to scan
+//	reorder    sorts the rows of a stream with a TIME column
+//	archive    copies a stream's rows to disk, and reads them back
+//	ring       holds a stream's rows, and keyed holds those of a persistent table
+//	store      is the data folder, and cells is the encoding of the rows in it
 //
-// A worker is an automaton, a continuous query or an archiver. In a replay it has
-// no goroutine, and the writer gives it its turns (replay*.go).
+// To follow a row, read these in order:
 //
-// The way of a statement: statement.go parses it, and picks the statement_*.go for
-// its kind. A select is planned by package cql, and scans a view of its tables (view.go).
+//	insert.go        conforms it to its table; change.go applies it to a persistent one
+//	eventtime.go     holds it until the watermark has passed it, if the stream has a TIME column
+//	commit.go        copies it into the table's ring, stamps it, and has schedule deliver it
+//	automaton*.go    run a behavior on it, and commit what that publishes
+//	query*.go        push it into the windows of a continuous query
+//	subscription.go  reads it from the ring at its own pace
 //
 // Locks are taken in this order:
 //
-//	Cache.control    a change to the catalog or the workers; under Replay, any write
-//	worker.turn      handling the inbox of an automaton or a query; callbacks run under it
-//	Cache.backingUp  a backup
-//	Cache.saving     a write to disk
-//	table.mu         the rows of a persistent table, by increasing table.id
-//	worker.turn      of an archiver, which the subquery of an update may run
-//	archiver.mu      the rows on their way to an archive
-//	Cache.mu         the catalog, every ring and every inbox
+//	the control lock      a change to the catalog or the workers; in a replay, any write
+//	a worker's turn lock  the running of an automaton or a query, with its callbacks
+//	storage.copyMu        a backup, or a renewal of the good copy
+//	cutter.gate           a step of an intake, or a cut and its save; a write to a table that no intake feeds takes it after the turn
+//	a table's turn        a client's write to a persistent table; see reserve.go
+//	storage.mu            a write to disk
+//	table.rowsMu          the rows of a persistent table, by increasing table.id
+//	an archiver's locks   its inbox and its unsaved rows
+//	core.mu               the commit lock: the catalog, every ring and every inbox; an account that grows may take it
 //
-// From Cache.saving on, no holder waits for an automaton or a query. The embedder's code that
-// can run there is the clock, the logger, a function in an update, and Print after a great deal of it.
+// Whoever holds storage.mu or a later lock never waits for an automaton or a query. The only code of the
+// embedder's that runs there is the clock, the logger, an intake's positions, and Print after a great deal of text.

@@ -8,7 +8,7 @@ import (
 	"github.com/hwcache/hwcache/cache"
 )
 
-func TestDrainOutlastsACircleThatIsNeverIdle(t *testing.T) {
+func TestDrainReturnsThoughACycleIsNeverIdle(t *testing.T) {
 	for name, source := range map[string]string{
 		"alone":           "subscribe s to S; behavior { if (s.n > 0) publish('S', s.n - 1); if (s.n == 3) send(1); }",
 		"through a query": "subscribe d to D; behavior { if (d.n > 0) publish('S', d.n - 1); if (d.n == 3) send(1); }",
@@ -19,7 +19,7 @@ func TestDrainOutlastsACircleThatIsNeverIdle(t *testing.T) {
 			// So every turn has a new event from outside, beside the descendants of old ones.
 			b.register(cache.AutomatonSpec{Source: source, OnSend: func([]cache.Send) error { return feed.Insert("S", numbers(3, 1)) }})
 			b.insert("S", numbers(3, 1))
-			ctx, cancel := context.WithTimeout(b.ctx, patience)
+			ctx, cancel := context.WithTimeout(b.ctx, hangTimeout)
 			defer cancel()
 			b.must(b.Drain(ctx))
 			b.expect("select count(*) > 0 from S where n = 0", "true")

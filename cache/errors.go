@@ -1,51 +1,31 @@
 package cache
 
 import (
-	"errors"
-	"fmt"
-
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/cache/internal/errs"
+	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 // Test for these with [errors.Is]. The wording of errors may change.
 var (
 	// ErrClosed matches the error of using a cache, a feed or a subscription that is closed.
-	ErrClosed = errors.New("the cache is closed")
+	ErrClosed = errs.ErrClosed
 
-	// ErrNotFound matches the error for a table or an automaton that there is not, or is no
-	// longer. GAPL that names such a table fails to compile, like any other mistake in it.
-	ErrNotFound = errors.New("not found")
+	// ErrNotFound matches the error for a table or an automaton that does not exist, or no longer
+	// does. GAPL that names such a table fails to compile, as with any other mistake in it.
+	ErrNotFound = errs.ErrNotFound
 
 	// ErrDuplicateKey matches the error of inserting a key that a persistent table has.
-	ErrDuplicateKey = errors.New("duplicate key")
+	ErrDuplicateKey = errs.ErrDuplicateKey
 
 	// ErrStorage matches the error of a write that the disk did not take.
-	ErrStorage = errors.New("cannot write")
+	ErrStorage = errs.ErrStorage
+
+	// ErrMemory matches the error of a write, an automaton or a query that [Options.Memory]
+	// has no room for now. The same may work when others hold less.
+	ErrMemory = accountant.ErrShort
 )
 
 // A SourceError is an error at a place in CQL or GAPL. It has the fields File, Line,
 // Column, Message and Excerpt. Find it in an error with [errors.As].
 type SourceError = diag.Error
-
-// A rewordedError matches one of the errors above, in words of its own.
-type rewordedError struct {
-	kind error
-	text string
-}
-
-func (e rewordedError) Error() string { return e.text }
-func (e rewordedError) Unwrap() error { return e.kind }
-
-func notFound(kind, name string, candidates []string) error {
-	return rewordedError{ErrNotFound, fmt.Sprintf("there is no %s %.255q%s", kind, name, diag.Suggest(name, candidates))}
-}
-
-// A placedError is both a *[SourceError] and its cause, such as [ErrDuplicateKey].
-type placedError struct {
-	place *diag.Error
-	cause error
-}
-
-func (e placedError) Error() string { return e.place.Error() }
-
-func (e placedError) Unwrap() []error { return []error{e.place, e.cause} }

@@ -77,7 +77,7 @@ func ExampleCache_Subscribe() {
 	// 2 closed
 }
 
-// A manual clock makes a test of anything that depends on time exact and quick.
+// A manual clock makes a test of anything that depends on time exact and fast.
 func ExampleManualClock() {
 	ctx := context.Background()
 	clock := cache.NewManualClock(time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC))

@@ -3,8 +3,9 @@ package cache
 import (
 	"context"
 	"slices"
-	"time"
 
+	"github.com/hwcache/hwcache/cache/internal/errs"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -22,26 +23,26 @@ type FeedOptions struct {
 // populators.Sink. A row keeps its time unless that is before what the feed has
 // promised, or far from the cache's clock.
 type Feed struct {
-	cache  *Cache
-	ctx    context.Context
-	live   bool
-	tables []string // by tableKey, since one may be dropped and made again
+	catalog *catalog
+	ctx     context.Context
+	live    bool
+	tables  []string // by tableKey, since a table may be dropped and made again
 
-	// Guarded by Cache.mu.
-	progress tuple.Time
+	// Guarded by the commit lock.
+	progress tuple.Time // It has promised that no earlier row will come.
 	closed   bool
 }
 
-var errFeedClosed = rewordedError{ErrClosed, "the feed is closed"}
+var errFeedClosed = errs.Reword(ErrClosed, "the feed is closed")
 
 // Feed opens a feed, whose calls fail once ctx ends. Close it when it has no more rows.
 func (c *Cache) Feed(ctx context.Context, options FeedOptions) (*Feed, error) {
-	if err := c.usable(ctx); err != nil {
+	if err := c.interrupted(ctx); err != nil {
 		return nil, err
 	}
-	f := &Feed{cache: c, ctx: ctx, live: options.Live}
+	f := &Feed{catalog: c.catalog, ctx: ctx, live: options.Live}
 	for _, name := range options.Tables {
-		t, err := c.lookup(name)
+		t, err := c.catalog.lookup(name)
 		if err != nil {
 			return nil, err
 		}
@@ -49,25 +50,10 @@ func (c *Cache) Feed(ctx context.Context, options FeedOptions) (*Feed, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f.progress = c.readClock(0).Now
-	c.feeds = append(c.feeds, f)
-	f.eachTable(c.gatherFeeds)
+	f.progress = c.scheduler.Read().Now
+	c.catalog.feeds = append(c.catalog.feeds, f)
+	f.eachTable(c.catalog.connectFeeds)
 	return f, nil
-}
-
-// gatherFeeds tells a table which feeds its windows wait for. It needs c.mu.
-func (c *Cache) gatherFeeds(t *table) {
-	key := tableKey(t.Name)
-	t.feeds = slices.DeleteFunc(slices.Clone(c.feeds), func(f *Feed) bool { return !slices.Contains(f.tables, key) })
-}
-
-// eachTable needs Cache.mu.
-func (f *Feed) eachTable(visit func(*table)) {
-	for _, key := range f.tables {
-		if t := f.cache.tables[key]; t != nil {
-			visit(t)
-		}
-	}
 }
 
 // Insert adds rows to a table. In a persistent table they replace those with their keys.
@@ -75,81 +61,91 @@ func (f *Feed) Insert(table string, rows *tuple.Batch) error {
 	if f.isClosed() {
 		return errFeedClosed
 	}
-	_, err := f.cache.insertByName(f.ctx, table, rows, insertion{replace: true, feed: f})
+	t, err := f.catalog.lookupForInsert(table, rows)
+	if err != nil {
+		return err
+	}
+	w := writer{table: t, replace: true, feed: f}
+	_, err = w.insert(f.ctx, rows)
 	return err
 }
 
 // Advance promises that every row before t has been inserted, which lets windows
 // that end by then close. Under [Options.Replay] it also moves the clock.
 func (f *Feed) Advance(t tuple.Time) error {
-	c := f.cache
 	if f.isClosed() {
 		return errFeedClosed
 	}
-	if c.options.Replay {
-		return c.controlled(f.ctx, func() error {
-			f.promise(t)
-			return c.replayUntil(f.ctx, t)
-		})
-	}
-	f.promise(t)
-	return c.usable(f.ctx)
-}
-
-func (f *Feed) promise(t tuple.Time) {
-	c := f.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.options.Replay {
-		t = min(t, c.readClock(0).Now)
-	}
-	f.progress = max(f.progress, t)
-	f.nudgeReaders()
-}
-
-func (f *Feed) nudgeReaders() {
-	now := f.cache.readClock(0).Unused
-	f.eachTable(func(t *table) {
-		for _, in := range t.subscribers.all {
-			in.worker.nudge(now)
-		}
+	return f.catalog.scheduler.Advance(f.ctx, t, func(promised tuple.Time) {
+		f.progress = max(f.progress, promised)
+		f.wakeReaders()
 	})
 }
 
 // Wants reports whether an automaton, a continuous query or a subscription reads a table.
-func (f *Feed) Wants(table string) bool { return f.cache.hasReaders(table) }
+func (f *Feed) Wants(table string) bool {
+	c := f.catalog
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.tables[tableKey(table)]
+	return t != nil && (t.topic.HasSubscribers() || t.subscriptions > 0 || t.changelog != nil && t.changelog.stream.subscriptions > 0)
+}
 
 // Close lets the windows on the feed's tables follow the clock again.
 func (f *Feed) Close() error {
-	c := f.cache
-	c.mu.Lock()
-	f.closed = true
-	remove(&c.feeds, f)
-	f.eachTable(c.gatherFeeds)
-	f.nudgeReaders()
-	c.mu.Unlock()
-	if c.options.Replay {
-		return c.Drain(context.WithoutCancel(f.ctx))
-	}
-	return nil
+	c := f.catalog
+	return c.scheduler.Write(context.WithoutCancel(f.ctx), func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		f.closed = true
+		schedule.Remove(&c.feeds, f)
+		f.eachTable(c.connectFeeds)
+		f.wakeReaders()
+		return nil
+	})
 }
 
 func (f *Feed) isClosed() bool {
-	f.cache.mu.Lock()
-	defer f.cache.mu.Unlock()
+	f.catalog.mu.Lock()
+	defer f.catalog.mu.Unlock()
 	return f.closed
 }
 
-// floor returns the earliest time that a row of the feed can get. It needs Cache.mu.
-func (f *Feed) floor(now tuple.Time) tuple.Time {
-	if f.cache.options.Replay {
-		return f.progress
+// The rest of this file needs the commit lock.
+
+// connectFeeds tells a table which feeds its windows wait for.
+func (c *catalog) connectFeeds(t *table) {
+	var sources []schedule.Source
+	for _, f := range c.feeds {
+		if slices.Contains(f.tables, tableKey(t.Name)) {
+			sources = append(sources, feedSource{f})
+		}
 	}
-	return max(f.progress, now.Add(-maxFeedDelay).Truncate(time.Second))
+	t.topic.SetSources(sources)
 }
 
-// stamps needs Cache.mu.
-func (f *Feed) stamps() stamps {
-	now := f.cache.readClock(0).Now
-	return stamps{own: true, floor: f.floor(now), ceiling: f.cache.latestAllowed(), next: now}
+// A feedSource is a feed as a [schedule.Source]. It keeps that method out of the public API.
+type feedSource struct{ feed *Feed }
+
+func (s feedSource) Watermark(now tuple.Time) tuple.Time { return s.feed.floor(now) }
+
+// floor returns the earliest time that a row of the feed can get.
+func (f *Feed) floor(now tuple.Time) tuple.Time {
+	return max(f.progress, f.catalog.dispatcher.Earliest(now))
+}
+
+func (f *Feed) stamps() schedule.Stamps {
+	stamps := f.catalog.dispatcher.OwnStamps()
+	stamps.Floor = f.floor(stamps.Next)
+	return stamps
+}
+
+func (f *Feed) wakeReaders() { f.eachTable(func(t *table) { t.topic.SourceAdvanced() }) }
+
+func (f *Feed) eachTable(visit func(*table)) {
+	for _, key := range f.tables {
+		if t := f.catalog.tables[key]; t != nil {
+			visit(t)
+		}
+	}
 }

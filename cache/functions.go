@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/cql/aggregate"
-	"github.com/hwcache/hwcache/internal/cql/function"
-	"github.com/hwcache/hwcache/internal/cql/syntax"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/cql"
+	"github.com/hwcache/hwcache/internal/lang/cql/aggregate"
+	"github.com/hwcache/hwcache/internal/lang/cql/function"
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -61,47 +62,44 @@ type Accumulator interface {
 	// Result returns a value of the aggregate's result type, or NULL. More rows may follow.
 	Result() (tuple.Value, error)
 	// Bytes returns about how much memory it holds, which counts towards
-	// [Options.QueryBytes]. It is called after each row, so it should be quick.
+	// [Options.QueryBytes]. It is called after each row, so it should be cheap.
 	Bytes() int64
 }
 
-// extensions are an embedder's functions, as the planner takes them.
-type extensions struct {
-	functions  []*function.Scalar
-	aggregates []aggregate.Func
-}
-
-func newExtensions(options *Options) (e extensions, err error) {
+// planningOptions returns the settings of the planner, with the embedder's functions and aggregates as it takes them.
+func planningOptions(options *Options) (cql.Options, error) {
+	planning := cql.Options{Location: options.Location, MaxBytes: options.QueryBytes}
 	for _, f := range options.Functions {
 		s := signature{strings.ToLower(f.Name), slices.Clone(f.Params), f.Result}
-		repeated := slices.ContainsFunc(e.functions, func(other *function.Scalar) bool {
+		repeated := slices.ContainsFunc(planning.Functions, func(other *function.Scalar) bool {
 			return other.Name == s.name && slices.Equal(other.Params, s.params)
 		})
 		if err := s.check(f.Call != nil, repeated); err != nil {
-			return e, fmt.Errorf("function %q: %w", f.Name, err)
+			return planning, fmt.Errorf("function %q: %w", f.Name, err)
 		}
 		scalar := function.Pure(s.name, s.result, func(args []tuple.Value) (_ tuple.Value, err error) {
-			defer s.contain(&err)
-			return s.vet(f.Call(args))
+			defer s.recoverInto(&err)
+			return s.checkResult(f.Call(args))
 		}, s.params...)
 		scalar.Volatile = f.Volatile
-		e.functions = append(e.functions, scalar)
+		planning.Functions = append(planning.Functions, scalar)
 	}
 	for _, a := range options.Aggregates {
 		s := &signature{strings.ToLower(a.Name), slices.Clone(a.Params), a.Result}
-		repeated := slices.ContainsFunc(e.aggregates, func(other aggregate.Func) bool { return other.Name == s.name }) ||
-			slices.ContainsFunc(e.functions, func(other *function.Scalar) bool { return other.Name == s.name })
+		repeated := slices.ContainsFunc(planning.Aggregates, func(other aggregate.Func) bool { return other.Name == s.name }) ||
+			slices.ContainsFunc(planning.Functions, func(other *function.Scalar) bool { return other.Name == s.name })
 		if err := s.check(a.New != nil, repeated); err != nil {
-			return e, fmt.Errorf("aggregate %q: %w", a.Name, err)
+			return planning, fmt.Errorf("aggregate %q: %w", a.Name, err)
 		}
 		states := aggregate.Summaries(func() *accumulator { return s.newAccumulator(a.New) })
-		e.aggregates = append(e.aggregates, aggregate.Func{Name: s.name, Bind: func(args []aggregate.Arg) (aggregate.Bound, error) {
-			return aggregate.Bound{Params: s.params, Result: s.result, New: states}, s.accept(args)
+		planning.Aggregates = append(planning.Aggregates, aggregate.Func{Name: s.name, Bind: func(args []aggregate.Arg) (aggregate.Bound, error) {
+			return aggregate.Bound{Params: s.params, Result: s.result, New: states}, s.checkArgs(args)
 		}})
 	}
-	return e, nil
+	return planning, nil
 }
 
+// A signature is what an embedder's function or aggregate has declared.
 type signature struct {
 	name   string
 	params []tuple.Type
@@ -124,8 +122,8 @@ func (s *signature) check(hasCode, repeated bool) error {
 	}
 }
 
-// accept checks the arguments of an aggregate. Only an integer passes for another type, a real.
-func (s *signature) accept(args []aggregate.Arg) error {
+// checkArgs checks the arguments of an aggregate. An integer may stand for a real.
+func (s *signature) checkArgs(args []aggregate.Arg) error {
 	if len(args) != len(s.params) {
 		return fmt.Errorf("takes %s, not %d", diag.Count(len(s.params), "argument"), len(args))
 	}
@@ -137,22 +135,22 @@ func (s *signature) accept(args []aggregate.Arg) error {
 	return nil
 }
 
-// vet keeps a result of the wrong type from the engine, which would misread its bits.
-func (s *signature) vet(v tuple.Value, err error) (tuple.Value, error) {
+// checkResult keeps a result of the wrong type from the engine, which would misread its bits.
+func (s *signature) checkResult(v tuple.Value, err error) (tuple.Value, error) {
 	if err == nil && !v.IsNull() && v.Type() != s.result {
 		err = fmt.Errorf("%s returned the type %s, but declares %s", s.name, v.Type(), s.result)
 	}
 	return v, err
 }
 
-// contain, when deferred, turns a panic into an error. Else any client's query could end the program.
-func (s *signature) contain(err *error) {
+// recoverInto, when deferred, turns a panic into an error. Otherwise any client's query could end the program.
+func (s *signature) recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%s panicked: %v", s.name, cause)
 	}
 }
 
-// An accumulator keeps the panic of a method that cannot fail, for the next one that can.
+// An accumulator wraps an embedder's. If a method that returns no error panics, the next one that does reports it.
 type accumulator struct {
 	state     Accumulator
 	signature *signature
@@ -161,7 +159,7 @@ type accumulator struct {
 
 func (s *signature) newAccumulator(newState func() Accumulator) (a *accumulator) {
 	a = &accumulator{signature: s}
-	defer s.contain(&a.broken)
+	defer s.recoverInto(&a.broken)
 	a.state = newState()
 	return a
 }
@@ -170,13 +168,14 @@ func (a *accumulator) Add(args []tuple.Value) (err error) {
 	if a.broken != nil {
 		return a.broken
 	}
-	defer a.signature.contain(&err)
+	defer a.signature.recoverInto(&err)
 	return a.state.Add(args)
 }
 
 func (a *accumulator) Merge(other *accumulator) {
-	if a.broken = cmp.Or(a.broken, other.broken); a.broken == nil {
-		defer a.signature.contain(&a.broken)
+	a.broken = cmp.Or(a.broken, other.broken)
+	if a.broken == nil {
+		defer a.signature.recoverInto(&a.broken)
 		a.state.Merge(other.state)
 	}
 }
@@ -185,14 +184,14 @@ func (a *accumulator) Result() (_ tuple.Value, err error) {
 	if a.broken != nil {
 		return tuple.Value{}, a.broken
 	}
-	defer a.signature.contain(&err)
-	return a.signature.vet(a.state.Result())
+	defer a.signature.recoverInto(&err)
+	return a.signature.checkResult(a.state.Result())
 }
 
 func (a *accumulator) Bytes() int64 {
 	if a.broken != nil {
 		return 0
 	}
-	defer a.signature.contain(&a.broken)
+	defer a.signature.recoverInto(&a.broken)
 	return a.state.Bytes()
 }

@@ -19,15 +19,15 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var morning = time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
 
-// A bench is a cache under test, on a manual clock.
-type bench struct {
+// A fixture is a cache under test, on a manual clock.
+type fixture struct {
 	*cache.Cache
 	t     testing.TB
 	ctx   context.Context
 	clock *cache.ManualClock
 }
 
-func open(t testing.TB, options cache.Options, script string) *bench {
+func open(t testing.TB, options cache.Options, script string) *fixture {
 	t.Helper()
 	clock, _ := options.Clock.(*cache.ManualClock)
 	if clock == nil {
@@ -39,38 +39,38 @@ func open(t testing.TB, options cache.Options, script string) *bench {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	b := &bench{c, t, ctx, clock}
+	b := &fixture{c, t, ctx, clock}
 	t.Cleanup(func() { cancel(); _ = c.Close() })
 	b.run(script)
 	return b
 }
 
-func (b *bench) must(err error) {
+func (b *fixture) must(err error) {
 	b.t.Helper()
 	if err != nil {
 		b.t.Fatal(err)
 	}
 }
 
-func (b *bench) run(script string) {
+func (b *fixture) run(script string) {
 	b.t.Helper()
 	b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: script}))
 }
 
-func (b *bench) drain() {
+func (b *fixture) drain() {
 	b.t.Helper()
 	b.must(b.Drain(b.ctx))
 }
 
 // wait moves the clock, and lets everything catch up.
-func (b *bench) wait(d time.Duration) {
+func (b *fixture) wait(d time.Duration) {
 	b.t.Helper()
 	b.clock.Add(d)
 	b.drain()
 }
 
 // expect checks a select's rows, written as "a b; c d".
-func (b *bench) expect(query, want string, params ...tuple.Value) cache.Result {
+func (b *fixture) expect(query, want string, params ...tuple.Value) cache.Result {
 	b.t.Helper()
 	result, err := b.Exec(b.ctx, query, params...)
 	b.must(err)
@@ -99,7 +99,7 @@ func numbers(first, n int) *tuple.Batch {
 	return rows
 }
 
-func (b *bench) insert(table string, rows *tuple.Batch) {
+func (b *fixture) insert(table string, rows *tuple.Batch) {
 	b.t.Helper()
 	_, err := b.Insert(b.ctx, table, rows)
 	b.must(err)
@@ -139,7 +139,7 @@ func (l *journal) expect(t testing.TB, want string) {
 	}
 }
 
-func (b *bench) register(spec cache.AutomatonSpec) *cache.Automaton {
+func (b *fixture) register(spec cache.AutomatonSpec) *cache.Automaton {
 	b.t.Helper()
 	a, err := b.Register(b.ctx, spec)
 	b.must(err)
@@ -147,7 +147,7 @@ func (b *bench) register(spec cache.AutomatonSpec) *cache.Automaton {
 }
 
 // listen registers an automaton and returns the journal of its sends.
-func (b *bench) listen(source string) *journal {
+func (b *fixture) listen(source string) *journal {
 	b.t.Helper()
 	sends := new(journal)
 	b.register(cache.AutomatonSpec{Source: source, OnSend: sends.onSend})
@@ -155,7 +155,7 @@ func (b *bench) listen(source string) *journal {
 }
 
 // follow starts a continuous select and returns the journal of its rows.
-func (b *bench) follow(query string) *journal {
+func (b *fixture) follow(query string) *journal {
 	b.t.Helper()
 	statement, err := b.Prepare(query)
 	b.must(err)
@@ -166,7 +166,7 @@ func (b *bench) follow(query string) *journal {
 }
 
 // stall registers an automaton on the stream S, which sends at its first event and stays in that send until released.
-func (b *bench) stall() (release func()) {
+func (b *fixture) stall() (release func()) {
 	b.t.Helper()
 	stalled, released := make(chan struct{}), make(chan struct{})
 	b.register(cache.AutomatonSpec{
@@ -181,7 +181,7 @@ func (b *bench) stall() (release func()) {
 	return release
 }
 
-func (b *bench) automaton(name string) cache.WorkerStatus {
+func (b *fixture) automaton(name string) cache.WorkerStatus {
 	b.t.Helper()
 	all := b.Status().Automata
 	i := slices.IndexFunc(all, func(s cache.WorkerStatus) bool { return s.Name == name })
@@ -191,7 +191,7 @@ func (b *bench) automaton(name string) cache.WorkerStatus {
 	return all[i]
 }
 
-func (b *bench) table(name string) cache.TableStatus {
+func (b *fixture) table(name string) cache.TableStatus {
 	b.t.Helper()
 	all := b.Status().Tables
 	i := slices.IndexFunc(all, func(s cache.TableStatus) bool { return s.Name == name })
@@ -210,7 +210,7 @@ func second[T any](_ T, err error) error { return err }
 
 func discard(*tuple.Batch) error { return nil }
 
-func (b *bench) prepare(text string) *cache.Statement {
+func (b *fixture) prepare(text string) *cache.Statement {
 	b.t.Helper()
 	statement, err := b.Prepare(text)
 	b.must(err)

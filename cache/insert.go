@@ -4,121 +4,181 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hwcache/hwcache/cache/internal/errs"
 	"github.com/hwcache/hwcache/cache/internal/keyed"
-	"github.com/hwcache/hwcache/internal/strindex"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Insert adds rows to a table, all or none, and returns the time that the last one got.
 //
 // Columns match by position, and cells are converted by [tuple.Value.Convert].
-// The rows are copied. Their own times count only under [Options.Replay].
+// The rows are copied. Their own times count only under [Options.Replay], or if the table's
+// [tuple.Table.Time] is [tuple.RowTime].
 // Insert waits while an automaton or a query that reads the table lags, and until
-// a persistent table is on disk. Under Replay, rows go in a stretch of time at a
-// time, so the earlier ones stay if ctx ends or the table fills on the way.
+// a persistent table is on disk. Under Replay, rows go in by stretches of time, so
+// the earlier ones stay if ctx ends or the table fills on the way.
 func (c *Cache) Insert(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {
-	return c.insertByName(ctx, table, rows, insertion{})
+	t, err := c.catalog.lookupForInsert(table, rows)
+	if err != nil {
+		return 0, err
+	}
+	return t.inserter.insert(ctx, rows)
+}
+
+// InsertSorted is like [Cache.Insert], and promises that the table will get no row with an earlier time than
+// these have. So a stream with a TIME column holds none of them back, as when a whole file is replayed.
+// Under [Options.Replay] the promise is for all tables, as when several files are merged by time.
+func (c *Cache) InsertSorted(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {
+	t, err := c.catalog.lookupForInsert(table, rows)
+	if err != nil {
+		return 0, err
+	}
+	w := writer{table: t, sorted: true}
+	return w.insert(ctx, rows)
 }
 
 // Upsert is like [Cache.Insert], but in a persistent table a row replaces the one with its key.
 func (c *Cache) Upsert(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {
-	return c.insertByName(ctx, table, rows, insertion{replace: true})
-}
-
-// An insertion is the manner of an insert.
-type insertion struct {
-	replace bool  // rows replace those with their keys
-	feed    *Feed // the writer, if it is a feed
-}
-
-func (how insertion) live() bool { return how.feed != nil && how.feed.live }
-
-func (c *Cache) insertByName(ctx context.Context, name string, rows *tuple.Batch, how insertion) (tuple.Time, error) {
-	if rows == nil || rows.Schema() == nil {
-		return 0, fmt.Errorf("insert into %.255s: the rows are no batch from tuple.NewBatch", name)
-	}
-	t, err := c.lookup(name)
+	t, err := c.catalog.lookupForInsert(table, rows)
 	if err != nil {
 		return 0, err
 	}
-	return c.insert(ctx, t, rows, how)
+	return t.upserter.insert(ctx, rows)
 }
 
-func (c *Cache) insert(ctx context.Context, t *table, rows *tuple.Batch, how insertion) (tuple.Time, error) {
-	if err := c.usable(ctx); err != nil {
+// Write is [Cache.Insert], or [Cache.Upsert] if replace is set, with the result that an INSERT
+// statement has. That warns of the rows which came too late or too early for a TIME column.
+func (c *Cache) Write(ctx context.Context, table string, rows *tuple.Batch, replace bool) (Result, error) {
+	t, err := c.catalog.lookupForInsert(table, rows)
+	if err != nil {
+		return Result{}, err
+	}
+	return t.write(ctx, rows, replace)
+}
+
+func (t *table) write(ctx context.Context, rows *tuple.Batch, replace bool) (Result, error) {
+	w := &t.inserter
+	if t.sorter != nil {
+		w = &writer{table: t, late: new(int64)}
+	} else if replace {
+		w = &t.upserter
+	}
+	at, err := w.insert(ctx, rows)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Changed: int64(rows.Len()), Time: at}
+	if w.late != nil && *w.late > 0 {
+		result.Warnings = []string{fmt.Sprintf("%s came too late or too early for %s, and went to %[2]s%s", diag.Count(*w.late, "row"), t.Name, lateSuffix)}
+	}
+	return result, nil
+}
+
+func (c *catalog) lookupForInsert(name string, rows *tuple.Batch) (*table, error) {
+	if rows == nil || rows.Schema() == nil {
+		return nil, fmt.Errorf("insert into %.255s: the rows are no batch from tuple.NewBatch", name)
+	}
+	return c.lookup(name)
+}
+
+// A writer is one way for a client to write to one table. It implements [schedule.Destination].
+type writer struct {
+	table   *table
+	replace bool   // Rows replace those with their keys.
+	feed    *Feed  // nil unless the client is a feed
+	unsaved bool   // It leaves its rows for a later save.
+	sorted  bool   // No row will come that is earlier than its own.
+	late    *int64 // If it is set, it counts the writer's rows that go to the late stream.
+
+	stamped *tuple.Batch // If it is set, its rows are given the times that the table gives the writer's.
+}
+
+// insert checks rows, and hands them to the scheduler, which calls Put.
+func (w *writer) insert(ctx context.Context, rows *tuple.Batch) (tuple.Time, error) {
+	t := w.table
+	if err := t.interrupted(ctx); err != nil {
 		return 0, err
 	}
 	rows, err := t.conform(rows)
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case rows.Len() == 0:
-		return c.Now(), nil
-	case c.options.Replay:
-		return c.replayRows(ctx, t, rows, how)
-	default:
-		return c.put(ctx, t, rows, how)
 	}
+	if rows.Len() == 0 {
+		return t.scheduler.Now(), nil
+	}
+	if t.sorter != nil {
+		return w.insertTimed(ctx, rows)
+	}
+	return t.scheduler.Insert(ctx, w, rows)
 }
 
-// put writes rows that conform into a table of either kind.
-func (c *Cache) put(ctx context.Context, t *table, rows *tuple.Batch, how insertion) (tuple.Time, error) {
-	if t.Persistent {
-		return c.applyChange(ctx, t, how, func(held *keyed.Table) (change, error) {
-			return change{put: rows, events: true}, how.checkKeys(t, held, rows)
-		})
+func (w *writer) Check(rows *tuple.Batch) error {
+	t := w.table
+	if !t.Persistent {
+		return nil
 	}
-	var borrower *worker
-	defer func() { borrower.lend() }()
-	c.mu.Lock()
-	defer c.unlockAndPack(t)
-	if err := c.awaitRoom(ctx, t, how); err != nil {
+	t.rowsMu.Lock()
+	defer t.rowsMu.Unlock()
+	return w.checkKeys(rows)
+}
+
+func (w *writer) Put(ctx context.Context, rows *tuple.Batch) (tuple.Time, error) {
+	t := w.table
+	if t.Persistent {
+		return w.change(ctx, true, nil, func(*keyed.Table) (keyed.Change, error) { return keyed.Change{Put: rows}, w.checkKeys(rows) })
+	}
+	t.mu.Lock()
+	defer t.unlockAndPack()
+	if err := w.awaitRoom(ctx); err != nil {
 		return 0, err
 	}
-	borrower = t.chooseBorrower(ctx, rows.Len())
-	w := c.newWrite(rows.Len(), how)
-	c.offer(t, rows, 0, rows.Len(), &w)
-	c.lateRows += w.moved
+	write := w.newWrite(rows.Len())
+	w.noteTimes(write.Stamps, t.last)
+	t.offer(rows, 0, rows.Len(), &write)
+	t.lateRows += write.Moved
 	return t.last, nil
 }
 
-// awaitRoom waits until t can take a client's write. It needs c.mu.
-func (c *Cache) awaitRoom(ctx context.Context, t *table, how insertion) error {
-	if !how.live() {
-		if err := c.waitForLaggards(ctx, t, nil); err != nil {
+// waits reports whether the client can wait for laggards and for the disk.
+func (w *writer) waits() bool { return w.feed == nil || !w.feed.live }
+
+// saves reports whether a write to a persistent table goes to disk before it returns.
+func (w *writer) saves() bool { return w.table.storage.durable() && w.waits() && !w.unsaved }
+
+// awaitRoom waits until the table can take a write. The caller holds the commit lock.
+func (w *writer) awaitRoom(ctx context.Context) error {
+	if w.waits() {
+		if err := w.table.topic.AwaitRoom(ctx, nil); err != nil {
 			return err
 		}
 	}
-	return t.writable()
+	return w.table.checkWritable()
 }
 
-// newWrite needs c.mu.
-func (c *Cache) newWrite(rows int, how insertion) write {
-	if how.feed != nil {
-		return write{stamps: how.feed.stamps(), overwrites: how.feed.live}
+// newWrite describes a commit of n rows that is made now. The caller holds the commit lock.
+func (w *writer) newWrite(n int) write {
+	if w.feed != nil {
+		return write{w.feed.stamps(), schedule.Origin{Overwrites: !w.waits()}}
 	}
-	return write{stamps: c.clockStamps(rows)}
+	return write{Stamps: w.table.scheduler.InsertStamps(n)}
 }
 
-// checkKeys refuses rows whose keys are taken, unless they are to replace.
-func (how insertion) checkKeys(t *table, held *keyed.Table, rows *tuple.Batch) error {
-	if how.replace {
+// noteTimes tells the writer the times that its rows get from some stamps, after a row that has the time last.
+func (w *writer) noteTimes(stamps schedule.Stamps, last tuple.Time) {
+	if w.stamped != nil {
+		stamps.Stamp(w.stamped, 0, w.stamped.Len(), last)
+	}
+}
+
+// checkKeys refuses rows whose keys are taken, unless they are to replace. The caller has locked the table's rows.
+func (w *writer) checkKeys(rows *tuple.Batch) error {
+	if w.replace {
 		return nil
 	}
-	var earlier strindex.Index
-	for row := range rows.Len() {
-		key := keyed.Key(rows.Value(row, 0))
-		fresh := held.Find(key) == nil
-		if fresh && rows.Len() > 1 {
-			_, fresh = earlier.AddBorrowed(key)
-		}
-		if !fresh {
-			return t.duplicate(rows.Value(row, 0))
-		}
+	if key, found := w.table.rows.Collision(keyed.Change{Put: rows}); found {
+		return errs.DuplicateKey(w.table.Definition(), key)
 	}
 	return nil
-}
-
-func (t *table) duplicate(key tuple.Value) error {
-	return fmt.Errorf("%w: %s already has a row with %s %.60q", ErrDuplicateKey, t.Name, t.Schema.Column(0).Name, key.String())
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-func (b *bench) liveFeed() *cache.Feed {
+func (b *fixture) liveFeed() *cache.Feed {
 	b.t.Helper()
 	feed, err := b.Feed(b.ctx, cache.FeedOptions{Live: true})
 	b.must(err)
 	return feed
 }
 
-func TestAWorkerThatLeavesACrowdHoldsUpNobody(t *testing.T) {
+func TestAWorkerThatStopsWhileBatchesAreHeldHoldsUpNobody(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	for n := range 40 {
 		b.listen(fmt.Sprintf("subscribe s to S; behavior { if (s.n == %d) send(1); }", -1-n))
@@ -33,11 +33,11 @@ func TestAWorkerThatLeavesACrowdHoldsUpNobody(t *testing.T) {
 			}
 			return errors.New("enough")
 		},
-		OnFault: func(error) { _ = feed.Insert("S", numbers(0, 100)) }, // these are still held when it leaves
+		OnFault: func(error) { _ = feed.Insert("S", numbers(0, 100)) }, // These rows are still held when it stops.
 	})
 	b.insert("S", numbers(0, 1))
 	<-leaver.Done()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, hangTimeout)
 	defer cancel()
 	_, err := b.Insert(ctx, "S", numbers(1, 1))
 	b.must(err)
@@ -79,7 +79,7 @@ func TestAReplayCanBeQueriedWhileItArchives(t *testing.T) {
 	b.expect("select count(*) from S", "10000")
 }
 
-func TestARoamingAutomatonLetsGoOfDroppedTables(t *testing.T) {
+func TestAnAutomatonThatPublishesAnywherePinsNoDroppedTable(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	b.listen("subscribe s to S; behavior { publish(String('T', s.n), 0, ''); }")
 	heap := func() int64 {
@@ -123,6 +123,17 @@ func TestAStoppedSavedAutomatonCanBeUnregistered(t *testing.T) {
 	b.restart(options).expect("select name from hwcache.automata", "")
 }
 
+func TestUnregisteringForgetsAFailedAutomaton(t *testing.T) {
+	b := open(t, cache.Options{}, "create table N (n integer)")
+	a := b.register(cache.AutomatonSpec{Name: "x", Source: "subscribe s to N; behavior { send(1 / s.n); }"})
+	_, err := b.Exec(b.ctx, "insert into N values (0)")
+	b.must(err)
+	<-a.Done()
+	b.expect("select name, saved, stopped from hwcache.automata", "x false true")
+	b.must(b.Unregister(b.ctx, "x"))
+	b.expect("select name from hwcache.automata", "")
+}
+
 func TestAMadeUpNameIsNobodysElse(t *testing.T) {
 	b := open(t, cache.Options{}, streamS)
 	for n := range 10 {
@@ -147,7 +158,7 @@ func TestAStreamThatCannotStartIsDroppedInAnyCase(t *testing.T) {
 func TestAWriteThatWasGivenUpWhileItWaitedIsNotMade(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	var b *bench
+	var b *fixture
 	late := make(chan error, 1)
 	b = open(t, cache.Options{Functions: []cache.Function{{Name: "slowly", Result: tuple.Int, Volatile: true,
 		Call: func([]tuple.Value) (tuple.Value, error) {
@@ -180,15 +191,11 @@ func TestAFeedHoldsTheWindowsOfATableThatIsMadeAnew(t *testing.T) {
 	counts.expect(t, "1")
 }
 
-// Only an automaton counts what goes round a circle, so rows would go round this one for ever.
-func TestNamedStreamsCannotFormACircle(t *testing.T) {
-	const first = "create stream A as select istream(n) from S where check_up(n)"
-	failing := cache.Function{
-		Name: "check_up", Params: []tuple.Type{tuple.Int}, Result: tuple.Bool,
-		Call: func([]tuple.Value) (tuple.Value, error) { return tuple.Value{}, errors.New("unwell") },
-	}
-	b := open(t, cache.Options{Functions: []cache.Function{failing}}, streamS+first+"; create stream B as select istream(n) from A")
-	b.insert("S", numbers(7, 1))
+// Only an automaton counts what goes round a cycle, so rows would go round this one for ever.
+func TestNamedStreamsCannotFormACycle(t *testing.T) {
+	const first = "create stream A as select istream(count(distinct n) as n) from S"
+	b := open(t, cache.Options{QueryBytes: 256 << 10}, streamS+first+"; create stream B as select istream(n) from A")
+	b.insert("S", numbers(0, 50_000))
 	b.drain()
 	b.expect("select name from hwcache.queries where stopped", "A")
 	b.run("drop table S; create stream S as select istream(n) from B")

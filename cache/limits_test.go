@@ -14,7 +14,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// Each limit of docs/limits.md is tried here on both sides of its edge.
+// Each limit of docs/reference/limits.md is tried here on both sides of its edge.
 
 func TestLimitOfAStream(t *testing.T) {
 	b := open(t, cache.Options{}, "create table S (n integer) capacity 4096")
@@ -76,7 +76,7 @@ func TestLimitOfKeptEventsAndSends(t *testing.T) {
 }
 
 // outcome registers an automaton on the stream S, gives it one event, and returns its fault.
-func (b *bench) outcome(program string, n int) error {
+func (b *fixture) outcome(program string, n int) error {
 	b.t.Helper()
 	a := b.register(cache.AutomatonSpec{Source: "subscribe s to S; " + program, OnSend: func([]cache.Send) error { return nil }})
 	defer a.Stop()
@@ -96,11 +96,11 @@ func TestLimitsOfAnAutomaton(t *testing.T) {
 	wantError(t, b.outcome(talker, (1<<20+256<<10)/16+2), "at least 1048592 bytes, and the limit is 1048576")
 }
 
-func TestLimitOfACircle(t *testing.T) {
+func TestLimitOfACycle(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+"create table T (n integer)")
-	const circle = "int i; behavior { if (s.n > 0) { publish('S', 0); i = 1; while (i < s.n) { publish('T', i); i += 1; } } }"
-	b.must(b.outcome(circle, 1_000_000))
-	wantError(t, b.outcome(circle, 1_000_001), "more than 1000000 others")
+	const cycle = "int i; behavior { if (s.n > 0) { publish('S', 0); i = 1; while (i < s.n) { publish('T', i); i += 1; } } }"
+	b.must(b.outcome(cycle, 1_000_000))
+	wantError(t, b.outcome(cycle, 1_000_001), "more than 1000000 others")
 }
 
 func TestLimitsOfAnInbox(t *testing.T) {
@@ -108,7 +108,7 @@ func TestLimitsOfAnInbox(t *testing.T) {
 	b := open(t, cache.Options{}, "create table S (n integer, s varchar default '')")
 	b.stall()
 	row := megabytes(1)
-	b.insert("S", row) // which joins the block in hand, and so does not count
+	b.insert("S", row) // This row joins a block that is already charged for.
 	for range 4 {
 		b.insert("S", row)
 	}
@@ -131,7 +131,7 @@ func TestLimitOfARoundOfAReplay(t *testing.T) {
 	for name, output := range map[string]struct {
 		call string
 		most int // events, of 128 KiB of text and its bookkeeping each
-	}{"rows": {"publish('T', t)", 61}, "sends": {"send(t)", 58}} {
+	}{"rows": {"publish('T', String(s.n, '.', i, t))", 60}, "sends": {"send(t)", 58}} {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, cache.Options{Replay: true, AutomatonBytes: 1 << 19}, streamS+"create table T (s varchar)")
 			b.listen("subscribe s to S; subscribe t to T; behavior { }")
@@ -174,8 +174,8 @@ func TestLimitOfGatheredRows(t *testing.T) {
 	}
 }
 
-// napping runs a test on synctest's clock, with a function nap(n) that takes n nanoseconds.
-func napping(t *testing.T, test func(*testing.T, *bench)) {
+// withSlowFunction runs a test on synctest's clock, with a function nap(n) that takes n nanoseconds.
+func withSlowFunction(t *testing.T, test func(*testing.T, *fixture)) {
 	nap := cache.Function{Name: "nap", Params: []tuple.Type{tuple.Int}, Result: tuple.Int, Volatile: true,
 		Call: func(args []tuple.Value) (tuple.Value, error) {
 			time.Sleep(time.Duration(args[0].Int()))
@@ -195,7 +195,7 @@ func work(d time.Duration) *tuple.Batch {
 
 func TestASnapshotHasThirtySeconds(t *testing.T) {
 	for d, want := range map[time.Duration]string{30*time.Second - 1: "<nil>", 30*time.Second + 1: "limit of 30s"} {
-		napping(t, func(t *testing.T, b *bench) {
+		withSlowFunction(t, func(t *testing.T, b *fixture) {
 			b.insert("S", work(d))
 			_, err := b.prepare("select nap(n) from S union all select n from S").Run(b.ctx, nil, func(*tuple.Batch) error {
 				time.Sleep(time.Second) // which does not count
@@ -208,8 +208,8 @@ func TestASnapshotHasThirtySeconds(t *testing.T) {
 	}
 }
 
-func TestEachEvaluationOfAConfinedQueryHasThirtySeconds(t *testing.T) {
-	napping(t, func(t *testing.T, b *bench) {
+func TestEachEvaluationOfAQueryWithLagBytesHasThirtySeconds(t *testing.T) {
+	withSlowFunction(t, func(t *testing.T, b *fixture) {
 		query, err := b.prepare("select nap(n) from S [range 1 second slide 1 second]").
 			With(cache.StatementOptions{LagBytes: 1 << 20}).Start(b.ctx, nil, discard)
 		b.must(err)
@@ -228,7 +228,8 @@ func TestLimitOfAQuerysTime(t *testing.T) {
 	b.insert("S", numbers(0, 10_000))
 	chunks := 0
 	_, err := b.prepare("select n from S").Run(b.ctx, nil, func(*tuple.Batch) error {
-		if chunks++; chunks == 1 {
+		chunks++
+		if chunks == 1 {
 			time.Sleep(limit + limit/10) // the limit is on the wall clock
 		}
 		return nil
@@ -237,7 +238,8 @@ func TestLimitOfAQuerysTime(t *testing.T) {
 		t.Errorf("a slow reader got %d chunks, and %v", chunks, err)
 	}
 	_, err = b.prepare("select a.n from S a, S b, S c").Run(b.ctx, nil, nil)
-	if wantError(t, err, "limit of 300ms"); !errors.Is(err, context.DeadlineExceeded) {
+	wantError(t, err, "limit of 300ms")
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -256,7 +258,7 @@ func TestLimitOfTables(t *testing.T) {
 	b.must(create(10_000))
 }
 
-func TestLimitOfWorkers(t *testing.T) {
+func TestLimitOfAutomataAndQueries(t *testing.T) {
 	b := open(t, cache.Options{}, streamS+"create table Kept (n integer) archived")
 	saved := cache.AutomatonSpec{Name: "x", Save: true, Source: "subscribe s to S; behavior { }"}
 	b.register(saved)
@@ -271,7 +273,7 @@ func TestLimitOfWorkers(t *testing.T) {
 	b.must(err)
 	wantError(t, second(start(-2)), "10000 automata and queries already")
 	wantError(t, second(b.Register(b.ctx, cache.AutomatonSpec{Source: saved.Source})), "10000 automata and queries already")
-	b.register(saved) // replacing one makes no more
+	b.register(saved) // Replacing one does not add to the count.
 	last.Stop()
 	b.must(second(start(-2)))
 }
@@ -345,7 +347,7 @@ func TestLimitOfListedFailures(t *testing.T) {
 	b.expect(listed, "33 101 saved")
 }
 
-func TestLimitOfAQueryInACircle(t *testing.T) {
+func TestLimitOfAQueryInACycle(t *testing.T) {
 	b := open(t, cache.Options{AutomatonBytes: 1 << 19}, streamS+`create persistenttable P (k integer primary key);
 		create stream U as select istream(a.k) from S, P a, P b where a.k + b.k < S.n`)
 	b.insert("P", numbers(0, 1000))
@@ -359,7 +361,8 @@ func TestLimitOfAQueryInACircle(t *testing.T) {
 	await := func(condition string) {
 		for b.ctx.Err() == nil {
 			result, err := b.Exec(b.ctx, "select 1 from hwcache.queries where "+condition)
-			if b.must(err); result.Rows.Len() > 0 {
+			b.must(err)
+			if result.Rows.Len() > 0 {
 				return
 			}
 			time.Sleep(time.Millisecond) // Drain would wait for the automaton
@@ -371,13 +374,13 @@ func TestLimitOfAQueryInACircle(t *testing.T) {
 	await("last_fault contains 'the limit is 8388608'")
 }
 
-func TestLimitOfAConfinedQuerysTime(t *testing.T) {
+func TestLimitOfTimeForAQueryWithLagBytes(t *testing.T) {
 	b := open(t, cache.Options{QueryTimeout: 20 * time.Millisecond}, streamS)
 	query, err := b.prepare(`select count(*) from S [rows 10000 slide 1 second] a, S [rows 10000 slide 1 second] b, S [rows 10000 slide 1 second] c
 		where a.n + b.n + c.n < 0`).With(cache.StatementOptions{LagBytes: 1 << 20}).Start(b.ctx, nil, discard)
 	b.must(err)
 	b.insert("S", numbers(0, 10_000))
-	soon(t, func() { b.wait(time.Second) })
+	mustReturn(t, func() { b.wait(time.Second) })
 	wantError(t, query.Err(), "limit of 20ms")
 }
 

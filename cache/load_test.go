@@ -10,18 +10,19 @@ import (
 )
 
 // restart closes the cache and opens its folder again.
-func (b *bench) restart(options cache.Options) *bench {
+func (b *fixture) restart(options cache.Options) *fixture {
 	b.t.Helper()
 	b.must(b.Close())
 	options.Clock = b.clock
 	return open(b.t, options, "")
 }
 
-func (b *bench) expectRunning(workers int) {
+func (b *fixture) expectRunning(workers int) {
 	b.t.Helper()
 	status := b.Status()
 	for _, w := range append(status.Automata, status.Queries...) {
-		if workers--; w.Stopped {
+		workers--
+		if w.Stopped {
 			b.t.Errorf("%s has stopped: %s", w.Name, w.LastFault)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // These are the mistakes of a program that embeds a cache. Each gives an error, and does no harm.
 
 // everyCall makes each call that takes a context, and returns their errors by name.
-func (b *bench) everyCall(ctx context.Context) map[string]error {
+func (b *fixture) everyCall(ctx context.Context) map[string]error {
 	definition, _ := b.Table("S")
 	definition.Name = "New"
 	return map[string]error{
@@ -208,7 +208,7 @@ func TestACallThatWaitsForItsCallerEndsWithItsContext(t *testing.T) {
 				}
 				b.register(reentrant)
 				b.insert("S", numbers(0, 1))
-				soon(t, func() { wantError(t, <-outcome, "deadline") })
+				mustReturn(t, func() { wantError(t, <-outcome, "deadline") })
 				b.drain()
 				b.run("create table T (n integer)")
 			})
@@ -225,7 +225,7 @@ func TestACallbackThatEndsItsGoroutine(t *testing.T) {
 		OnFault: func(error) { runtime.Goexit() },
 	})
 	b.insert("S", numbers(0, 1))
-	soon(t, func() { <-a.Done() })
+	mustReturn(t, func() { <-a.Done() })
 	wantError(t, a.Err(), "ended its goroutine")
 	b.drain()
 }

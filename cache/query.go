@@ -3,204 +3,184 @@ package cache
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/hwcache/hwcache/cache/internal/spin"
-	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/cache/internal/statement"
+	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A querySpec is a continuous query to start: a select that has emit, or a named stream.
-type querySpec struct {
-	source string // the whole statement
-	schema *tuple.Schema
-	tables []tuple.Table
-	start  func(cql.Start) (*cql.Running, error)
-
-	emit     func(*tuple.Batch) error
-	patience int64 // as a worker's
-
-	provided bool // the stream is not stored
-	restored bool // because it is on disk already
-	stream   string
-	options  streamOptions
-}
-
 // A Query is a continuous select that is running.
 type Query struct {
-	worker *worker
-	schema *tuple.Schema
+	running statement.Running
+	schema  *tuple.Schema
 }
 
 // Name returns the name that [Cache.Status] knows it by.
-func (q *Query) Name() string { return q.worker.name }
+func (q *Query) Name() string { return q.running.Name() }
 
 // Schema returns the columns of its rows.
 func (q *Query) Schema() *tuple.Schema { return q.schema }
 
 // Stop ends the query, and returns once it emits no more. It must not be called from emit.
-func (q *Query) Stop() { q.worker.dismiss() }
+func (q *Query) Stop() { q.running.Stop() }
 
 // Done returns a channel that is closed once the query has ended.
-func (q *Query) Done() <-chan struct{} { return q.worker.done }
+func (q *Query) Done() <-chan struct{} { return q.running.Done() }
 
 // Err returns what ended the query, such as [ErrClosed]: nil if it runs, was stopped, or its input was closed.
-func (q *Query) Err() error { return q.worker.err() }
+func (q *Query) Err() error { return q.running.Err() }
 
-// A query is the task of running a continuous query.
-type query struct {
-	*worker
-	running *cql.Running
-	output  *table   // of a named stream
-	origin  *lineage // of the row in hand, in a circle
-
-	// For Status.
-	extents   []InputWindow
-	slide     time.Duration
-	slides    atomic.Int64
-	slideBusy atomic.Int64 // nanoseconds
+// StartPlan is [Statement.Start] for a query that has no text, such as the half of one that a
+// fleet runs on each partition. Only this module can make a plan, so it is not part of the stable API.
+func (c *Cache) StartPlan(ctx context.Context, plan *cql.Query, emit func(*tuple.Batch) error) (*Query, error) {
+	running, err := definer{Cache: c}.Start(ctx, statement.Query{Source: strings.Join(plan.Explain(), "\n"), Plan: plan, SkipsBadRows: true}, emit)
+	if err != nil {
+		return nil, err
+	}
+	return &Query{running, plan.Schema()}, nil
 }
 
-// startQuery starts a continuous select, or makes a named stream.
-func (c *Cache) startQuery(ctx context.Context, spec querySpec) (started *Query, err error) {
-	err = c.controlled(ctx, func() error {
-		q, err := c.newQuery(spec)
-		if err != nil {
+// A query is the [schedule.Task] and the [schedule.WindowTask] that run a continuous query.
+type query struct {
+	*program
+	run     *queryRun
+	emit    emitter
+	output  *table   // nil unless it is a named stream
+	aligner *aligner // nil unless its inputs must be merged by time
+
+	// These are set when it attaches, for its first turn.
+	pasts     []past     // nil once it has caught up with them
+	watermark tuple.Time // of its inputs
+
+	taken   []uint64   // for each input, the number in its ring of the next row to come
+	behind  tuple.Time // It has resumed, and is catching up until its watermark gets here.
+	muted   bool       // It is new, and is filling its windows from the pasts.
+	repeats position   // Its output up to here is no news. It is zero once that has gone by.
+
+	// These describe the rows in hand, and are zero while it evaluates a slide.
+	cause   uint64
+	lineage *schedule.Lineage // nil outside a cycle
+}
+
+// slideStats is the part of a query's status that concerns its windows.
+type slideStats struct {
+	windows  []InputWindow
+	interval time.Duration
+	count    atomic.Int64
+	busy     atomic.Int64 // nanoseconds
+}
+
+// Start starts a continuous select.
+func (d definer) Start(ctx context.Context, spec statement.Query, emit func(*tuple.Batch) error) (statement.Running, error) {
+	q := new(query)
+	err := d.scheduler.Control(ctx, func() error {
+		if err := d.initQuery(q, "", spec, func(all emitter) emitter { return all }, emit); err != nil {
 			return err
 		}
-		started = &Query{q.worker, spec.schema}
-		if spec.stream == "" {
-			return q.launch()
-		}
-		return q.launchStream(spec)
+		return d.launchQuery(q, nil)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return started, nil
+	return q.program, nil
 }
 
-func (c *Cache) newQuery(spec querySpec) (*query, error) {
-	used, err := c.resolveStored(spec.tables)
+// initQuery readies q to run a plan, and to emit the columns that narrow keeps. name is empty unless it is a named stream's.
+func (c *Cache) initQuery(q *query, name string, spec statement.Query, narrow func(emitter) emitter, emit emitter) error {
+	sources, err := c.catalog.resolveReads(spec.Plan.Reads(spec.Params))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	q, reads := &query{}, newLockSet(used)
-	emit, maxGap, now := spec.emit, maxWallGap, c.Now()
-	if spec.stream != "" {
-		emit = q.publish
-	}
-	if c.options.Replay {
-		maxGap = maxReplayGap
-	}
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	var inputs []*table
-	start := cql.Start{Context: ctx, Now: now, MaxGap: maxGap, Tables: c.follow(reads), Finder: c.finder, Emit: emit}
-	if slices.ContainsFunc(spec.tables, isStatusTable) {
-		start.Tables, start.Finder = c.followStatus(start.Tables), nil
-	}
-	q.running, err = spec.start(start)
-	if err == nil {
-		inputs, err = c.resolve(q.running.Inputs())
+	q.program, q.emit = c.queries.newProgram(name, spec.Source), narrow(emit)
+	q.dialect = spec.Dialect
+	r := &recipe{catalog: c.catalog, plan: spec.Plan, params: spec.Params, sources: sources, narrow: narrow, maxBytes: c.options.QueryBytes}
+	// This trial run finds the mistakes, and describes the query. The real one may have to begin at another time.
+	trial := r.newRun(c.life, &q.account, nil, q.filter)
+	if err = trial.begin(c.Now()); err == nil {
+		r.planned = trial.running.Inputs()
+		r.inputs, err = c.resolveInputs(r.planned)
 	}
 	if err != nil {
-		interrupt(err)
-		return nil, err
+		q.account.Close()
+		return err
 	}
-	var only *guard
-	if column, value, ok := q.running.Guard(); ok {
-		only = &guard{column, value}
-	}
-	q.worker = c.newWorker(queryKind, spec.stream, inputs, only)
-	context.AfterFunc(q.life, func() { interrupt(context.Cause(q.life)) }) // so that stopping waits for no long evaluation
-	q.task, q.source, q.uses, q.reads = q, spec.source, used, reads
-	q.due, _ = q.running.Due()
-	q.reached, q.patience = now, spec.patience
-	windows, slide := q.running.Windows()
+	inputs := topicsOf(r.inputs)
+	r.eventTime, r.maxGap = slices.ContainsFunc(inputs, (*schedule.Topic).HasEventTime), c.dispatcher.MaxGap(inputs)
+	r.history, r.bounded = trial.running.History()
+
+	q.uses, q.taken = sources.tables(), make([]uint64, len(inputs))
+	windows, interval := trial.running.Windows()
+	q.slides = &slideStats{interval: interval}
 	for _, window := range windows {
-		q.extents = append(q.extents, InputWindow(window))
+		q.slides.windows = append(q.slides.windows, InputWindow(window))
 	}
-	q.slide = slide
-	return q, nil
-}
+	work := schedule.Spec{
+		Task: q, Windows: q, Slide: interval, Since: trial.start.Now, Inputs: inputs, Access: schedule.Access{Reads: topicsOf(newLockSet(q.uses))},
+		MaxBacklogBytes: min(spec.MaxLagBytes, c.options.backlogBytes()), MaxStepTime: c.options.QueryTimeout,
+		Borrows: !trial.running.KeepsRows() && !r.aligns(),
+	}
+	if column, value, ok := trial.running.Guard(); ok {
+		work.Guard = &schedule.Guard{Column: column, Value: value}
+	}
+	q.makeWorker(work)
 
-func (q *query) launch() error {
-	if err := q.join(); err != nil {
-		q.abandon(err)
-		return err
+	// Stopping the query must not wait for a long evaluation.
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	var onBadRow func(error)
+	if name != "" || spec.SkipsBadRows {
+		onBadRow = q.skipBadRow
 	}
-	q.start()
+	run := r.newRun(ctx, &q.account, onBadRow, q.filter)
+	q.run, run.beginsBy, run.waiting.Budget, run.waiting.Kind = run, trial.start.Now, c.memory.budget, accountant.Queries
+	run.start.Created = trial.start.Now
+	life := q.worker.Life()
+	context.AfterFunc(life, func() {
+		interrupt(context.Cause(life))
+		run.waiting.Close()
+	})
 	return nil
 }
 
-func (q *query) join() error {
-	c := q.cache
+// launchQuery subscribes a query and starts it. It calls prepare in between, unless that is nil. The caller holds the control lock.
+func (c *Cache) launchQuery(q *query, prepare func() error) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	now := c.readClock(0).Now
-	if err := q.attach(); err != nil {
+	err := c.checkProgramLimit()
+	if err == nil {
+		q.subscribe()
+		if q.output != nil && !q.output.progress.resumed {
+			q.output.progress.beginAt(q.run.wanted)
+		}
+		c.queries.forgetFailure(q.name)
+	}
+	c.mu.Unlock()
+	if err == nil && prepare != nil {
+		err = prepare()
+	}
+	if err != nil {
+		q.worker.Abandon(err)
 		return err
 	}
-	c.forgetFailure(queryKind, q.name)
-	q.moveOn(0)
-	if now < q.reached { // the clock has stepped back since newQuery read it
-		q.rewind(now)
+	if !c.storage.loading() { // Otherwise its first rows wait for the automata that are to read them.
+		c.mu.Lock()
+		q.worker.Wake()
+		c.mu.Unlock()
 	}
+	q.worker.Start()
 	return nil
 }
 
-func (q *query) handle(work []delivery) error {
-	for i := range work {
-		d := &work[i]
-		if err := q.push(d); err != nil {
-			return err
-		}
-		q.handled.Add(int64(d.to - d.from))
-		if q.life.Err() != nil {
-			break
-		}
-	}
-	return nil
+// add counts a slide that began at start and has just ended.
+func (s *slideStats) add(start time.Duration) {
+	s.count.Add(1)
+	s.busy.Add(int64(schedule.Uptime() - start))
 }
 
-func (q *query) push(d *delivery) error {
-	if d.input == rewindMark {
-		q.running.Rewind(d.rewindTo)
-		return nil
-	}
-	q.cause = d.cause
-	defer func() { q.cause = 0 }()
-	if d.lineages == nil {
-		return q.running.Push(int(d.input), d.batch(), int(d.from), int(d.to))
-	}
-	// The query is in a circle of automata, so its rows must count as descendants too.
-	defer func() { q.origin = nil }()
-	for row := int(d.from); row < int(d.to); row++ {
-		q.origin = d.lineages[row]
-		if err := q.running.Push(int(d.input), &d.rows, row, row+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// advance follows handle: every row before watermark has been handled.
-func (q *query) advance(watermark tuple.Time) error {
-	if due, ok := q.running.Due(); ok && due <= watermark {
-		defer q.noteSlide(spin.Elapsed())
-	}
-	if err := q.running.Advance(watermark); err != nil {
-		return err
-	}
-	q.bytes.Store(q.running.Bytes())
-	q.cache.mu.Lock()
-	defer q.cache.mu.Unlock()
-	q.moveOn(watermark)
-	return nil
-}
-
-func (q *query) noteSlide(start time.Duration) {
-	q.slides.Add(1)
-	q.slideBusy.Add(int64(spin.Elapsed() - start))
+func (s *slideStats) describe(status *WorkerStatus) {
+	status.Windows, status.Slide = slices.Clone(s.windows), s.interval
+	status.Slides, status.SlideBusy = s.count.Load(), time.Duration(s.busy.Load())
 }

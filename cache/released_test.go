@@ -5,8 +5,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/compat"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/testing/compat"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -28,7 +27,8 @@ func TestReleasedTables(t *testing.T) {
 			if !column.Default.IsNull() {
 				fact += fmt.Sprintf(" default %q", column.Default.String())
 			}
-			if facts = append(facts, fact); column.Alias != "" {
+			facts = append(facts, fact)
+			if column.Alias != "" {
 				facts = append(facts, fmt.Sprintf("%s column %02d is also named %s", name, i+1, column.Alias))
 			}
 		}
@@ -51,7 +51,6 @@ func TestReleasedTables(t *testing.T) {
 	b.run("create table S (n integer) on overload keep counts; create table T (n integer) on overload keep sample")
 	describe("S_shed")
 	describe("T_shed")
-	facts = append(facts, "Sys says "+standard.SaidOfKernelDrops, "Sys says "+standard.SaidOfUnaccounted)
 	compat.Hold(t, "testdata/released_tables.txt", facts)
 }
 

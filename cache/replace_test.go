@@ -18,7 +18,7 @@ const amplifier = `subscribe i to In1; string text; int doublings;
 const amplified = "create table In1 (n integer); create table S (n integer, s varchar default '')"
 
 // startReplacing returns once there are two automata named x.
-func (b *bench) startReplacing(ctx context.Context, source string) <-chan error {
+func (b *fixture) startReplacing(ctx context.Context, source string) <-chan error {
 	replaced := make(chan error, 1)
 	go func() {
 		replaced <- second(b.Register(ctx, cache.AutomatonSpec{Name: "x", Save: true, Source: source}))
@@ -75,7 +75,7 @@ func TestAnAutomatonDoesNotWaitForWhatWaitsForItsSuccessor(t *testing.T) {
 			b.insert("In1", numbers(0, 24))
 			replaced := b.startReplacing(b.ctx, successor)
 			release()
-			soon(t, func() { b.must(<-replaced) })
+			mustReturn(t, func() { b.must(<-replaced) })
 			b.drain()
 			b.expect("select count(*) from Relay", "25")
 		})

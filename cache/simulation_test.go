@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/prompt"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -45,12 +44,12 @@ const (
 		}`
 	imbalance = "select count(*) from Credit c join Debit d on c.writer = d.writer where c.n <> d.n"
 	writers   = 3
-	lanes     = 40 // a crowd
+	lanes     = 40 // enough guarded automata for batches to be held
 )
 
 // A simulation is random work on one folder, through several runs of a cache.
 type simulation struct {
-	*bench
+	*fixture
 	options cache.Options
 	seeds   *rand.Rand
 
@@ -67,17 +66,17 @@ func TestRandomWorkAccountsForEveryRow(t *testing.T) {
 	for name, replay := range map[string]bool{"wall": false, "replay": true} {
 		t.Run(name, func(t *testing.T) {
 			s := &simulation{options: cache.Options{Dir: t.TempDir(), Replay: replay}, seeds: rand.New(rand.NewPCG(*simulationSeed, 0))}
-			s.bench = open(t, s.options, simulationTables)
+			s.fixture = open(t, s.options, simulationTables)
 			s.register(cache.AutomatonSpec{Name: "ledger", Save: true, Source: ledgerSource})
-			s.register(cache.AutomatonSpec{Name: "roamer", Save: true, Source: "subscribe b to B; behavior { if (b.n % 50 == 0) publish(String('Scratch', b.n % 3), b.n); }"})
+			s.register(cache.AutomatonSpec{Name: "anywhere", Save: true, Source: "subscribe b to B; behavior { if (b.n % 50 == 0) publish(String('Scratch', b.n % 3), b.n); }"})
 			for range 2 {
 				s.auditedRun()
-				s.bench = s.restart(s.options)
+				s.fixture = s.restart(s.options)
 				s.expectRunning(5)
 				s.expectTotals()
 			}
 			s.interruptedRun()
-			s.bench = s.restart(s.options)
+			s.fixture = s.restart(s.options)
 			s.expect(imbalance, "0")
 			s.expect("select n from Acknowledged", fmt.Sprint(s.acknowledged.Load()))
 		})
@@ -110,7 +109,7 @@ func (s *simulation) auditedRun() {
 	s.expect("select sum(n) from Seconds", fmt.Sprint(inA))
 	s.expect("select sum(n) from Minutes", fmt.Sprint(inA))
 	if watcher := s.automaton("watcher"); guarded.Load() != inA || watcher.Events+watcher.Lost != s.live.Load() || complaints.Lag() > 0 {
-		s.t.Errorf("the crowd saw %d of %d rows, the watcher %d and %d lost of %d, and the ledger has %d complaints",
+		s.t.Errorf("the guarded automata saw %d of %d rows, the watcher %d and %d lost of %d, and the ledger has %d complaints",
 			guarded.Load(), inA, watcher.Events, watcher.Lost, s.live.Load(), complaints.Lag())
 	}
 }
@@ -135,18 +134,15 @@ func (s *simulation) passTime(d time.Duration) {
 // interruptedRun closes the cache in the middle of everything.
 func (s *simulation) interruptedRun() { s.work(func() { s.must(s.Close()) }) }
 
-// work runs every kind of work at once. Each goes on until all have had some turns and meanwhile has returned.
+// work runs every kind of work at once. Each goes on until all have had some turns and the function meanwhile has returned.
 func (s *simulation) work(meanwhile func()) {
 	const leastTurns, mostTurns = 8, 400
 	feed, err := s.Feed(s.ctx, cache.FeedOptions{Tables: []string{"A", "B"}})
 	s.must(err)
 	live := s.liveFeed()
-	chores := []func(*rand.Rand) error{
+	activities := []func(*rand.Rand) error{
 		s.writer(0, func(table string, rows *tuple.Batch) error { _, err := s.Insert(s.ctx, table, rows); return err }),
-		s.writer(1, func(table string, rows *tuple.Batch) error {
-			_, err := s.Insert(prompt.With(s.ctx), table, rows)
-			return err
-		}),
+		s.writer(1, func(table string, rows *tuple.Batch) error { _, err := s.Upsert(s.ctx, table, rows); return err }),
 		s.writer(2, func(table string, rows *tuple.Batch) error {
 			return errors.Join(feed.Advance(s.Now()), feed.Insert(table, rows))
 		}),
@@ -155,19 +151,19 @@ func (s *simulation) work(meanwhile func()) {
 			s.live.Add(int64(n))
 			return live.Insert("Live", numbers(0, n))
 		},
-		s.replaceLedger, s.visitWithAutomaton, s.visitWithQuery, s.visitWithSubscription,
-		s.scribble, s.scribble, s.writeDurably, s.moveClock, s.inspect, s.backUp,
+		s.replaceLedger, s.brieflyRunAutomaton, s.brieflyRunQuery, s.brieflySubscribe,
+		s.churnTables, s.churnTables, s.writeDurably, s.moveClock, s.inspect, s.backUp,
 	}
 	var warm, all sync.WaitGroup
 	var over atomic.Bool
-	for _, chore := range chores {
+	for _, activity := range activities {
 		r := rand.New(rand.NewPCG(s.seeds.Uint64(), 0))
 		warm.Add(1)
 		all.Go(func() {
 			warmed := sync.OnceFunc(warm.Done)
 			defer warmed()
 			for turn := 0; turn < mostTurns && !over.Load(); turn++ {
-				if err := chore(r); errors.Is(err, cache.ErrClosed) {
+				if err := activity(r); errors.Is(err, cache.ErrClosed) {
 					return
 				} else if err != nil {
 					s.t.Error(err)
@@ -176,7 +172,7 @@ func (s *simulation) work(meanwhile func()) {
 				if turn == leastTurns {
 					warmed()
 				}
-				time.Sleep(time.Duration(r.IntN(2000)) * time.Microsecond) // to spread the quick ones over the run
+				time.Sleep(time.Duration(r.IntN(2000)) * time.Microsecond) // This spreads the short activities over the run.
 			}
 		})
 	}
@@ -184,7 +180,7 @@ func (s *simulation) work(meanwhile func()) {
 	meanwhile()
 	over.Store(true)
 	all.Wait()
-	_, _ = feed.Close(), live.Close() // a replay that is closed says so
+	_, _ = feed.Close(), live.Close() // These fail in a replay that has been closed.
 }
 
 func (s *simulation) writer(id int, insert func(string, *tuple.Batch) error) func(*rand.Rand) error {
@@ -209,7 +205,7 @@ func (s *simulation) writer(id int, insert func(string, *tuple.Batch) error) fun
 func (s *simulation) replaceLedger(r *rand.Rand) error {
 	spec := cache.AutomatonSpec{Name: "ledger", Save: true, Source: ledgerSource}
 	if r.IntN(3) > 0 {
-		_, err := s.Register(prompt.With(s.ctx), spec)
+		_, err := s.Register(s.ctx, spec)
 		return err
 	}
 	spec.Source = "subscribe a to A; int zero; initialization { zero = 1 / zero; } behavior { }"
@@ -230,9 +226,9 @@ func (q sequence) follow(writer, n int64, gaps bool) error {
 	return nil
 }
 
-func (s *simulation) visitWithAutomaton(r *rand.Rand) error {
+func (s *simulation) brieflyRunAutomaton(r *rand.Rand) error {
 	seen := sequence{}
-	a, err := s.Register(prompt.With(s.ctx), cache.AutomatonSpec{
+	a, err := s.Register(s.ctx, cache.AutomatonSpec{
 		Source: "subscribe a to A; subscribe b to B; behavior { if (currentTopic() == 'A') send(a.writer, a.n); else send(b.writer, b.n); }",
 		OnSend: func(sends []cache.Send) (err error) {
 			for _, send := range sends {
@@ -254,7 +250,7 @@ func (s *simulation) visitWithAutomaton(r *rand.Rand) error {
 	return errors.Join(s.Unregister(s.ctx, a.Name()), a.Err())
 }
 
-func (s *simulation) visitWithQuery(r *rand.Rand) error {
+func (s *simulation) brieflyRunQuery(r *rand.Rand) error {
 	statement, err := s.Prepare(fmt.Sprintf("select istream(writer, n) from A where lane %s 7", []string{"=", ">"}[r.IntN(2)]))
 	if err != nil {
 		return err
@@ -274,7 +270,7 @@ func (s *simulation) visitWithQuery(r *rand.Rand) error {
 	return errors.Join(err, q.Err())
 }
 
-func (s *simulation) visitWithSubscription(*rand.Rand) error {
+func (s *simulation) brieflySubscribe(*rand.Rand) error {
 	subscription, err := s.Subscribe(s.ctx, "B", cache.SubscribeOptions{Snapshot: true})
 	if err != nil {
 		return err
@@ -299,8 +295,8 @@ func (s *simulation) visitWithSubscription(*rand.Rand) error {
 	return nil
 }
 
-// scribble changes tables that come and go, so any of its statements may be refused.
-func (s *simulation) scribble(r *rand.Rand) error {
+// churnTables changes tables that come and go, so any of its statements may be refused.
+func (s *simulation) churnTables(r *rand.Rand) error {
 	statements := []string{
 		"create table %s (n integer)", "create persistenttable %s (n integer primary key)", "drop table %s", "drop table %s_shed",
 		"create stream %s as select istream(n) from B", "alter table %s archived", "alter table %s not archived",

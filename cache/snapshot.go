@@ -1,65 +1,81 @@
 package cache
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/cache/internal/view"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A Snapshot is all of a cache's tables, and its clock, as they were at one moment.
 // Taking one copies no rows, but keeps them in memory for as long as it is referred to.
-type Snapshot struct{ tables frozenCatalog }
+type Snapshot struct{ catalog frozenCatalog }
 
-// A frozenCatalog is the content of a [Snapshot]. It is a [tuple.Catalog].
+// A frozenCatalog is the content of a [Snapshot]. It implements [statement.Reader].
 type frozenCatalog struct {
 	epoch  uint64
 	now    tuple.Time
 	tables map[string]frozenTable // by tableKey
-	status Status
+}
+
+type frozenTable struct {
+	tuple.Table
+	rows   view.Table
+	hidden bool // TableNames leaves it out.
 }
 
 // Snapshot freezes the tables, so that several selects can see the same rows: see [StatementOptions].
 func (c *Cache) Snapshot() *Snapshot {
+	var all []source
+	definitions := map[string]tuple.Table{}
 	c.mu.Lock()
-	tables := slices.Collect(maps.Values(c.tables))
+	for _, t := range c.catalog.tables {
+		all = append(all, source{table: t, name: t.Name})
+		definitions[t.Name] = t.Definition()
+	}
 	c.mu.Unlock()
-	frozen := c.freeze(tables)
-	s := frozenCatalog{epoch: c.epoch, now: frozen.now, tables: map[string]frozenTable{}, status: c.Status()}
-	for _, definition := range standard.All() {
-		s.tables[tableKey(definition.Name)] = frozenTable{table: &table{Table: definition}, unused: true}
+	frozen := c.freeze(all)
+	status := c.Status()
+
+	tables := map[string]frozenTable{}
+	for _, t := range standard.All() { // Those that are in use are replaced below.
+		tables[tableKey(t.Name)] = frozenTable{Table: t, rows: view.Computed(func() *tuple.Batch { return tuple.NewBatch(t.Schema) })}
 	}
-	for _, t := range frozen.tables {
-		s.tables[tableKey(t.Name)] = t
+	for _, t := range statusTables {
+		tables[t.Name] = frozenTable{Table: t.Table, rows: t.freeze(&status), hidden: true}
 	}
-	return &Snapshot{s}
+	for name, rows := range frozen.Tables() {
+		tables[tableKey(name)] = frozenTable{Table: definitions[name], rows: rows}
+	}
+	return &Snapshot{frozenCatalog{c.Epoch(), frozen.Now(), tables}}
 }
 
-// Table returns the definition that a table had, found by its name in any case.
-func (s *frozenCatalog) Table(name string) (tuple.Table, bool) {
-	if t, ok := s.tables[tableKey(name)]; ok {
-		return t.Table, true
-	}
-	t, ok := findStatusTable(name)
+func (c *frozenCatalog) Epoch() uint64 { return c.epoch }
+
+func (c *frozenCatalog) Table(name string) (tuple.Table, bool) {
+	t, ok := c.tables[tableKey(name)]
 	return t.Table, ok
 }
 
-// TableNames lists the tables in order.
-func (s *frozenCatalog) TableNames() (names []string) {
-	for _, t := range s.tables {
-		names = append(names, t.Name)
+func (c *frozenCatalog) TableNames() (names []string) {
+	for _, t := range c.tables {
+		if !t.hidden {
+			names = append(names, t.Name)
+		}
 	}
 	slices.Sort(names)
 	return names
 }
 
-func (s *frozenCatalog) view(definitions []tuple.Table) *queryView {
-	view := &queryView{now: s.now, status: &s.status}
-	for _, definition := range definitions {
-		if t, ok := s.tables[tableKey(definition.Name)]; ok {
-			view.tables = append(view.tables, t)
+// View gives whole tables, even where one row would do, since frozen rows have no index.
+func (c *frozenCatalog) View(reads []cql.Read) (*view.View, error) {
+	v := view.New(c.now)
+	for _, read := range reads {
+		if t, ok := c.tables[tableKey(read.Table.Name)]; ok {
+			v.Add(read.Table.Name, t.rows)
 		}
 	}
-	return view
+	return v, nil
 }

@@ -1,22 +1,24 @@
 package cache
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
-	"sync"
-	"sync/atomic"
+	"iter"
 
-	"github.com/hwcache/hwcache/cache/internal/memo"
-	"github.com/hwcache/hwcache/internal/cql/ast"
-	"github.com/hwcache/hwcache/internal/cql/syntax"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/cache/internal/statement"
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// statementFile stands for the file in the errors of a statement that came from none.
-const statementFile = "query"
+// This file is the public face of package statement. statement_host.go has what that needs from the cache.
+
+// A Statement is one parsed statement of CQL. It finds its tables each time it
+// runs, so it may be prepared before they exist and outlive them.
+type Statement statement.Statement
+
+func (s *Statement) inner() *statement.Statement { return (*statement.Statement)(s) }
 
 // A Result is the outcome of a statement.
 type Result struct {
@@ -26,33 +28,54 @@ type Result struct {
 	Warnings []string     // for example, that a select needed rows that are gone
 }
 
-// A Statement is one parsed statement of CQL. It finds its tables each time it
-// runs, so it may be prepared before they exist and outlive them.
-type Statement struct {
-	cache *Cache
-	// parsed is nil for an insert of literals given as text, where working out positions would double the cost.
-	parsed   *syntax.Statement
-	plain    *syntax.PlainInsert
-	text     string
-	provided bool           // by a script that is [ScriptSpec.Provided]
-	stored   *streamOptions // of the named stream that it brings back from the disk
-	options  StatementOptions
-
-	target atomic.Pointer[insertTarget]
-	plan   atomic.Pointer[keptPlan]
-}
-
 // Exec prepares one statement and runs it, as [Statement.Exec] does.
 func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (Result, error) {
-	if s := c.lift(text); s != nil {
-		defer s.release()
-		return s.Run(ctx, params, nil)
+	result, err := c.statements.Exec(ctx, text, params)
+	return Result(result), err
+}
+
+// Prepare parses one statement. Recent statements and their plans are kept, so
+// preparing the same text again costs little.
+func (c *Cache) Prepare(text string) (*Statement, error) { return c.PrepareIn(DialectStandard, text) }
+
+// A Dialect says what text in double quotes means in a statement.
+type Dialect uint8
+
+// The dialects.
+const (
+	DialectStandard = Dialect(syntax.Standard) // a string, or an error if it is also a column in scope
+	DialectOriginal = Dialect(syntax.Original) // always a string, as in the Homework Cache
+	DialectPostgres = Dialect(syntax.Postgres) // a name
+)
+
+// PrepareIn is like [Cache.Prepare], for a statement in any dialect.
+func (c *Cache) PrepareIn(dialect Dialect, text string) (*Statement, error) {
+	if dialect > DialectPostgres {
+		return nil, fmt.Errorf("there is no dialect %d", dialect)
 	}
-	s, err := c.parse(text)
-	if err != nil {
-		return Result{}, err
-	}
-	return s.Exec(ctx, params...)
+	s, err := c.statements.Prepare(syntax.Dialect(dialect), text)
+	return (*Statement)(s), err
+}
+
+// Kind returns what the statement does: "select", "insert", "update", "delete",
+// "create", "alter", "drop", "show", "explain", "register" or "unregister".
+// Later releases may add to these.
+func (s *Statement) Kind() string { return s.inner().Kind() }
+
+// ReadOnly reports whether the statement changes nothing. Only such a statement has rows to emit.
+func (s *Statement) ReadOnly() bool { return s.inner().ReadOnly() }
+
+// Continuous reports whether the statement is a select that never ends, and so needs [Statement.Start].
+func (s *Statement) Continuous() bool { return s.inner().Continuous() }
+
+// Params returns how many question marks the statement has.
+func (s *Statement) Params() int { return s.inner().Params() }
+
+// Describe plans the statement for the tables as they are now, and changes nothing. It takes the types of the
+// first parameters, and returns those of all. One that is not given, or is [tuple.Null], gets the type that its
+// place needs, or else [tuple.String]. The columns are nil unless the statement is [Statement.ReadOnly].
+func (s *Statement) Describe(given []tuple.Type) (params []tuple.Type, columns *tuple.Schema, err error) {
+	return s.inner().Describe(given)
 }
 
 // Exec runs the statement, with a parameter for each of its question marks.
@@ -60,127 +83,30 @@ func (c *Cache) Exec(ctx context.Context, text string, params ...tuple.Value) (R
 // It gathers the rows of a select in memory, up to [Options.QueryBytes]; use
 // [Statement.Run] for more. An error with a place wraps a *[SourceError].
 func (s *Statement) Exec(ctx context.Context, params ...tuple.Value) (Result, error) {
-	var rows *tuple.Batch
-	result, err := s.Run(ctx, params, func(chunk *tuple.Batch) error {
-		if rows == nil {
-			rows = tuple.NewBatch(chunk.Schema())
-		}
-		if err := rows.AppendRows(chunk, 0, chunk.Len()); err != nil {
-			return err
-		}
-		return s.placed(s.parsed.Pos, s.checkGathered(rows))
-	})
-	if err != nil {
-		return Result{}, err
-	}
-	result.Rows = rows
-	return result, nil
+	result, err := s.inner().Exec(ctx, params)
+	return Result(result), err
 }
 
-// checkGathered bounds rows that a statement holds all at once.
-func (s *Statement) checkGathered(rows *tuple.Batch) error {
-	return checkGatheredBytes(int64(rows.Size()), s.queryBytes())
+// Run runs the statement, and passes its rows to emit, which may be nil, a chunk at a time.
+// A chunk is valid during the call, and must not be changed. A statement that is
+// [Statement.ReadOnly] emits at least one, even if empty, so that its columns are known.
+// An error from emit ends the statement, and is returned as it is.
+func (s *Statement) Run(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
+	result, err := s.inner().Run(ctx, params, emit)
+	return Result(result), err
 }
 
-func checkGatheredBytes(size, queryBytes int64) error {
-	if limit := min(queryBytes, maxGatheredBytes); size > limit {
-		return fmt.Errorf("the rows take at least %d bytes, and the limit is %d", size, limit)
-	}
-	return nil
-}
-
-// Prepare parses one statement. Recent statements and their plans are kept, so
-// preparing the same text again costs little.
-func (c *Cache) Prepare(text string) (*Statement, error) {
-	if s := c.lift(text); s != nil {
-		return &s.Statement, nil
-	}
-	return c.parse(text)
-}
-
-// statementCaches spare the parser and the planner the work that they have done lately.
-type statementCaches struct {
-	statements memo.Memo[Statement]    // by their text
-	targets    memo.Memo[insertTarget] // by the head of an insert of literals
-	plain      sync.Pool               // of *plainStatement
-}
-
-// expire lets go of what was made for an earlier catalog, which may hold on to a dropped table.
-func (r *statementCaches) expire(version uint64) {
-	r.statements.Expire(version)
-	r.targets.Expire(version)
-}
-
-// parse is [Cache.Prepare] without the short cut for inserts of literals.
-func (c *Cache) parse(text string) (*Statement, error) {
-	version := c.catalogVersion.Load()
-	if s := c.recent.statements.Get(version, text); s != nil {
-		return s, nil
-	}
-	// The tree would pin whatever the text was cut from.
-	source := diag.Source{Name: statementFile, Text: strings.Clone(text)}
-	parsed, err := syntax.ParseOne(source, syntax.Options{Location: c.options.Location, Catalog: c})
+// Start starts a statement that is [Statement.Continuous], and passes its rows to
+// emit as they come. A batch is valid during the call. While emit blocks the query
+// lags, and in the end writers wait for it. An error from emit ends the query.
+// ctx bounds only the start: the query runs until [Query.Stop].
+func (s *Statement) Start(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (*Query, error) {
+	running, schema, err := s.inner().Start(ctx, params, emit)
 	if err != nil {
 		return nil, err
 	}
-	s := c.newStatement(parsed)
-	c.recent.statements.Put(version, text, s)
-	return s, nil
+	return &Query{running, schema}, nil
 }
-
-func (c *Cache) newStatement(parsed syntax.Statement) *Statement {
-	return &Statement{cache: c, parsed: &parsed, plain: parsed.Plain, text: parsed.Text}
-}
-
-// syntax returns the statement with its positions.
-func (s *Statement) syntax() syntax.Statement {
-	if s.parsed == nil {
-		return s.plain.Statement(diag.Source{Name: statementFile, Text: s.text})
-	}
-	return *s.parsed
-}
-
-// Kind returns what the statement does: "select", "insert", "update", "delete",
-// "create", "alter", "drop", "show", "explain", "register" or "unregister".
-// Later releases may add to these.
-func (s *Statement) Kind() string {
-	if s.plain != nil {
-		return "insert"
-	}
-	switch s.parsed.Tree.(type) {
-	case *ast.Select:
-		return "select"
-	case *ast.Insert:
-		return "insert"
-	case *ast.Update:
-		return "update"
-	case *ast.Delete:
-		return "delete"
-	case *ast.CreateTable, *ast.CreateStream:
-		return "create"
-	case *ast.Alter:
-		return "alter"
-	case *ast.Drop:
-		return "drop"
-	case *ast.Show:
-		return "show"
-	case *ast.Explain:
-		return "explain"
-	case *ast.Register:
-		return "register"
-	default:
-		return "unregister"
-	}
-}
-
-// ReadOnly reports whether the statement changes nothing. Only such a statement has rows to emit.
-func (s *Statement) ReadOnly() bool {
-	kind := s.Kind()
-	return kind == "select" || kind == "show" || kind == "explain"
-}
-
-// Continuous reports whether the statement is a select that never ends, and so needs [Statement.Start].
-func (s *Statement) Continuous() bool { return s.Kind() == "select" && s.parsed.Continuous }
 
 // StatementOptions change how a statement runs. The zero value changes nothing.
 type StatementOptions struct {
@@ -191,96 +117,56 @@ type StatementOptions struct {
 	// QueryBytes, if it is positive, lowers [Options.QueryBytes] for this statement.
 	QueryBytes int64
 
-	// LagBytes, if it is positive, keeps a continuous select from slowing the cache: no
-	// writer waits for it, and it fails once more than that many bytes of rows do,
-	// or one evaluation, with its emit, takes longer than [Options.QueryTimeout].
+	// LagBytes, if it is positive, keeps a continuous select from slowing the cache. No writer
+	// waits for it. It fails instead, once more than that many bytes of rows wait for it, or
+	// when one evaluation, with its emit, takes longer than [Options.QueryTimeout].
 	LagBytes int64
 }
 
 // With returns a statement like s, whose options are these in place of any that s has.
 func (s *Statement) With(options StatementOptions) *Statement {
-	return &Statement{cache: s.cache, parsed: s.parsed, plain: s.plain, text: s.text, options: options}
+	inner := statement.Options{QueryBytes: options.QueryBytes, LagBytes: options.LagBytes}
+	if options.Snapshot != nil {
+		inner.Snapshot = &options.Snapshot.catalog
+	}
+	return (*Statement)(s.inner().With(inner))
 }
 
-// queryBytes returns how much memory the statement may hold.
-func (s *Statement) queryBytes() int64 {
-	if own := s.options.QueryBytes; own > 0 {
-		return min(own, s.cache.options.QueryBytes)
-	}
-	return s.cache.options.QueryBytes
-}
-
-// Params returns how many question marks the statement has.
-func (s *Statement) Params() int {
-	if s.plain != nil {
-		return 0
-	}
-	return s.parsed.Params
-}
-
-// Run runs the statement, and passes its rows to emit, which may be nil, a chunk
-// at a time. A chunk is valid during the call, and must not be changed.
-// A statement that is [Statement.ReadOnly]
-// emits at least one, even if empty, so that its columns are known. An error
-// from emit ends the statement, and is returned as it is.
-func (s *Statement) Run(ctx context.Context, params []tuple.Value, emit func(*tuple.Batch) error) (Result, error) {
-	if err := s.checkCall(params); err != nil {
-		return Result{}, err
-	}
-	if s.plain != nil {
-		return s.insertPlain(ctx)
-	}
-	if err := s.cache.usable(ctx); err != nil {
-		return Result{}, err
-	}
-	if emit == nil {
-		emit = func(*tuple.Batch) error { return nil }
-	}
-	switch tree := s.parsed.Tree.(type) {
-	case *ast.Select:
-		return s.query(ctx, tree, params, emit)
-	case *ast.Insert:
-		return s.insert(ctx, tree, params)
-	case *ast.Update:
-		return s.update(ctx, tree, params)
-	case *ast.Delete:
-		return s.delete(ctx, tree, params)
-	case *ast.Show:
-		return Result{}, s.show(tree, emit)
-	case *ast.Explain:
-		return Result{}, s.explain(tree, params, emit)
-	default:
-		return Result{}, s.define(ctx)
+// Script yields the statements of a text in order, and goes on after one that
+// does not parse. Run each before asking for the next. file names the text in errors.
+func (c *Cache) Script(file, text string) iter.Seq2[*Statement, error] {
+	return func(yield func(*Statement, error) bool) {
+		for s, err := range c.statements.Script(syntax.Standard, diag.Source{Name: file, Text: text}, definer{Cache: c}) {
+			if !yield((*Statement)(s), err) {
+				return
+			}
+		}
 	}
 }
 
-// checkCall returns why the statement cannot run with its options and these parameters, if it cannot.
-func (s *Statement) checkCall(params []tuple.Value) error {
-	switch snapshot := s.options.Snapshot; {
-	case len(params) != s.Params():
-		return s.errorf(s.syntax().Pos, "the statement has %s, but was given %s",
-			diag.Count(s.Params(), "question mark"), diag.Count(len(params), "parameter"))
-	case snapshot == nil:
-		return nil
-	case snapshot.tables.epoch != s.cache.epoch:
-		return errors.New("the snapshot is not of the statement's cache")
-	case !s.ReadOnly():
-		return errors.New("a snapshot is read-only")
-	case s.Continuous():
-		return errors.New("a snapshot gets no new rows, so a continuous select cannot read it")
-	default:
-		return nil
-	}
+// A ScriptSpec is a text of CQL statements to run.
+type ScriptSpec struct {
+	File   string // what errors call the source; "script" if it is empty
+	Source string
+
+	// Provided says that the embedding program runs the script at each start. The named
+	// streams that it creates are not stored, so they last until the cache closes. Saved automata
+	// and named streams that read them, and so could not start at [Open], start after it.
+	Provided bool
 }
 
-func (s *Statement) errorf(pos diag.Pos, format string, args ...any) error {
-	return s.syntax().Source.Errorf(pos, format, args...)
-}
-
-// placed gives an error a place, unless it is nil, has one, or is no fault of the statement.
-func (s *Statement) placed(pos diag.Pos, err error) error {
-	if _, ok := errors.AsType[*diag.Error](err); ok || err == nil || errors.Is(err, ErrClosed) || errors.Is(err, context.Canceled) {
+// ExecScript runs the statements of a script in order, up to the first that fails.
+// It discards the rows of selects; to get them, use [Cache.Script].
+func (c *Cache) ExecScript(ctx context.Context, spec ScriptSpec) error {
+	if err := c.interrupted(ctx); err != nil {
 		return err
 	}
-	return placedError{s.syntax().Source.Errorf(pos, "%v", err), err}
+	source := diag.Source{Name: cmp.Or(spec.File, "script"), Text: spec.Source}
+	if err := (definer{Cache: c, provided: spec.Provided}).runScript(ctx, source); err != nil || !spec.Provided {
+		return err
+	}
+	for _, p := range c.retrySaved() {
+		c.log.Info("a saved "+p.roster.kind+" has started, now that what it reads exists", p.roster.kind, p.name)
+	}
+	return nil
 }

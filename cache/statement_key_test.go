@@ -3,6 +3,7 @@ package cache_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -47,8 +48,18 @@ func TestASelectByKeyEqualsAScan(t *testing.T) {
 				"select * from P where k = ?",
 				"select count(*), max(v) as k from P x where v > 0 and x.k = ?",
 				"select v as k from P where k = ?",
+				"select * from P where k = ? or k in (4, 1, 4, null, 9)",
+				"select * from P where (k = ? and v = 1) or k = 2",
+				"select * from P where k = ? or v in (1, 3)",
+				"select * from P where k = ? or k not in (1, 2)",
+				"select * from P where k = ? or k in (1.0, 2)",
 				"select v, (select count(*) from P) from P where k = ?",
 				"select v from P [rows 2] where k = ?",
+				"select x.v, S.n from S left join P x on x.k = ? and x.v = S.n",
+				"select x.v, S.n from P x left join S on x.v = S.n and x.k = ?",
+				"select count(*) from S where n = (select v from P where k = ?)",
+				"select * from (select k, v from P order by v, k limit 2) where k = ?",
+				"select x.k, y.k from P x, P y where x.k = ?",
 				"with Q as (select k + 1 as k from P) select k from Q where k = ?",
 			} {
 				scanned, err := b.Exec(b.ctx, strings.Replace(query, "k = ?", "k + 0 = ?", 1), key)
@@ -60,7 +71,12 @@ func TestASelectByKeyEqualsAScan(t *testing.T) {
 }
 
 func TestAStatementByKeyAllocatesNothingForOtherRows(t *testing.T) {
-	for _, text := range []string{"select * from P where k = 5", "update P set k = k where k = 5 and tstamp is null"} {
+	for _, text := range []string{
+		"select * from P where k = 5",
+		"select (select k from P where 5 = k)",
+		"select * from P where k in (5, 7)",
+		"update P set k = k where k = 5 and tstamp is null",
+	} {
 		allocations := func(rows int) float64 {
 			b := open(t, cache.Options{}, "create persistenttable P (k integer primary key)")
 			b.insert("P", numbers(0, rows))
@@ -68,6 +84,43 @@ func TestAStatementByKeyAllocatesNothingForOtherRows(t *testing.T) {
 		}
 		if few, many := allocations(10), allocations(30_000); many > few+10 {
 			t.Errorf("%s: %v allocations among few rows, and %v among many", text, few, many)
+		}
+	}
+}
+
+// allocated returns how many bytes work allocates.
+func allocated(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestLimitOfAQueryIsNotPassedByCopiesOfAPersistentTable(t *testing.T) {
+	const rows, depth = 100_000, 60
+	visits := int64(0)
+	b := open(t, cache.Options{Functions: []cache.Function{{
+		Name: "visit", Params: []tuple.Type{tuple.Int}, Result: tuple.Int,
+		Call: func(args []tuple.Value) (tuple.Value, error) { visits++; return args[0], nil },
+	}}}, "create persistenttable P (k integer primary key)")
+	b.insert("P", numbers(0, rows))
+	b.run("update P set k = k where k in (0, 70000)")
+
+	nested := strings.Repeat("select count(*) from P where k < (", depth) + "select 90000" + strings.Repeat(")", depth)
+	b.prepare(nested) // Parsing is not what is measured.
+	if bytes := allocated(func() { b.expect(nested, "90000") }); bytes > 16<<20 {
+		t.Errorf("%d nested scans allocated %d bytes", depth, bytes)
+	}
+	for query, want := range map[string]string{
+		"select k from P where visit(k) >= 0 limit 1":                  "1",
+		"select k from P where visit(k) >= 0 and k in (0, 99999, 500)": "500; 99999; 0",
+		"select k from P [rows 3] where visit(k) >= 0":                 "99999; 0; 70000",
+	} {
+		b.prepare(query)
+		visits = 0
+		if bytes := allocated(func() { b.expect(query, want) }); bytes > 2*rows || visits > 100 {
+			t.Errorf("%s read %d rows, and allocated %d bytes", query, visits, bytes)
 		}
 	}
 }

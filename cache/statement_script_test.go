@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -51,7 +52,11 @@ func outcome(t *testing.T, s *Statement, err error) (lines []string) {
 	if err == nil {
 		result, err = s.Run(t.Context(), nil, func(rows *tuple.Batch) error {
 			if lines == nil {
-				lines = append(lines, strings.Join(columnNames(rows.Schema()), " | "))
+				var names []string
+				for _, column := range rows.Schema().Columns() {
+					names = append(names, column.Name)
+				}
+				lines = append(lines, strings.Join(names, " | "))
 			}
 			lines = append(lines, rowLines(rows)...)
 			return nil
@@ -73,7 +78,10 @@ func outcome(t *testing.T, s *Statement, err error) (lines []string) {
 func TestStatementScripts(t *testing.T) {
 	ways := map[string]func(*Cache, string) (*Statement, error){
 		"prepared": (*Cache).Prepare,
-		"parsed":   (*Cache).parse,
+		"parsed": func(c *Cache, text string) (*Statement, error) {
+			s, err := c.statements.Parse(syntax.Standard, text)
+			return (*Statement)(s), err
+		},
 		"script": func(c *Cache, text string) (s *Statement, err error) {
 			for s, err = range c.Script("x", text) {
 			}

@@ -202,7 +202,7 @@ func TestTextInsertAllocatesLittle(t *testing.T) {
 		}
 		i++
 	})
-	// It is none, but the race detector makes pools forget. The parser would make 200.
+	// There are none, except under the race detector, which empties pools at random. The parser would make 200.
 	if allocations > 3 {
 		t.Errorf("%v allocations", allocations)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/lang/machine"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -16,6 +17,8 @@ type Status struct {
 	Queries      []WorkerStatus // continuous ones, likewise
 	LateRows     int64          // rows that came with a time that they could not keep
 	StorageError string         // why the last write to disk failed, until one succeeds
+	Memory       MemoryStatus
+	Engine       string // what runs busy automata and queries: "machine code", or "interpreter" and the reason
 }
 
 // TableStatus describes a stream or a persistent table.
@@ -31,17 +34,23 @@ type TableStatus struct {
 	Archived   int64   // rows in a stream's archive
 	Unarchived int64   // rows that should be there, and were lost on the way
 	Rate       float64 // rows a second, over the last few seconds
+
+	// Of a stream with a TIME column.
+	Late      int64     // rows that went to NAME_late
+	Held      int64     // rows that wait for the watermark
+	Watermark time.Time // It takes no earlier row. This is zero until it has had one.
 }
 
 // WorkerStatus describes an automaton or a continuous query.
 type WorkerStatus struct {
-	Name    string
-	Source  string   // its GAPL or CQL
-	Saved   bool     // it is stored, or provided by the program at each start
-	Stopped bool     // by LastFault or, if it is saved, by [Automaton.Stop]
-	Inputs  []string // the topics that it subscribes to
-	Reads   []string // the persistent tables that it only reads
-	Outputs []string // the tables that it writes
+	Name      string
+	Source    string   // its GAPL or CQL
+	Saved     bool     // it is stored, or provided by the program at each start
+	Stopped   bool     // by LastFault or, if it is saved, by [Automaton.Stop]
+	Suspended bool     // It is saved, and was stopped because its events kept exhausting their budget.
+	Inputs    []string // the topics that it subscribes to
+	Reads     []string // the persistent tables that it only reads
+	Outputs   []string // the tables that it writes
 
 	Events    int64         // handled
 	Rate      float64       // events a second, over the last few seconds
@@ -67,93 +76,83 @@ type InputWindow struct {
 	Rows        int64
 	Partitioned bool // Rows are for each partition
 	Unbounded   bool
+	Wait        time.Duration // how long a result may be held back after its last row, as for a bucket to end
 }
 
 // Status returns the state of the cache's tables, automata and queries.
 func (c *Cache) Status() Status {
-	var status Status
+	status := Status{Engine: machine.Engine()}
 	// Each persistent table is locked alone, so that a busy one holds up no other.
-	for _, t := range c.persistentTables() {
-		t.mu.Lock()
-		c.mu.Lock()
-		status.Tables = append(status.Tables, TableStatus{
-			Name: t.Name, Persistent: true, Rows: int64(t.rows.Len()), Bytes: t.rows.Bytes(),
-			Capacity: c.options.TableBytes, Inserted: t.inserted(), Rate: t.rate.perSecond,
-		})
-		c.mu.Unlock()
-		t.mu.Unlock()
+	for _, t := range c.catalog.persistentTables() {
+		status.Tables = append(status.Tables, t.persistentStatus(c.options.TableBytes))
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	status.StorageError = c.storageError
-	status.Now, status.Started, status.LateRows = c.readClock(0).Now, c.started, c.lateRows
-	for _, t := range c.tables {
-		if t.Persistent {
-			continue
+	status.Now = c.scheduler.Read().Now
+	status.Started, status.LateRows, status.StorageError = c.started, c.lateRows, c.storageError()
+	status.Memory = c.memory.status(c.options.Memory)
+	for _, t := range c.catalog.tables {
+		if !t.Persistent {
+			status.Tables = append(status.Tables, t.streamStatus())
 		}
-		var s TableStatus
-		s.Name, s.Rows, s.Bytes, s.Capacity = t.Name, int64(t.ring.Next()-t.ring.Oldest()), t.ring.Bytes(), t.ring.Capacity()
-		s.Inserted, s.Evicted, s.Shed, s.Rate = t.inserted(), int64(t.ring.Oldest()-1), t.shed, t.rate.perSecond
-		if a := t.archiver; a != nil {
-			s.Archived, s.Unarchived = a.rows.Load(), a.lost.Load()+a.worker.lost
-		}
-		status.Tables = append(status.Tables, s)
 	}
 	slices.SortFunc(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
-	for _, w := range c.workers {
-		status.add(w.kind, w.status())
+	status.Automata, status.Queries = c.automata.statuses(), c.queries.statuses()
+	return status
+}
+
+func (t *table) persistentStatus(capacity int64) TableStatus {
+	t.rowsMu.Lock()
+	defer t.rowsMu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return TableStatus{
+		Name: t.Name, Persistent: true, Rows: int64(t.rows.Len()), Bytes: t.rows.Bytes(), Capacity: capacity,
+		Inserted: t.inserted(), Rate: t.scheduler.Rate(&t.meter, t.inserted()),
 	}
-	for _, failure := range c.failures {
-		status.add(failure.kind, failure.WorkerStatus)
+}
+
+// The methods below need the commit lock.
+
+func (t *table) streamStatus() TableStatus {
+	status := TableStatus{
+		Name: t.Name, Rows: int64(t.ring.Next() - t.ring.Oldest()), Bytes: t.ring.Bytes(), Capacity: t.ring.Capacity(),
+		Inserted: t.inserted(), Evicted: int64(t.ring.Oldest() - 1), Shed: t.shed, Rate: t.scheduler.Rate(&t.meter, t.inserted()),
 	}
-	if c.options.Replay {
-		status.averageRates()
+	if a := t.archiver; a != nil {
+		status.Archived, status.Unarchived = a.Counts()
+		status.Unarchived += a.worker.Stats().Lost
+	}
+	if t.sorter != nil {
+		t.sorter.describe(&status)
 	}
 	return status
 }
 
-// add lists a worker, unless it is an archiver: that shows in its table.
-func (s *Status) add(kind string, w WorkerStatus) {
-	switch kind {
-	case automatonKind:
-		s.Automata = append(s.Automata, w)
-	case queryKind:
-		s.Queries = append(s.Queries, w)
-	}
-}
-
-// inserted needs Cache.mu.
-func (t *table) inserted() int64 {
-	if t.Persistent {
-		return t.puts
-	}
-	return int64(t.ring.Next() - 1)
-}
-
-// status needs Cache.mu.
-func (w *worker) status() WorkerStatus {
-	handled := w.handled.Load()
+func (p *program) status() WorkerStatus {
+	stats := p.worker.Stats()
 	status := WorkerStatus{
-		Name: w.name, Source: w.source, Saved: w.saved,
-		Reads: namesOf(w.reads), Outputs: namesOf(slices.Concat(w.writes, w.outputs)),
-		Events: handled, Rate: w.rate.perSecond, Lag: w.delivered - w.lost - handled, Lost: w.lost,
-		Busy: time.Duration(w.busy.Load()), Bytes: w.bytes.Load(), Faults: w.faults, LastFault: w.lastFault,
+		Name: p.name, Source: p.source, Saved: p.saved, Inputs: stats.Inputs, Reads: stats.Reads, Outputs: stats.Outputs,
+		Events: stats.Handled, Rate: p.scheduler.Rate(&p.meter, stats.Handled), Lag: stats.Waiting, Lost: stats.Lost,
+		Busy: stats.Busy, Bytes: p.bytes.Load(), Faults: p.faults, LastFault: p.lastFault,
 	}
-	if q, ok := w.task.(*query); ok {
-		status.Windows, status.Slide = slices.Clone(q.extents), q.slide
-		status.Slides, status.SlideBusy = q.slides.Load(), time.Duration(q.slideBusy.Load())
-	}
-	for _, in := range w.inputs {
-		status.Inputs = append(status.Inputs, in.table.Name)
+	if p.slides != nil {
+		p.slides.describe(&status)
 	}
 	return status
 }
 
-func namesOf(tables []*table) (names []string) {
-	for _, t := range tables {
-		names = append(names, t.Name)
+// storageError returns why the last write of the tables, or else of an archive, has failed.
+// Each keeps its own outcome, so that one's success does not hide another's failure.
+func (c *Cache) storageError() string {
+	if err := c.storage.failure.Load(); err != nil {
+		return (*err).Error()
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	for _, a := range c.archives.running {
+		if err := a.Err(); err != nil {
+			return err.Error()
+		}
+	}
+	return ""
 }

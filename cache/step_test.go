@@ -40,18 +40,19 @@ func TestALaggingQueryLearnsOfAStepWhateverItLoses(t *testing.T) {
 	close(resume)
 	b.drain()
 	before := slides.Load()
-	if b.wait(time.Second); slides.Load() != before+1 {
+	b.wait(time.Second)
+	if slides.Load() != before+1 {
 		t.Errorf("a second brought %d slides", slides.Load()-before)
 	}
 }
 
-// A trippedClock steps back a day just after a given number of readings.
-type trippedClock struct {
+// A steppingClock steps back a day just after a given number of readings.
+type steppingClock struct {
 	*cache.ManualClock
 	fuse atomic.Int64
 }
 
-func (c *trippedClock) Now() time.Time {
+func (c *steppingClock) Now() time.Time {
 	now := c.ManualClock.Now()
 	if c.fuse.Add(-1) == 0 {
 		c.Add(-day)
@@ -62,9 +63,9 @@ func (c *trippedClock) Now() time.Time {
 func TestAStepInTheMiddleOfAStatement(t *testing.T) {
 	for _, statement := range []string{"insert into P values (1)", "create stream D as select count(*) as n from S [range 1 second slide 1 second]"} {
 		for readings := range int64(4) {
-			clock := &trippedClock{ManualClock: cache.NewManualClock(morning)}
+			clock := &steppingClock{ManualClock: cache.NewManualClock(morning)}
 			c, err := cache.Open(cache.Options{Dir: t.TempDir(), Clock: clock})
-			b := &bench{c, t, t.Context(), clock.ManualClock}
+			b := &fixture{c, t, t.Context(), clock.ManualClock}
 			b.must(err)
 			b.run(streamS + "create persistenttable P (k integer primary key)")
 			b.listen("subscribe p to P; behavior { }")

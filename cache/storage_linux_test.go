@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -100,7 +100,8 @@ func TestRestoreByRootLeavesTheFilesToTheFoldersOwner(t *testing.T) {
 	b.must(errors.Join(b.Backup(b.ctx, backup), os.Chown(dir, owner, owner), cache.Restore(backup, dir)))
 	for name := range contents(t, dir) {
 		var file syscall.Stat_t
-		if b.must(syscall.Stat(filepath.Join(dir, name), &file)); file.Uid != owner || file.Mode&0o777 != 0o600 {
+		b.must(syscall.Stat(filepath.Join(dir, name), &file))
+		if file.Uid != owner || file.Mode&0o777 != 0o600 {
 			t.Errorf("%s belongs to %d, with the mode %o", name, file.Uid, file.Mode)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -73,16 +74,14 @@ func TestAClientsWriteIsOnDiskWithWhatCameBefore(t *testing.T) {
 func TestNothingIsWrittenWhenNothingChanged(t *testing.T) {
 	dir := t.TempDir()
 	b := open(t, cache.Options{Dir: dir}, counting)
-	log := func() []byte {
-		data, err := os.ReadFile(filepath.Join(dir, "hwcache.db-wal"))
-		b.must(err)
-		return data
+	files := func() map[string]string {
+		b.must(b.Backup(b.ctx, filepath.Join(t.TempDir(), "backup"))) // which saves first
+		return contents(t, dir)
 	}
-	before := log()
+	before := files()
 	b.run("delete from P where k = 9")
-	b.must(b.Backup(b.ctx, filepath.Join(t.TempDir(), "backup"))) // which saves first
-	if !bytes.Equal(log(), before) {
-		t.Error("the log has changed")
+	if !maps.Equal(contents(t, dir), before) || !maps.Equal(files(), before) {
+		t.Error("the folder has changed")
 	}
 }
 
@@ -217,8 +216,8 @@ func TestEachKindOfKeyIsRemovedFromTheDisk(t *testing.T) {
 	}
 }
 
-// await fails unless done comes true, since the saver gives no signal.
-func (b *bench) await(what string, done func() bool) {
+// await polls until done returns true, because saving by the clock gives no signal.
+func (b *fixture) await(what string, done func() bool) {
 	b.t.Helper()
 	for ; !done(); time.Sleep(time.Millisecond) {
 		if b.ctx.Err() != nil {

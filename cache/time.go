@@ -1,94 +1,80 @@
 package cache
 
 import (
-	"math"
-	"time"
-
-	"github.com/hwcache/hwcache/cache/internal/timeline"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-const never = tuple.Time(math.MaxUint64)
+// The scheduler keeps the time. This file chooses it, and has what it asks of the tables as time passes.
 
-// times is the part of a Cache that concerns its clock. Cache.mu guards it.
-type times struct {
-	ticked   tuple.Time    // the last whole second that Timer has dealt with
-	alarm    tuple.Time    // when the ticker wakes next
-	step     timeline.Step // the last step back that the tables have followed
-	lateRows int64         // rows that could not keep their own time
+const timerTopic = "Timer"
 
-	replayNow   tuple.Time
-	replayTimed bool // the data has times; until then each insert moves the clock a little
-}
-
-func (c *Cache) startClock() {
+// makeScheduler is the only place that tells a replay from a live cache.
+func (c *Cache) makeScheduler() {
+	c.dispatcher = schedule.NewDispatcher(schedule.Env{
+		Mu: &c.mu, Life: c.life, Log: c.log, AutomatonBytes: c.options.AutomatonBytes, BacklogBytes: c.options.backlogBytes(),
+		FireTimer: c.fireTimer, EverySecond: c.everySecond, Rewind: c.rewind, JumpAhead: c.jumpAhead, AfterTick: c.afterTick,
+	}, timerTopic)
 	if c.options.Replay {
-		c.replayNow, c.replayTimed = c.options.ReplayFrom, c.options.ReplayFrom != 0
-		if !c.replayTimed {
-			c.replayNow = tuple.TimeOf(c.options.Clock.Now())
-		}
+		c.scheduler = schedule.NewReplay(c.dispatcher, c.options.ReplayFrom, tuple.TimeOf(c.options.Clock.Now()))
 	} else {
-		c.timeline = timeline.New(c.options.Clock.Now)
+		c.scheduler = schedule.NewLive(c.dispatcher, c.options.Clock)
 	}
-	c.opened, c.started = c.options.Clock.Now(), c.Now()
-	c.ticked = c.started.Truncate(time.Second)
-	if !c.options.Replay {
-		c.goroutines.Go(c.runTicker)
-	}
+	c.started = c.scheduler.Now()
+	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
+	c.timer.topic = c.dispatcher.Timer
 }
 
 // Now returns the cache's time.
-func (c *Cache) Now() tuple.Time {
-	if c.timeline != nil {
-		return c.timeline.Read(0).Now
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.replayNow
+func (c *Cache) Now() tuple.Time { return c.scheduler.Now() }
+
+func (c *Cache) fireTimer(second tuple.Time) {
+	tick := tuple.NewBatch(c.timer.Schema())
+	tick.SetTime(tick.Extend(1), second)
+	c.timer.commitAll(tick, &write{Stamps: schedule.Stamps{Own: true, Ceiling: schedule.Never}, Origin: cannotWait})
 }
 
-// readClock returns the time and reserves times for n rows, once the tables have
-// followed any step back. It needs c.mu.
-func (c *Cache) readClock(n int) timeline.Reading {
-	if c.timeline == nil {
-		return timeline.Reading{Now: c.replayNow, Unused: c.replayNow}
+func (c *Cache) everySecond(now tuple.Time) {
+	c.memory.fit()
+	for _, t := range c.catalog.tables {
+		c.shedLog.add(t, t.reportShed())
 	}
-	reading := c.timeline.Read(n)
-	if reading.Step != c.step {
-		c.rewind(reading.Step)
+	for _, t := range c.catalog.timed {
+		t.sorter.fit()
 	}
-	return reading
+	for _, t := range c.catalog.tables {
+		t.meter.Measure(t.inserted(), now)
+	}
+	for p := range c.programs() {
+		p.meter.Measure(p.worker.Handled(), now)
+	}
 }
 
-// latestAllowed bounds a time that was taken before c.mu was let go, in case the clock stepped back since.
-func (c *Cache) latestAllowed() tuple.Time {
-	if c.options.Replay {
-		return never
+func (c *Cache) afterTick() {
+	c.timer.pack()
+	c.catalog.tendSorters()
+	c.shedLog.flush(c.catalog)
+}
+
+// jumpAhead keeps the watermarks from taking the jump for time in which nothing arrived.
+func (c *Cache) jumpAhead(jump schedule.Step) {
+	for _, t := range c.catalog.timed {
+		t.sorter.watermark.Rebase(jump.From, jump.To)
 	}
-	return c.readClock(0).Now.Add(maxFeedLead)
 }
 
 // rewind makes the rows that are now in the future count as having come just before the present.
-func (c *Cache) rewind(step timeline.Step) {
-	c.step, c.ticked = step, step.To.Truncate(time.Second)
-	rewindTable := func(t *table) {
-		t.subscribers.release()
-		t.ring.Rewind(step.From, step.To)
-		t.last = min(t.last, step.To)
-	}
-	for _, f := range c.feeds {
+func (c *Cache) rewind(step schedule.Step) {
+	for _, f := range c.catalog.feeds {
 		f.progress = min(f.progress, step.To)
 	}
-	rewindTable(c.timer)
-	for _, t := range c.tables {
-		rewindTable(t)
+	c.timer.rewind(step)
+	for _, t := range c.catalog.tables {
+		t.rewind(step)
 	}
-	for _, w := range c.workers {
-		if w.sends != nil {
-			rewindTable(w.sends)
-		}
-		if w.kind == queryKind {
-			w.rewind(step.To)
+	for _, p := range c.automata.running {
+		if p.sends != nil {
+			p.sends.rewind(step)
 		}
 	}
 }

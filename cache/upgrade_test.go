@@ -1,6 +1,7 @@
 package cache_test
 
 import (
+	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func TestWhatALaterReleaseStoredIsRefusedAndLeftAlone(t *testing.T) {
 	for want, change := range map[string]any{
 		"hwcache.db: it has format 2": "hwcache.db",
 		"archive.db: it has format 2": "archive.db",
-		"the view v":                  defining("view", "v", "{}"),
+		"the trigger v":               defining("trigger", "v", "{}"),
 		`unknown field "ttl"`:         defining("table", "flows", `{"name":"Flows","standard":true,"ttl":1}`),
 		`the word "spill"`:            defining("table", "flows", `{"name":"Flows","standard":true,"overload":"spill"}`),
 		`the word "blob"`:             defining("table", "b", `{"name":"B","columns":[{"name":"b","type":"blob"}]}`),
@@ -112,4 +113,18 @@ func TestAProvidedStreamChangesItsColumns(t *testing.T) {
 	}
 	b.expect("select n, coalesce(twice, 0) from D", "1 0; 17 34")
 	b.expect("select count(twice) from D_shed", "0")
+}
+
+func TestAStoredStreamMayUseTheTimeOfDistinctRows(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	const query = `select "n" as word, n, timestamp as at from (select distinct * from S [range 1 minute])`
+	b := open(t, options, streamS)
+	b.must(b.Close())
+	statement := base64.StdEncoding.EncodeToString([]byte("create stream Old as " + query))
+	edit(t, options.Dir, defining("table", "old", `{"name":"Old","statement":"`+statement+`"}`))
+
+	b = open(t, options, "insert into S values (7)")
+	b.drain()
+	b.expect("select word, n, at = tstamp from Old", "n 7 true")
+	wantError(t, second(b.execIn(cache.DialectOriginal, "create stream New as "+query)), "no column named timestamp")
 }

@@ -1,131 +1,204 @@
 package cache
 
 import (
-	"fmt"
-	"math"
+	"cmp"
 	"slices"
 
-	"github.com/hwcache/hwcache/cache/internal/ring"
-	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/cache/internal/keyed"
+	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/cache/internal/view"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A queryView is some tables as they were at one moment. It implements cql.Snapshot for one goroutine.
-type queryView struct {
-	now      tuple.Time
-	tables   []frozenTable
-	status   *Status  // if the query reads a status table
-	warnings []string // about rows that a scan needed, and that were gone
+// This file freezes tables for queries to scan. Freezing shares a table's memory, and so holds up no writer.
+
+// sources is the tables that a query reads.
+type sources struct {
+	stored []source
+	status []statusTable
 }
 
-type frozenTable struct {
+// A source is a stream or a persistent table that a query reads.
+type source struct {
 	*table
-	stream    ring.View  // of a stream
-	watermark tuple.Time // a stream may yet get rows at this time or later
-	archive   *archiver  // of a stream that has one
-	held      heldRows   // of a persistent table
-	unused    bool       // a standard table that had yet to come into being
+	name string        // as the plan spells it
+	keys []tuple.Value // Unless it is nil, only the rows with these keys are needed.
 }
 
-// view freezes the tables that a query was planned for.
-func (c *Cache) view(definitions []tuple.Table) (*queryView, error) {
-	tables, err := c.resolveStored(definitions)
-	if err != nil {
-		return nil, err
+func (c *catalog) resolveReads(reads []cql.Read) (s sources, err error) {
+	for _, read := range reads {
+		if status, ok := findStatusTable(read.Table.Name); ok {
+			s.status = append(s.status, status)
+			continue
+		}
+		t, err := c.resolve(read.Table)
+		if err != nil {
+			return s, err
+		}
+		s.stored = append(s.stored, source{t, read.Table.Name, read.Keys})
 	}
-	s := c.freeze(tables)
-	s.status = c.statusFor(definitions)
 	return s, nil
 }
 
-func (c *Cache) freeze(tables []*table) *queryView {
-	locks := newLockSet(tables)
-	locks.lock()
-	defer locks.unlock()
-	return c.freezeLocked(tables)
+func (s sources) tables() []*table {
+	tables := make([]*table, len(s.stored))
+	for i, source := range s.stored {
+		tables[i] = source.table
+	}
+	return tables
 }
 
-// freezeLocked needs the locks of the persistent ones among the tables.
-func (c *Cache) freezeLocked(tables []*table) *queryView {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+// View returns the rows that a snapshot query needs.
+func (c *catalog) View(reads []cql.Read) (*view.View, error) {
+	s, err := c.resolveReads(reads)
+	if err != nil {
+		return nil, err
+	}
+	return c.view(s), nil
+}
 
-	reading := c.readClock(0)
-	s := &queryView{now: reading.Now, tables: make([]frozenTable, len(tables))}
-	for i, t := range tables {
-		s.tables[i] = frozenTable{table: t, watermark: never}
-		if t.Persistent {
-			s.tables[i].held = c.holdRows(t, reading.Now)
-			continue
+// view freezes sources. No table may be locked.
+func (c *catalog) view(s sources) *view.View {
+	v := c.freeze(s.stored)
+	c.addStatus(v, s.status)
+	return v
+}
+
+func (c *catalog) addStatus(v *view.View, tables []statusTable) {
+	if len(tables) == 0 {
+		return
+	}
+	status := c.status()
+	for _, t := range tables {
+		v.Add(t.Name, t.freeze(&status))
+	}
+}
+
+// freeze returns a view of sources as they all are now.
+func (c *core) freeze(stored []source) *view.View {
+	locks := make(lockSet, 0, 4)
+	for _, s := range stored {
+		locks = locks.with(s.table)
+	}
+	locks.lock()
+	defer locks.unlock()
+
+	c.mu.Lock()
+	now := c.scheduler.Read()
+	v := view.New(now.Now)
+	times := make([]view.Times, 0, 4)
+	for _, s := range stored {
+		times = append(times, s.rowTimes(now))
+		if !s.Persistent {
+			v.Add(s.name, s.freezeStream(now))
 		}
-		s.tables[i].stream, s.tables[i].archive = t.ring.View(), t.archiver
-		if !c.options.Replay {
-			s.tables[i].watermark = c.watermark(t, reading.Unused)
+	}
+	c.mu.Unlock()
+	// This can take time in proportion to a table's size, so it is done without the commit lock.
+	for i, s := range stored {
+		if s.Persistent {
+			v.Add(s.name, view.Freeze(s.rows, s.keys, times[i]))
 		}
+	}
+	return v
+}
+
+// rowTimes needs the commit lock.
+func (t *table) rowTimes(now schedule.Reading) view.Times {
+	// If there has been no step, a row in the future is from the disk, and the clock was set back before the start.
+	return view.Times{Horizon: max(now.Now, t.last), Stepped: cmp.Or(now.Step.To, t.started-1)}
+}
+
+// freezeStream needs the commit lock.
+func (t *table) freezeStream(now schedule.Reading) *view.Stream {
+	s := &view.Stream{Name: t.Name, Ring: t.ring.View(), PollLimit: t.scheduler.PollLimit(t.topic, now)}
+	if t.archiver != nil {
+		s.Archive = t.archiver
+	}
+	if !t.topic.HasEventTime() {
+		s.SkippedFrom, s.SkippedTo, s.MaxCarried = now.Jump.From, now.Jump.To, maxCarriedHistory
+	}
+	if t.sorter != nil {
+		s.Held, s.Warnings = t.sorter.held.View(), t.sorter.warnings()
+	}
+	if p := t.producer; p != nil {
+		s.Warnings = p.warnings(t.Name)
 	}
 	return s
 }
 
-// freezeOne returns a view of a persistent table that is cut down to the row with a key. It needs t.mu.
-func (c *Cache) freezeOne(t *table, key tuple.Value) *queryView {
-	c.mu.Lock()
-	now := c.readClock(0).Now
-	held := c.holdNone(t, now)
-	c.mu.Unlock()
-	held.holdOne(t.rows, key)
-	return &queryView{now: now, tables: []frozenTable{{table: t, watermark: never, held: held}}}
+// freezeRows returns the rows of a persistent table that have some keys, or all its rows if keys is nil.
+// The caller has locked the rows, and does not hold the commit lock.
+func (t *table) freezeRows(keys []tuple.Value) *view.Persistent {
+	t.mu.Lock()
+	times := t.rowTimes(t.scheduler.Read())
+	t.mu.Unlock()
+	return view.Freeze(t.rows, keys, times)
 }
 
-func (s *queryView) Now() tuple.Time { return s.now }
-
-func (s *queryView) Scan(name string, span cql.Span, wanted []bool, visit func(*tuple.Batch) error) error {
-	i := slices.IndexFunc(s.tables, func(t frozenTable) bool { return t.Name == name || tableKey(t.Name) == tableKey(name) })
-	if i < 0 {
-		if t, ok := findStatusTable(name); ok && s.status != nil {
-			return t.scan(s.status, span, visit)
-		}
-		return fmt.Errorf("%s is not among the query's tables", name)
+// follow returns the functions through which a continuous query reads the tables that are not its
+// inputs: one for all their rows, and one for single rows by key. The second is nil if it reads the status.
+func (c *catalog) follow(s sources) (func() cql.Snapshot, func(string) cql.Finder) {
+	s.stored = slices.DeleteFunc(slices.Clone(s.stored), func(s source) bool { return !s.Persistent })
+	f := &follower{catalog: c, sources: s, locks: newLockSet(s.tables())}
+	if len(s.status) > 0 {
+		return f.current, nil
 	}
-	t := &s.tables[i]
-	if t.unused {
-		return nil
-	}
-	if t.Persistent {
-		return t.held.scan(span, visit)
-	}
-	view := t.stream
-	from, to := view.Seek(span.From), view.SeekAfter(span.To)
-	if span.Poll {
-		// Rows at a time that is still being written would hide the rest of that time from the next poll.
-		from, to = view.Resume(max(span.From, 1)-1, s.now), min(to, view.Seek(t.watermark))
-	}
-	to = max(from, to)
-	switch {
-	case uint64(span.Last) <= to-from:
-		from = to - uint64(span.Last)
-	case t.archive != nil:
-		if err := t.scanArchive(span, from, to, s.warn, visit); err != nil {
-			return err
-		}
-	case view.Oldest > 1 && span.From <= min(view.Dropped, span.To):
-		s.warn(fmt.Sprintf("%s no longer holds its rows up to %s, so the result may lack some", t.Name, view.Dropped))
-	}
-	return view.Scan(from, to, wanted, visit)
+	return f.current, c.finder
 }
 
-// scanArchive visits the rows in span that came before those numbered from up to to in the ring.
-func (t *frozenTable) scanArchive(span cql.Span, from, to uint64, warn func(string), visit func(*tuple.Batch) error) error {
-	if from > t.stream.Oldest {
-		return nil
-	}
-	if span.Last < math.MaxInt64 {
-		span.Last -= int64(to - from)
-	}
-	return t.archive.scan(span, t.stream.Oldest, warn, visit)
+// A follower gives a continuous query its persistent tables and the status. While those
+// do not change it gives the same view, which lets the query keep its indexes of them.
+type follower struct {
+	catalog *catalog
+	sources sources
+	locks   lockSet
+
+	versions   []keyed.Version // of the locks' tables, just before stored was made
+	stored     *view.View
+	withStatus *view.View // stored and the status; nil when it must be made again
+	statusTime tuple.Time
 }
 
-func (s *queryView) warn(warning string) {
-	if !slices.Contains(s.warnings, warning) {
-		s.warnings = append(s.warnings, warning)
+func (f *follower) current() cql.Snapshot {
+	c := f.catalog
+	// A write between the check and the freeze only costs one more freeze next time.
+	if changed := f.updateVersions(); changed || f.stored == nil || c.scheduler.Now() < f.stored.Now() {
+		f.stored, f.withStatus = c.view(sources{stored: f.sources.stored}), nil
+	}
+	if len(f.sources.status) == 0 {
+		return f.stored
+	}
+	if now := c.scheduler.Now(); f.withStatus == nil || now < f.statusTime || now >= f.statusTime.Add(statusInterval) {
+		f.withStatus, f.statusTime = f.stored.Clone(), now
+		c.addStatus(f.withStatus, f.sources.status)
+	}
+	return f.withStatus
+}
+
+// updateVersions reports whether any table has changed since the last call.
+func (f *follower) updateVersions() (changed bool) {
+	if f.versions == nil {
+		f.versions = make([]keyed.Version, len(f.locks))
+	}
+	f.locks.lock()
+	defer f.locks.unlock()
+	for i, t := range f.locks {
+		version := t.rows.Version()
+		changed = changed || version != f.versions[i]
+		f.versions[i] = version
+	}
+	return changed
+}
+
+// finder returns the way to read single rows of a persistent table that a query uses.
+func (c *catalog) finder(name string) cql.Finder {
+	t := c.inUse(name)
+	return func(key tuple.Value, into []tuple.Value) bool {
+		t.rowsMu.Lock()
+		defer t.rowsMu.Unlock()
+		return copy(into, t.rows.Find(builtin.Key(key))) > 0
 	}
 }

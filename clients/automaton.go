@@ -3,13 +3,13 @@ package clients
 import (
 	"context"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
 // An AutomatonSpec is a GAPL program to run in the server.
 type AutomatonSpec struct {
 	Name       string // Save needs one; for Register the server can make one up
-	File       string // what errors call the source
+	File       string // the file name that error messages show
 	Source     string
 	FromOldest bool // start from the rows still in the rings, not from now
 }

@@ -6,14 +6,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // BatcherOptions say when a [Batcher] sends its rows.
 type BatcherOptions struct {
-	Rows   int           // when it has this many; 0 means 1,000
-	Delay  time.Duration // this long after the first was added; 0 means 10 ms
+	Rows   int           // send at this many rows; 0 means 4,000
+	Delay  time.Duration // send this long after the first row was added; 0 means 10 ms
 	Upsert bool          // replace the rows of a persistent table that have the same key
 }
 
@@ -51,7 +51,7 @@ func (c *Client) Batcher(ctx context.Context, table string, options BatcherOptio
 // Schema returns the columns of the table.
 func (b *Batcher) Schema() *tuple.Schema { return b.table.Schema }
 
-// Add adds a row. One that fails [tuple.Schema.Check] is refused at once, and harms no other.
+// Add adds a row. A row that fails [tuple.Schema.Check] is refused at once, and does not affect the others.
 func (b *Batcher) Add(values ...tuple.Value) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -74,11 +74,11 @@ func (b *Batcher) send() {
 	if b.rows.Len() == 0 {
 		return
 	}
-	method, p := "insert", b.pipeline
+	method := "insert"
 	if b.options.Upsert {
 		method = "upsert"
 	}
-	b.err = cmp.Or(p.gather(b.rows.Take(wire.AppendText(p.begin(method), b.table.Name))), p.Send())
+	b.err = b.pipeline.sendRows(method, b.table.Name, b.rows.Take)
 }
 
 // Flush returns when the server has taken every row added so far.

@@ -1,13 +1,13 @@
 // Package clients is the Go client of an hwcache server. It links neither cgo nor a parser.
 //
-// [Dial] connects. [Client.Exec] runs a statement and [Client.Query] iterates over a
-// result of any size. Rows go in through [Client.Insert], or fastest through a
-// [Batcher]. [Client.Subscribe] and [Client.Register] deliver events as they happen.
+// [Dial] connects. [Client.Exec] runs a statement and [Client.Query] iterates over a result
+// of any size. Rows go in through [Client.Insert], or fastest through a [Batcher].
+// [Client.Subscribe] and [Client.Register] deliver events as they happen.
 //
-// A Client is safe for concurrent use, and calls from several goroutines share one
-// pipelined connection. If that breaks, the next call dials again. A call that was on
-// its way is repeated only if it changes nothing; any other returns [ErrInterrupted].
-// Each subscription has a connection of its own, so a slow one holds up nothing else.
+// A Client is safe for concurrent use, and calls from several goroutines share one pipelined
+// connection. If that breaks, the next call dials again. A call that was in flight is retried
+// only if it changes nothing; any other returns [ErrInterrupted]. Each subscription has a
+// connection of its own, so a slow one holds up nothing else.
 package clients
 
 import (
@@ -19,17 +19,21 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Options say how to reach a server.
 type Options struct {
-	Token string      // needed over TCP; a Unix socket is guarded by its file mode
-	TLS   *tls.Config // nil for plain TCP
+	Token string // needed over TCP; a Unix socket is guarded by its file mode
 
-	// Patience is how long a call waits for a server that has gone away to come
-	// back. Zero means 5 seconds, and a negative value one attempt.
+	// TLS says which certificates to trust. The token is sent to any server that has one. It is
+	// needed only where TLS ends at a proxy: if it is nil, Encryption applies.
+	TLS        *tls.Config
+	Encryption Encryption
+
+	// Patience is the redial timeout: how long a call keeps trying to reconnect to a server that has
+	// gone away. Zero means 5 seconds, and a negative value means a single attempt.
 	Patience time.Duration
 }
 
@@ -40,14 +44,14 @@ type Client struct {
 	life    context.Context // ends at Close
 	end     context.CancelCauseFunc
 	dialing chan struct{} // a lock that can be waited for with a context
-	link    atomic.Pointer[link]
+	shared  atomic.Pointer[sharedConn]
 }
 
 // Dial connects to the server at address, which is the path of a Unix socket or host:port.
 // ctx bounds only the connecting.
 func Dial(ctx context.Context, address string, options Options) (*Client, error) {
 	if options.Patience == 0 {
-		options.Patience = defaultPatience
+		options.Patience = defaultRedialTimeout
 	}
 	c := &Client{address: address, options: options, dialing: make(chan struct{}, 1)}
 	c.life, c.end = context.WithCancelCause(context.Background())
@@ -56,7 +60,7 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 		c.end(err)
 		return nil, err
 	}
-	c.link.Store(newLink(conn))
+	c.shared.Store(newSharedConn(conn))
 	return c, nil
 }
 
@@ -65,17 +69,17 @@ func (c *Client) Close() error {
 	c.end(ErrClosed)
 	c.dialing <- struct{}{}
 	defer func() { <-c.dialing }()
-	<-c.link.Load().done
+	<-c.shared.Load().done
 	return nil
 }
 
 // connected returns the shared connection, and dials if that has broken.
-func (c *Client) connected(ctx context.Context) (*link, error) {
+func (c *Client) connected(ctx context.Context) (*sharedConn, error) {
 	if c.life.Err() != nil {
 		return nil, ErrClosed
 	}
-	if l := c.link.Load(); l.alive() {
-		return l, nil
+	if sc := c.shared.Load(); sc.alive() {
+		return sc, nil
 	}
 	select {
 	case c.dialing <- struct{}{}:
@@ -83,18 +87,18 @@ func (c *Client) connected(ctx context.Context) (*link, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if l := c.link.Load(); l.alive() {
-		return l, nil
+	if sc := c.shared.Load(); sc.alive() {
+		return sc, nil
 	}
 	conn, err := c.redial(ctx, time.Now().Add(c.options.Patience))
 	if err != nil {
 		return nil, err
 	}
-	c.link.Store(newLink(conn))
-	return c.link.Load(), nil
+	c.shared.Store(newSharedConn(conn))
+	return c.shared.Load(), nil
 }
 
-// A request is a method and its params, encoded but for the id.
+// A request is a method with its encoded params. Its id is added when it is sent.
 type request struct {
 	method string
 	count  int
@@ -114,17 +118,17 @@ func (r request) frame(id uint32) []byte {
 	return append(wire.AppendRequest(frame, id, r.method, r.count), r.params...)
 }
 
-// call sends a request once, and decodes its result into a message unless that is nil.
+// call sends a request once, and decodes the response into result unless that is nil.
 func (c *Client) call(ctx context.Context, r request, result any) error {
-	l, err := c.connected(ctx)
+	sc, err := c.connected(ctx)
 	if err != nil {
 		return err
 	}
-	return l.call(ctx, r, result)
+	return sc.call(ctx, r, result)
 }
 
-// ask is call for a request that changes nothing, and so may be repeated.
-func (c *Client) ask(ctx context.Context, r request, result any) error {
+// callIdempotent is like call, but retries once if the connection breaks. The request must be safe to repeat.
+func (c *Client) callIdempotent(ctx context.Context, r request, result any) error {
 	err := c.call(ctx, r, result)
 	if errors.Is(err, ErrInterrupted) {
 		err = c.call(ctx, r, result)
@@ -135,7 +139,7 @@ func (c *Client) ask(ctx context.Context, r request, result any) error {
 // Table returns the definition of a table.
 func (c *Client) Table(ctx context.Context, name string) (tuple.Table, error) {
 	var encoded msgpack.RawMessage
-	if err := c.ask(ctx, newRequest("table", name), &encoded); err != nil {
+	if err := c.callIdempotent(ctx, newRequest("table", name), &encoded); err != nil {
 		return tuple.Table{}, err
 	}
 	d := wire.NewDecoder(encoded)
@@ -145,10 +149,10 @@ func (c *Client) Table(ctx context.Context, name string) (tuple.Table, error) {
 
 // Create makes a table, unless there is one with that name and the same columns.
 func (c *Client) Create(ctx context.Context, table tuple.Table) error {
-	return c.ask(ctx, request{"create", 1, wire.AppendTable(nil, table)}, nil)
+	return c.callIdempotent(ctx, request{"create", 1, wire.AppendTable(nil, table)}, nil)
 }
 
-// Insert adds all of rows to a table or none, and returns the time given to the last.
+// Insert adds all of the rows to a table or none of them, and returns the timestamp of the last.
 // Columns match by position. The rows' own times are ignored; a [Feed] keeps them.
 func (c *Client) Insert(ctx context.Context, table string, rows *tuple.Batch) (tuple.Time, error) {
 	return c.write(ctx, "insert", table, rows)
@@ -160,13 +164,19 @@ func (c *Client) Upsert(ctx context.Context, table string, rows *tuple.Batch) (t
 }
 
 func (c *Client) write(ctx context.Context, method, table string, rows *tuple.Batch) (tuple.Time, error) {
+	sc, err := c.connected(ctx)
+	if err != nil {
+		return 0, err
+	}
 	var result wire.Result
-	err := c.call(ctx, request{method, 2, wire.AppendBatch(wire.AppendText(nil, table), rows)}, &result)
+	err = sc.call(ctx, request{method, 2, wire.AppendBatchFor(wire.AppendText(nil, table), rows, sc.conn.packed && rows.Len() >= minPackedRows)}, &result)
 	return tuple.TimeOf(result.Time), err
 }
 
 // Drain returns when automata and queries have finished with everything inserted so far.
-func (c *Client) Drain(ctx context.Context) error { return c.ask(ctx, newRequest("drain"), nil) }
+func (c *Client) Drain(ctx context.Context) error {
+	return c.callIdempotent(ctx, newRequest("drain"), nil)
+}
 
 // Backup has the server write a copy of what it stores to path, which is on the server's machine.
 func (c *Client) Backup(ctx context.Context, path string) error {

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/testenv"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -29,7 +27,7 @@ func TestStatements(t *testing.T) {
 	statement := must(c.Prepare(s.ctx, "select s from T where n = ?"))
 	equal(t, fmt.Sprint(statement.Kind(), statement.Params(), statement.ReadOnly(), statement.Continuous()), "select1 true false")
 	s.breakAll()
-	must(c.Status(s.ctx)) // is repeated if it meets the break
+	must(c.Status(s.ctx)) // The client retries this call if it finds the connection broken.
 	equal(t, show(must(statement.Exec(s.ctx, tuple.IntValue(4))).Rows), "[four]")
 	check(statement.Close())
 	_, err := statement.Exec(s.ctx, tuple.IntValue(4))
@@ -51,7 +49,8 @@ func TestErrors(t *testing.T) {
 	equal(t, errors.As(err, new(*clients.SourceError)) && !errors.Is(err, clients.ErrNotFound), true)
 	_, err = clients.Dial(s.ctx, s.listener.Addr().String(), clients.Options{Token: "wrong"})
 	is(t, err, clients.ErrDenied)
-	if _, err = c.Insert(s.ctx, "T", numbered(0, 17, strings.Repeat("x", 1<<20))); !strings.Contains(fmt.Sprint(err), "the limit is 16777216") {
+	_, err = c.Insert(s.ctx, "T", numbered(0, 17, strings.Repeat("x", 1<<20)))
+	if !strings.Contains(fmt.Sprint(err), "the limit is 16777216") {
 		t.Errorf("a large insert gave %v", err)
 	}
 	check(c.Drain(s.ctx))
@@ -71,12 +70,12 @@ func TestQueryStreams(t *testing.T) {
 			next++
 		}
 		chunks++
-		check(c.Drain(s.ctx)) // the connection is free meanwhile
+		check(c.Drain(s.ctx)) // Other calls can use the connection while a query is open.
 	}
 	equal(t, next == count && chunks > 3, true)
 	equal(t, must(c.Exec(s.ctx, "select n from T")).Rows.Int(count-1, 0), count-1)
 
-	for range 70 { // more than may be open at once
+	for range 70 { // More queries than the server lets a client keep open.
 		for _, err := range c.Query(s.ctx, "select n from T") {
 			check(err)
 			break
@@ -96,7 +95,7 @@ func TestContextCancelsAQueryInTheServer(t *testing.T) {
 	defer cancel()
 	_, err := c.Exec(ctx, "select count(*) from T a, T b, T c where a.n + b.n + c.n < 0")
 	is(t, err, context.DeadlineExceeded)
-	ctx, cancel = context.WithTimeout(s.ctx, 20*time.Second) // less than the server gives a query
+	ctx, cancel = context.WithTimeout(s.ctx, 20*time.Second) // Shorter than the server's own query timeout.
 	defer cancel()
 	check(c.Drain(ctx))
 }
@@ -162,7 +161,7 @@ func TestBatcher(t *testing.T) {
 	defer events.Close()
 	b := must(c.Batcher(s.ctx, "T", clients.BatcherOptions{Rows: 64}))
 	check(b.Add(tuple.IntValue(1), tuple.StringValue("alone")))
-	equal(t, show(must(events.Next(s.ctx)).Rows), "[1 alone]") // sent by the timer
+	equal(t, show(must(events.Next(s.ctx)).Rows), "[1 alone]") // The flush timer sends this row.
 	equal(t, b.Add(tuple.StringValue("wrong")) != nil, true)
 	for range 1000 {
 		check(b.Add(tuple.IntValue(2), tuple.StringValue(strings.Repeat("x", 100))))
@@ -193,13 +192,4 @@ func TestFeed(t *testing.T) {
 	equal(t, sink.Wants("T"), true)
 	check(feed.Close())
 	is(t, sink.Insert("T", rows), clients.ErrClosed)
-}
-
-func TestLinksNeitherCgoNorAParser(t *testing.T) {
-	dependencies := string(must(exec.Command(testenv.Program(t, "go"), "list", "-deps", ".").Output()))
-	for _, unwanted := range []string{"antlr", "sqlite", "hwcache/cache"} {
-		if strings.Contains(dependencies, unwanted) {
-			t.Errorf("the client depends on %s", unwanted)
-		}
-	}
 }

@@ -10,15 +10,18 @@ import (
 	"net"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
 // A connection is an authenticated socket that one goroutine at a time reads.
 type connection struct {
 	socket net.Conn
 	frames *wire.Reader
-	life   context.Context // the client's
+	frame  wire.Frame      // the latest
+	life   context.Context // ends when the client is closed
 	detach func() bool     // stops the client's Close from closing the socket
+
+	packed bool // The server takes packed columns.
 }
 
 func (c *Client) dial(ctx context.Context) (*connection, error) {
@@ -28,10 +31,21 @@ func (c *Client) dial(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
+	proves := c.options.provesToken(socket)
+	if proves {
+		if socket, err = startTLS(ctx, socket); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.address, err)
+		}
+	}
 	conn := &connection{socket: socket, frames: wire.NewReader(socket, wire.MaxResponse), life: c.life}
 	conn.detach = context.AfterFunc(c.life, func() { socket.Close() })
 	var greeting wire.Greeting
-	if err := conn.call(ctx, newRequest("auth", c.options.Token), &greeting); err != nil {
+	if proves {
+		err = conn.prove(ctx, c.options.Token, &greeting)
+	} else {
+		err = conn.call(ctx, newRequest("auth", c.options.Token), &greeting)
+	}
+	if err != nil {
 		conn.close()
 		return nil, fmt.Errorf("%s: %w", c.address, err)
 	}
@@ -39,6 +53,7 @@ func (c *Client) dial(ctx context.Context) (*connection, error) {
 		conn.close()
 		return nil, fmt.Errorf("%s speaks version %d of the protocol, and this client %d", c.address, greeting.Protocol, wire.Version)
 	}
+	conn.packed = greeting.Packed
 	return conn, nil
 }
 
@@ -61,12 +76,13 @@ func (c *Client) dialSocket(ctx context.Context) (socket net.Conn, err error) {
 	}
 }
 
-// redial dials, ever more slowly, until it succeeds or is denied. A zero deadline is none.
+// redial dials with exponential backoff until it succeeds, is denied, or passes
+// the deadline. A zero deadline never passes.
 func (c *Client) redial(ctx context.Context, deadline time.Time) (*connection, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
-	for pause := firstRetry; c.life.Err() == nil; pause = min(2*pause, slowestRetry) {
+	for pause := firstRetryPause; c.life.Err() == nil; pause = min(2*pause, maxRetryPause) {
 		conn, err := c.dial(ctx)
 		if err == nil || errors.Is(err, ErrDenied) {
 			return conn, err
@@ -97,28 +113,28 @@ func (c *connection) close() {
 	c.socket.Close()
 }
 
-// next waits for a frame. The server's notice that it is closing becomes an error.
-func (c *connection) next() (wire.Frame, error) {
+// next waits for a frame, which is valid until the next call. The server's notice that it is closing becomes an error.
+func (c *connection) next() (*wire.Frame, error) {
 	data, err := c.frames.Next()
 	if err != nil {
 		if _, unreadable := c.frames.Buffered(); unreadable != nil {
 			err = fmt.Errorf("%w: %w", errMalformed, unreadable)
 		}
-		return wire.Frame{}, cmp.Or(context.Cause(c.life), err)
+		return nil, cmp.Or(context.Cause(c.life), err)
 	}
-	frame, err := wire.Parse(data)
-	if err != nil {
-		return frame, fmt.Errorf("%w: %w", errMalformed, err)
+	frame := &c.frame
+	if err := frame.Parse(data); err != nil {
+		return nil, fmt.Errorf("%w: %w", errMalformed, err)
 	}
 	if string(frame.Method) == wire.NoteClosing {
 		frame.Body.Array()
-		err = cmp.Or(readError(&frame.Body), net.ErrClosed)
+		return nil, cmp.Or(readError(&frame.Body), net.ErrClosed)
 	}
-	return frame, err
+	return frame, nil
 }
 
-// call sends a request on a connection that has no other on its way, and skips
-// notifications until the response. After an error the connection must be closed.
+// call sends a request on a connection that has no other in flight, and skips notifications
+// until the response comes. After an error the connection must be closed.
 func (c *connection) call(ctx context.Context, r request, result any) error {
 	request := r.frame(0)
 	if err := checkSize(request); err != nil {
@@ -126,7 +142,7 @@ func (c *connection) call(ctx context.Context, r request, result any) error {
 	}
 	stop := context.AfterFunc(ctx, func() { c.socket.Close() })
 	defer stop()
-	_, _ = c.socket.Write(request) // if this fails so does the read, after any reason that the server gave
+	_, _ = c.socket.Write(request) // if the write fails, the read below reports the server's reason or fails too
 	for {
 		frame, err := c.next()
 		switch {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 // The errors of the client itself.
@@ -13,8 +13,8 @@ var (
 	// ErrClosed is returned after Close.
 	ErrClosed = errors.New("closed")
 
-	// ErrInterrupted means that the connection broke while a call was on its way.
-	// The server may or may not have carried it out.
+	// ErrInterrupted means that the connection broke while a call was in flight. The
+	// server may or may not have carried it out.
 	ErrInterrupted = errors.New("the connection to the server was lost")
 )
 
@@ -38,14 +38,14 @@ type SourceError = diag.Error
 
 // An Error comes from the server. If it has a position it unwraps to a *[SourceError].
 type Error struct {
-	Code    string // one of those in docs/protocol.md, to which a later server may add
+	Code    string // listed in docs/reference/protocol.md; a later server may add codes
 	Message string
 	source  *SourceError
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Is reports whether target is the variable of this package that the error's code stands for.
+// Is reports whether target is the sentinel error for e's code, such as [ErrDenied].
 func (e *Error) Is(target error) bool { return target != nil && errorOfCode[e.Code] == target }
 
 // Unwrap returns the error's position, if it has one.
@@ -62,17 +62,18 @@ func readError(d *wire.Decoder) error {
 		return d.Err()
 	}
 	var failure wire.Error
-	if d.Struct(&failure); d.Err() != nil {
+	d.Struct(&failure)
+	if d.Err() != nil {
 		return d.Err()
 	}
 	return &Error{Code: failure.Code, Message: failure.Message, source: (*SourceError)(failure.Position)}
 }
 
-// errMalformed is a fault that connecting again would only repeat.
+// errMalformed marks a failure that reconnecting would only repeat.
 var errMalformed = errors.New("cannot read what the server sent")
 
-// mayPass reports whether the same request could work later.
-func mayPass(err error) bool {
+// isTransient reports whether the same request could work later.
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*Error](err); ok && (refusal.Code == wire.CodeQuota || refusal.Code == wire.CodeShutdown) {
 		return true
 	}

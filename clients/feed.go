@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -14,8 +14,8 @@ type FeedOptions struct {
 	Live   bool     // never wait for an automaton that lags
 }
 
-// A Feed is a populators.Sink in a server: its rows keep their own times. It is
-// opened again after a reconnection.
+// A Feed is a populators.Sink that writes to a server, where its rows keep their
+// own times. It reopens itself after a reconnection.
 type Feed struct {
 	client  *Client
 	ctx     context.Context
@@ -32,27 +32,27 @@ func (c *Client) Feed(ctx context.Context, options FeedOptions) (*Feed, error) {
 	return f, nil
 }
 
-func (f *Feed) open() (*link, uint64, error) {
-	l, err := f.client.connected(f.ctx)
+func (f *Feed) open() (*sharedConn, uint64, error) {
+	sc, err := f.client.connected(f.ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	number, err := f.handle.on(l, func() (uint64, error) {
+	number, err := f.handle.on(sc, func() (uint64, error) {
 		var opened wire.Feed
-		err := l.call(f.ctx, newRequest("feed", f.options), &opened)
+		err := sc.call(f.ctx, newRequest("feed", f.options), &opened)
 		return opened.Feed, err
 	})
-	return l, number, err
+	return sc, number, err
 }
 
 // call puts the feed's number before the request's params.
 func (f *Feed) call(r request, result any) error {
-	l, number, err := f.open()
+	sc, number, err := f.open()
 	if err != nil {
 		return err
 	}
 	r.count, r.params = r.count+1, append(wire.AppendUint(nil, number), r.params...)
-	return l.call(f.ctx, r, result)
+	return sc.call(f.ctx, r, result)
 }
 
 // Insert adds rows to a table; in a persistent table they replace those with the same key.
@@ -70,7 +70,7 @@ func (f *Feed) Advance(t tuple.Time) error {
 	return err
 }
 
-// Wants reports whether anything reads a table. If it cannot find out, it says yes.
+// Wants reports whether anything reads a table. It returns true if the server cannot be asked.
 func (f *Feed) Wants(table string) bool {
 	var wanted bool
 	return f.call(newRequest("feed.wants", table), &wanted) != nil || wanted

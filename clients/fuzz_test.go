@@ -15,14 +15,14 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// dialScript returns a client of a server that is no hwcache. It plays the script to the
-// first connection that makes a request after auth, hangs up, and denies later ones.
+// dialScript returns a client connected to a fake server. The server sends script to the first connection
+// that makes a request after authenticating, then closes it. It denies all later connections.
 func dialScript(t *testing.T, script []byte) (context.Context, *clients.Client) {
-	folder := must(os.MkdirTemp("/tmp", "script")) // short enough for a socket
+	folder := must(os.MkdirTemp("/tmp", "script")) // The path must be short enough for a Unix socket.
 	listener := must(net.Listen("unix", filepath.Join(folder, "s")))
 	var played atomic.Bool
 	var serving sync.WaitGroup
@@ -46,7 +46,7 @@ func dialScript(t *testing.T, script []byte) (context.Context, *clients.Client) 
 func play(socket net.Conn, script []byte, played *atomic.Bool) {
 	defer socket.Close()
 	requests := wire.NewReader(socket, wire.MaxRequest)
-	await := func() (method string) { // empty once the client has hung up
+	await := func() (method string) { // It returns "" once the client has disconnected.
 		for {
 			data, _ := requests.Next()
 			if frame, err := wire.Parse(data); err != nil || frame.Kind == wire.Request {
@@ -54,7 +54,8 @@ func play(socket net.Conn, script []byte, played *atomic.Bool) {
 			}
 		}
 	}
-	if await(); played.Load() {
+	await()
+	if played.Load() {
 		_, _ = socket.Write(wire.AppendFailure(nil, 0, wire.Errorf(wire.CodeDenied, "the script is over")))
 		return
 	}
@@ -63,11 +64,13 @@ func play(socket net.Conn, script []byte, played *atomic.Bool) {
 	if first == "" || played.Swap(true) {
 		return
 	}
-	// On the shared connection a response waits for its request. A subscription makes only one.
+	// On the shared connection, each response is sent only after its request arrives.
+	// A subscription sends just one request.
 	frames := wire.NewReader(bytes.NewReader(script), len(script))
 	for owed := first != "subscribe" && first != "register"; ; {
 		frame, err := frames.Next()
-		if _, _ = socket.Write(frame); err != nil {
+		_, _ = socket.Write(frame)
+		if err != nil {
 			_, _ = socket.Write(frames.Partial())
 			return
 		}
@@ -82,13 +85,13 @@ func success(id uint32, result any) []byte { return wire.Append(wire.AppendSucce
 // callID is the id of a client's nth call, from 1.
 func callID(n uint32) uint32 { return 1<<31 | n }
 
-// A use is a way to use a client, with the replies that make it succeed.
-type use struct {
+// A scenario is a sequence of client calls, with the server replies that make it succeed.
+type scenario struct {
 	run     func(context.Context, *clients.Client) error
 	replies [][]byte
 }
 
-func uses() []use {
+func scenarios() []scenario {
 	rows, table := numbered(1, 2, "x"), tuple.Table{Name: "T", Schema: tuple.NewSchema(
 		tuple.Column{Name: "n", Type: tuple.Int}, tuple.Column{Name: "s", Type: tuple.String, Nullable: true, Default: tuple.StringValue("d")})}
 	names, types := wire.Describe(rows.Schema())
@@ -106,14 +109,15 @@ func uses() []use {
 		}
 		defer s.Close()
 		for events, err := range s.All(ctx) {
-			if look(events.Rows); err != nil {
+			look(events.Rows)
+			if err != nil {
 				return fmt.Errorf("at %v of %v: %w", s.Position(), s.Schema(), err)
 			}
 		}
 		return nil
 	}
 	end := wire.AppendNil(wire.AppendUint(wire.AppendNotification(nil, wire.NoteEnd, 2), 1))
-	return []use{
+	return []scenario{
 		{func(ctx context.Context, c *clients.Client) error {
 			s, err := c.Prepare(ctx, "select * from T")
 			if err == nil {
@@ -155,13 +159,13 @@ func uses() []use {
 	}
 }
 
-// FuzzReplies requires the client to come to the end of whatever a server sends.
+// FuzzReplies checks that the client neither hangs nor panics, whatever a server sends.
 func FuzzReplies(f *testing.F) {
-	all := uses()
+	all := scenarios()
 	failure := &wire.Error{Code: wire.CodeFailed, Message: "m", Position: &wire.Position{File: "f", Line: 1}}
-	for i, use := range all {
-		f.Add(uint8(i), slices.Concat(use.replies...))
-		f.Add(uint8(i), wire.Append(wire.AppendNotification(slices.Clone(use.replies[0]), wire.NoteClosing, 1), failure))
+	for i, scenario := range all {
+		f.Add(uint8(i), slices.Concat(scenario.replies...))
+		f.Add(uint8(i), wire.Append(wire.AppendNotification(slices.Clone(scenario.replies[0]), wire.NoteClosing, 1), failure))
 	}
 	f.Add(uint8(0), wire.AppendFailure(nil, callID(1), failure))
 	f.Fuzz(func(t *testing.T, which uint8, script []byte) {
@@ -174,18 +178,18 @@ func FuzzReplies(f *testing.F) {
 
 func TestWhatALaterServerMayAddIsIgnored(t *testing.T) {
 	news := wire.Append(nil, []any{2, "news", []any{"of", map[string]any{"any": "shape"}}})
-	for i, use := range uses() {
+	for i, scenario := range scenarios() {
 		var script []byte
-		for _, reply := range use.replies {
+		for _, reply := range scenario.replies {
 			script = append(append(script, news...), withAnotherKey(reply)...)
 		}
-		if err := use.run(dialScript(t, script)); err != nil {
-			t.Errorf("use %d: %v", i, err)
+		if err := scenario.run(dialScript(t, script)); err != nil {
+			t.Errorf("scenario %d: %v", i, err)
 		}
 	}
 }
 
-// withAnotherKey adds one to the map that a frame ends with, if it does.
+// withAnotherKey adds an unknown key to a frame's last value, if that value is a map.
 func withAnotherKey(encoded []byte) []byte {
 	body := must(wire.Parse(encoded)).Body
 	if encoded[1] == byte(wire.Notification) {

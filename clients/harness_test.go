@@ -20,18 +20,18 @@ import (
 
 const token, readToken = "secret", "look"
 
-// A site is a real server on loopback that can be restarted, and whose connections can be broken.
+// A site is a real server on loopback. Tests can restart it and break its connections.
 type site struct {
 	t        *testing.T
 	ctx      context.Context
 	listener net.Listener
 	cache    *cache.Cache
 	server   *rpc.Server
-	budget   atomic.Int64 // the byte that brings it to zero breaks its connection
+	budget   atomic.Int64 // The connection whose write uses up this many bytes is broken.
 
 	mu      sync.Mutex
 	sockets []net.Conn
-	door    *doorway
+	current *runListener
 }
 
 func newSite(t *testing.T) (*site, *clients.Client) {
@@ -54,11 +54,11 @@ func (s *site) start() {
 	s.cache = must(cache.Open(cache.Options{}))
 	must(s.cache.Exec(s.ctx, "create table T (n integer, s varchar)"))
 	server := rpc.NewServer(s.cache, rpc.Options{AdminToken: token, ReadToken: readToken})
-	door := &doorway{Listener: s.listener, sockets: make(chan net.Conn), closed: make(chan struct{})}
-	go func() { _ = server.ServeRPC(door) }()
+	current := &runListener{Listener: s.listener, sockets: make(chan net.Conn), closed: make(chan struct{})}
+	go func() { _ = server.ServeRPC(current) }()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.server, s.door = server, door
+	s.server, s.current = server, current
 }
 
 func (s *site) stop() {
@@ -66,7 +66,8 @@ func (s *site) stop() {
 	check(errors.Join(s.server.Close(), s.cache.Close()))
 }
 
-// accept keeps the port across restarts, so that no other process can take it.
+// accept passes connections to the current server. The port stays open across
+// restarts, so that no other process can take it.
 func (s *site) accept() {
 	for {
 		socket, err := s.listener.Accept()
@@ -75,11 +76,11 @@ func (s *site) accept() {
 		}
 		s.mu.Lock()
 		s.sockets = append(s.sockets, socket)
-		door := s.door
+		current := s.current
 		s.mu.Unlock()
 		select {
-		case door.sockets <- fragile{socket, &s.budget}:
-		case <-door.closed:
+		case current.sockets <- breakableConn{socket, &s.budget}:
+		case <-current.closed:
 			socket.Close()
 		}
 	}
@@ -94,7 +95,7 @@ func (s *site) breakAll() {
 	s.sockets = nil
 }
 
-// insert goes round the network.
+// insert writes directly to the cache, without using the network.
 func (s *site) insert(first, count int) {
 	must(s.cache.Insert(s.ctx, "T", numbered(first, count, "")))
 }
@@ -103,15 +104,15 @@ func (s *site) count() int64 {
 	return must(s.cache.Exec(s.ctx, "select count(*) from T")).Rows.Int(0, 0)
 }
 
-// A doorway is one run of the server's share of the listener.
-type doorway struct {
+// A runListener receives the shared port's connections for one run of the server.
+type runListener struct {
 	net.Listener
 	sockets chan net.Conn
 	closed  chan struct{}
 	once    sync.Once
 }
 
-func (d *doorway) Accept() (net.Conn, error) {
+func (d *runListener) Accept() (net.Conn, error) {
 	select {
 	case socket := <-d.sockets:
 		return socket, nil
@@ -120,18 +121,18 @@ func (d *doorway) Accept() (net.Conn, error) {
 	}
 }
 
-func (d *doorway) Close() error {
+func (d *runListener) Close() error {
 	d.once.Do(func() { close(d.closed) })
 	return nil
 }
 
-// A fragile connection breaks when it has written the last byte of a budget.
-type fragile struct {
+// A breakableConn closes itself after writing the last byte of a shared budget.
+type breakableConn struct {
 	net.Conn
 	budget *atomic.Int64
 }
 
-func (f fragile) Write(data []byte) (int, error) {
+func (f breakableConn) Write(data []byte) (int, error) {
 	left := f.budget.Add(-int64(len(data)))
 	if allowed := left + int64(len(data)); left <= 0 && allowed > 0 {
 		defer f.Close()

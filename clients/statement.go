@@ -6,7 +6,7 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -23,24 +23,24 @@ func (c *Client) Exec(ctx context.Context, cql string, params ...tuple.Value) (R
 	return collect(c.Query(ctx, cql, params...))
 }
 
-// Query runs one statement and yields its result in chunks, fetching at most one
-// ahead of the loop. There is at least one chunk, which may have no rows. Only the last
-// has Changed, Time and Warnings. An error ends the sequence, so no result is cut in silence.
+// Query runs one statement and yields its result in chunks, fetching at most one ahead of the
+// loop. There is at least one chunk, which may have no rows. Only the last has Changed, Time
+// and Warnings. A result that is cut short always ends with an error.
 func (c *Client) Query(ctx context.Context, cql string, params ...tuple.Value) iter.Seq2[Result, error] {
-	return c.query(ctx, params, func(*link) ([]byte, error) { return wire.AppendText(nil, cql), nil })
+	return c.query(ctx, params, func(*sharedConn) ([]byte, error) { return wire.AppendText(nil, cql), nil })
 }
 
-// query runs the statement that name encodes for a link: its text or its handle.
-func (c *Client) query(ctx context.Context, params []tuple.Value, name func(*link) ([]byte, error)) iter.Seq2[Result, error] {
+// query runs a statement. The function identify encodes it for a connection, as its text or its handle.
+func (c *Client) query(ctx context.Context, params []tuple.Value, identify func(*sharedConn) ([]byte, error)) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
-		l, err := c.connected(ctx)
+		sc, err := c.connected(ctx)
 		var statement []byte
 		if err == nil {
-			statement, err = name(l)
+			statement, err = identify(sc)
 		}
 		if err == nil {
 			encoded := wire.Append(wire.AppendValues(statement, params), wire.QueryOptions{Typed: true})
-			err = c.chunks(ctx, l, request{"query", 3, encoded}, yield)
+			err = c.chunks(ctx, sc, request{"query", 3, encoded}, yield)
 		}
 		if err != nil {
 			yield(Result{}, err)
@@ -48,14 +48,14 @@ func (c *Client) query(ctx context.Context, params []tuple.Value, name func(*lin
 	}
 }
 
-func (c *Client) chunks(ctx context.Context, l *link, query request, yield func(Result, error) bool) error {
+func (c *Client) chunks(ctx context.Context, sc *sharedConn, query request, yield func(Result, error) bool) error {
 	var cursor uint64
 	defer func() {
 		if cursor != 0 {
-			l.notify("close", cursor)
+			sc.notify("close", cursor)
 		}
 	}()
-	next, err := l.start(ctx, query)
+	next, err := sc.start(ctx, query)
 	for err == nil {
 		var chunk wire.Result
 		if err := next.wait(ctx, &chunk); err != nil {
@@ -64,12 +64,13 @@ func (c *Client) chunks(ctx context.Context, l *link, query request, yield func(
 		cursor = chunk.Cursor
 		result := Result{Changed: chunk.Changed, Time: tuple.TimeOf(chunk.Time), Warnings: chunk.Warnings}
 		if rows := wire.NewDecoder(chunk.Rows); rows.More() {
-			if result.Rows = rows.Batch(nil, chunk.Columns); rows.Err() != nil {
+			result.Rows = rows.Batch(nil, chunk.Columns)
+			if rows.Err() != nil {
 				return rows.Err()
 			}
 		}
 		if cursor != 0 {
-			next, err = l.start(ctx, newRequest("fetch", cursor))
+			next, err = sc.start(ctx, newRequest("fetch", cursor))
 		}
 		if !yield(result, nil) || cursor == 0 {
 			return nil
@@ -97,23 +98,23 @@ func collect(chunks iter.Seq2[Result, error]) (Result, error) {
 // It is opened again when the connection has changed.
 type handle struct {
 	mu     sync.Mutex
-	link   *link
+	shared *sharedConn
 	number uint64
 	closed bool
 }
 
-func (h *handle) on(l *link, open func() (uint64, error)) (uint64, error) {
+func (h *handle) on(sc *sharedConn, open func() (uint64, error)) (uint64, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return 0, ErrClosed
 	}
-	if h.link != l {
+	if h.shared != sc {
 		number, err := open()
 		if err != nil {
 			return 0, err
 		}
-		h.link, h.number = l, number
+		h.shared, h.number = sc, number
 	}
 	return h.number, nil
 }
@@ -121,8 +122,8 @@ func (h *handle) on(l *link, open func() (uint64, error)) (uint64, error) {
 func (h *handle) close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.closed && h.link != nil {
-		h.link.notify("close", h.number)
+	if !h.closed && h.shared != nil {
+		h.shared.notify("close", h.number)
 	}
 	h.closed = true
 }
@@ -132,7 +133,7 @@ func (h *handle) close() {
 type Statement struct {
 	client *Client
 	cql    string
-	about  wire.Prepared
+	info   wire.Prepared
 	handle handle
 }
 
@@ -140,11 +141,12 @@ type Statement struct {
 func (c *Client) Prepare(ctx context.Context, cql string) (*Statement, error) {
 	s := &Statement{client: c, cql: cql}
 	for retried := false; ; retried = true {
-		l, err := c.connected(ctx)
+		sc, err := c.connected(ctx)
 		if err != nil {
 			return nil, err
 		}
-		switch _, err = s.number(ctx, l, &s.about); {
+		_, err = s.number(ctx, sc, &s.info)
+		switch {
 		case err == nil:
 			return s, nil
 		case retried || !errors.Is(err, ErrInterrupted):
@@ -153,24 +155,24 @@ func (c *Client) Prepare(ctx context.Context, cql string) (*Statement, error) {
 	}
 }
 
-func (s *Statement) number(ctx context.Context, l *link, about *wire.Prepared) (uint64, error) {
-	return s.handle.on(l, func() (uint64, error) {
-		err := l.call(ctx, newRequest("prepare", s.cql), about)
-		return about.Statement, err
+func (s *Statement) number(ctx context.Context, sc *sharedConn, info *wire.Prepared) (uint64, error) {
+	return s.handle.on(sc, func() (uint64, error) {
+		err := sc.call(ctx, newRequest("prepare", s.cql), info)
+		return info.Statement, err
 	})
 }
 
 // Kind returns what the statement does: "select", "insert", "create" and so on.
-func (s *Statement) Kind() string { return s.about.Kind }
+func (s *Statement) Kind() string { return s.info.Kind }
 
 // Params returns how many parameters the statement takes.
-func (s *Statement) Params() int { return s.about.Params }
+func (s *Statement) Params() int { return s.info.Params }
 
 // ReadOnly reports whether the statement changes nothing, so that a reading token may run it.
-func (s *Statement) ReadOnly() bool { return s.about.ReadOnly }
+func (s *Statement) ReadOnly() bool { return s.info.ReadOnly }
 
 // Continuous reports whether the statement is a select to pass to [Client.Subscribe].
-func (s *Statement) Continuous() bool { return s.about.Continuous }
+func (s *Statement) Continuous() bool { return s.info.Continuous }
 
 // Exec is like [Client.Exec].
 func (s *Statement) Exec(ctx context.Context, params ...tuple.Value) (Result, error) {
@@ -179,8 +181,8 @@ func (s *Statement) Exec(ctx context.Context, params ...tuple.Value) (Result, er
 
 // Query is like [Client.Query].
 func (s *Statement) Query(ctx context.Context, params ...tuple.Value) iter.Seq2[Result, error] {
-	return s.client.query(ctx, params, func(l *link) ([]byte, error) {
-		number, err := s.number(ctx, l, new(wire.Prepared))
+	return s.client.query(ctx, params, func(sc *sharedConn) ([]byte, error) {
+		number, err := s.number(ctx, sc, new(wire.Prepared))
 		return wire.AppendUint(nil, number), err
 	})
 }

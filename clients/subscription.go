@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -24,6 +24,11 @@ type SubscribeOptions struct {
 	Snapshot bool          // first the rows that the table holds, then its events, with no gap
 	From     Position      // resume here; Seq 1 with no Epoch is the oldest event still held
 	Params   []tuple.Value // of a continuous select
+
+	// Changes follows every insert, update and delete of a persistent table. Each row then starts
+	// with a column "_change", which holds "insert", "update" or "delete". If changes are lost,
+	// the Events whose Lost is not zero begins a new snapshot.
+	Changes bool
 }
 
 // A Send is one row that an automaton has sent.
@@ -41,7 +46,7 @@ type Events struct {
 	Lost     uint64       // how many events just before these were overwritten unread
 	Rows     *tuple.Batch // of a table or a select, with their times
 	Sends    []Send       // of an automaton
-	Snapshot bool         // they were there before the subscription; the first Events without it, perhaps empty, follows at once
+	Snapshot bool         // they predate the subscription; a possibly empty Events without this flag marks the snapshot's end
 
 	// Reset means that these events do not continue the earlier ones, and an unknown
 	// number were missed: the server restarted, the table was made anew, or a select or a
@@ -64,8 +69,8 @@ type Subscription struct {
 
 	reading  sync.Mutex // held by Next
 	conn     *connection
-	about    wire.Subscribed
-	watched  <-chan struct{} // the Done of the context that can interrupt conn's reads
+	info     wire.Subscribed
+	watched  <-chan struct{} // the Done channel of the context that can interrupt reads
 	unwatch  func()
 	reset    bool
 	finished error
@@ -83,7 +88,9 @@ func (c *Client) Subscribe(ctx context.Context, target string, options Subscribe
 }
 
 func (s *Subscription) request() request {
-	options := wire.SubscribeOptions{From: s.options.From.Seq, Epoch: s.options.From.Epoch, Snapshot: s.options.Snapshot, Typed: true}
+	options := wire.SubscribeOptions{
+		From: s.options.From.Seq, Epoch: s.options.From.Epoch, Snapshot: s.options.Snapshot, Changes: s.options.Changes, Typed: true,
+	}
 	if len(s.options.Params) > 0 {
 		options.Params = wire.AppendValues(nil, s.options.Params)
 	}
@@ -95,11 +102,11 @@ func (s *Subscription) open(ctx context.Context, r request) error {
 		return err
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.name = s.about.Name
-	if s.about.Columns != nil || s.about.Types != nil {
-		columns := make([]tuple.Column, min(len(s.about.Columns), len(s.about.Types)))
+	s.name = s.info.Name
+	if s.info.Columns != nil || s.info.Types != nil {
+		columns := make([]tuple.Column, min(len(s.info.Columns), len(s.info.Types)))
 		for i := range columns {
-			columns[i] = tuple.Column{Name: s.about.Columns[i], Type: wire.TypeNamed(s.about.Types[i])}
+			columns[i] = tuple.Column{Name: s.info.Columns[i], Type: wire.TypeNamed(s.info.Types[i])}
 		}
 		s.schema = tuple.NewSchema(columns...)
 	}
@@ -111,18 +118,18 @@ func (s *Subscription) connect(ctx context.Context, r request, deadline time.Tim
 	if err != nil {
 		return err
 	}
-	var about wire.Subscribed
-	if err := conn.call(ctx, r, &about); err != nil {
+	var info wire.Subscribed
+	if err := conn.call(ctx, r, &info); err != nil {
 		conn.close()
 		return err
 	}
-	s.reset = !about.Resumed && (s.options.From.Seq != 0 || s.life != nil)
-	if about.Resumed || !s.options.Snapshot {
-		s.options.From = Position{about.Epoch, about.Seq}
+	s.reset = !info.Resumed && (s.options.From.Seq != 0 || s.life != nil)
+	if info.Resumed || !s.options.Snapshot {
+		s.options.From = Position{info.Epoch, info.Seq}
 	} else { // until the snapshot is known to be whole, a break must repeat it
 		s.options.From = Position{}
 	}
-	s.conn, s.about = conn, about
+	s.conn, s.info = conn, info
 	return nil
 }
 
@@ -190,8 +197,9 @@ func (s *Subscription) read(ctx context.Context) (Events, bool) {
 	frame.Body.Uint() // the connection has only this subscription
 	switch string(frame.Method) {
 	case wire.NoteEvents:
-		events := frame.Body.Events(s.about.Columns)
-		if s.finished = frame.Body.Err(); s.finished == nil {
+		events := frame.Body.Events(s.info.Columns)
+		s.finished = frame.Body.Err()
+		if s.finished == nil {
 			return s.deliver(events), true
 		}
 	case wire.NoteEnd:
@@ -214,14 +222,14 @@ func (s *Subscription) deliver(got wire.Events) Events {
 			events.Sends[i] = Send(send)
 		}
 	}
-	if !got.Snapshot && s.about.Seq != 0 {
-		s.options.From = Position{s.about.Epoch, got.Seq + uint64(count)}
+	if !got.Snapshot && s.info.Seq != 0 {
+		s.options.From = Position{s.info.Epoch, got.Seq + uint64(count)}
 	}
 	return events
 }
 
-// watch makes the end of ctx or of the subscription interrupt a read. The arrangement
-// outlasts the call, since callers nearly always pass the same context again.
+// watch arranges for a read to be interrupted when ctx or the subscription ends. The arrangement is
+// kept between calls, since callers nearly always pass the same context again.
 func (s *Subscription) watch(ctx context.Context) {
 	if s.unwatch != nil && s.watched == ctx.Done() {
 		return
@@ -265,9 +273,9 @@ func (s *Subscription) resume(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+	for pause := firstRetryPause; ; pause = min(2*pause, maxRetryPause) {
 		err := s.connect(ctx, s.request(), time.Time{})
-		if ctx.Err() == nil && !mayPass(err) {
+		if ctx.Err() == nil && !isTransient(err) {
 			s.finished = err
 			return
 		}
@@ -287,9 +295,9 @@ func (s *Subscription) Close() error {
 		return nil
 	}
 	s.stopWatching()
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	_ = s.conn.call(ctx, newRequest("close", s.about.Subscription), nil) // hanging up does the same, only later
+	_ = s.conn.call(ctx, newRequest("close", s.info.Subscription), nil) // hanging up would close it too, but not before we return
 	s.disconnect()
 	return nil
 }

@@ -19,7 +19,7 @@ func TestSubscriptionSurvivesABreakAtEveryByte(t *testing.T) {
 	events := must(c.Subscribe(s.ctx, "T", clients.SubscribeOptions{}))
 	defer events.Close()
 	next := 0
-	for cut := 1; cut <= 150; cut++ { // through the events, and on into the handshake that follows
+	for cut := 1; cut <= 150; cut++ { // This covers every byte of the events, and part of the next handshake.
 		s.budget.Store(int64(cut))
 		if cut%2 == 0 {
 			s.breakAll()
@@ -71,14 +71,14 @@ func TestSubscriptionsTellOfARestart(t *testing.T) {
 }
 
 func TestSubscriptionWaitsForRoomToResume(t *testing.T) {
-	const selects, query = 16, "select istream(n) from T" // as many as readers may have
+	const selects, query = 16, "select istream(n) from T" // This is the readers' quota.
 	s, _ := newSite(t)
 	reader := must(clients.Dial(s.ctx, s.listener.Addr().String(), clients.Options{Token: readToken}))
 	defer reader.Close()
 	broken := must(reader.Subscribe(s.ctx, query, clients.SubscribeOptions{}))
 	s.breakAll()
 	var others []*clients.Subscription
-	for len(others) < selects { // the last gets in once the server has noticed the break
+	for len(others) < selects { // The last one is admitted once the server notices the broken connection.
 		if other, err := reader.Subscribe(s.ctx, query, clients.SubscribeOptions{}); err == nil {
 			others = append(others, other)
 		}
@@ -115,7 +115,7 @@ func TestAutomata(t *testing.T) {
 	s, c := newSite(t)
 	automaton := clients.AutomatonSpec{Name: "echo", File: "echo.gapl", Source: echo}
 	check(must(c.Register(s.ctx, automaton)).Close())
-	sends := must(c.Register(s.ctx, automaton)) // the name is free again
+	sends := must(c.Register(s.ctx, automaton)) // The name can be reused now.
 	s.insert(4, 1)
 	s.insert(0, 1)
 	var got []string

@@ -11,8 +11,9 @@ import (
 
 	"github.com/hwcache/hwcache/gapl"
 	"github.com/hwcache/hwcache/gapl/internal/codegen"
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/vmtest"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/internal/lang/machine"
+	"github.com/hwcache/hwcache/internal/testing/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
 )
@@ -21,7 +22,7 @@ import (
 //
 //	#< Topic value, value    an event; a chunk with none gets one row of zeros on its first topic
 //	#> line                  the next thing that the host sees
-//	#refused column: text    the compiler's error, which is on this line
+//	#refused column: text    the compiler's next error, which is on this line
 //	#fault column: text      the next fault, which is on this line
 //
 // A chunk that does not say "subscribe" subscribes e to Nums.
@@ -64,7 +65,7 @@ func parseChunk(name, text string) chunk {
 			c.output = append(c.output, strings.TrimSpace(output))
 		}
 		for _, kind := range []string{"refused", "fault"} {
-			if _, message, ok := strings.Cut(line, "#"+kind+" "); ok {
+			for _, message := range strings.Split(line, " #"+kind+" ")[1:] {
 				c.errors = append(c.errors, fmt.Sprintf("%s %d:%s", kind, i+1, message))
 			}
 		}
@@ -72,14 +73,20 @@ func parseChunk(name, text string) chunk {
 	return c
 }
 
+var ways = []struct {
+	style  codegen.Style
+	engine string
+}{{codegen.Plain, machine.Interpreter}, {codegen.Fused, machine.Interpreter}, {codegen.Fused, machine.Compiler}}
+
 func TestChunks(t *testing.T) {
 	for _, c := range readChunks(t) {
 		t.Run(c.name, func(t *testing.T) {
 			if len(c.output)+len(c.errors) == 0 {
 				t.Fatal("the chunk expects nothing")
 			}
-			for _, style := range []codegen.Style{codegen.Plain, codegen.Fused} {
-				output, problems := c.run(t, style)
+			for _, way := range ways {
+				t.Setenv(machine.EngineVariable, way.engine)
+				output, problems := c.run(t, way.style)
 				if !slices.Equal(output, c.output) {
 					t.Errorf("output:\n%s\nwant:\n%s", strings.Join(output, "\n"), strings.Join(c.output, "\n"))
 				}
@@ -87,7 +94,7 @@ func TestChunks(t *testing.T) {
 					t.Errorf("errors:\n%s\nwant:\n%s", strings.Join(problems, "\n"), strings.Join(c.errors, "\n"))
 				}
 				if t.Failed() {
-					t.Fatalf("with fused=%v", style)
+					t.Fatalf("with fused=%v and the %s", way.style, way.engine)
 				}
 			}
 		})
@@ -103,7 +110,10 @@ func (c chunk) run(t *testing.T, style codegen.Style) (output, problems []string
 		}
 	}
 	program, err := gapl.CompileAs(diag.Source{Name: c.name, Text: c.source}, vmtest.Tables(), style)
-	if note("refused", err); err != nil {
+	if err != nil {
+		for _, mistake := range gapl.Check(c.name, c.source, vmtest.Tables()) {
+			note("refused", mistake)
+		}
 		return nil, problems
 	}
 	host := vmtest.NewHost(program)

@@ -1,4 +1,4 @@
-// Package gapl compiles automata written in GAPL, the language that docs/gapl.md
+// Package gapl compiles automata written in GAPL, the language that docs/reference/gapl.md
 // defines, for package vm to run.
 //
 // [Compile] has three stages, each a package under internal: syntax turns the text
@@ -11,9 +11,10 @@ import (
 
 	"github.com/hwcache/hwcache/gapl/internal/check"
 	"github.com/hwcache/hwcache/gapl/internal/codegen"
+	"github.com/hwcache/hwcache/gapl/internal/ir"
 	"github.com/hwcache/hwcache/gapl/internal/syntax"
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -38,19 +39,30 @@ func (p *Program) Listing() string { return bytecode.Unseal(p).Listing() }
 type SourceError = diag.Error
 
 // Compile compiles a program against the tables in a catalog. Its error, the
-// first mistake found, is a [*SourceError] that carries the given file name.
+// program's first mistake, is a [*SourceError] that carries the given file name.
 func Compile(file, source string, catalog tuple.Catalog) (*Program, error) {
 	return compile(diag.Source{Name: file, Text: syntax.EndLines(source)}, catalog, codegen.Fused)
 }
 
+// Check returns all the mistakes for which [Compile] would refuse a program, in the order of their
+// places. It stops after 100, and says so. Names and types are checked only if the syntax is right.
+func Check(file, source string, catalog tuple.Catalog) []*SourceError {
+	_, mistakes := analyse(diag.Source{Name: file, Text: syntax.EndLines(source)}, catalog)
+	return mistakes
+}
+
 func compile(source diag.Source, catalog tuple.Catalog, style codegen.Style) (*Program, error) {
-	tree, err := syntax.Parse(source)
-	if err != nil {
-		return nil, err
-	}
-	checked, err := check.Program(source, tree, catalog)
-	if err != nil {
-		return nil, err
+	checked, mistakes := analyse(source, catalog)
+	if len(mistakes) > 0 {
+		return nil, mistakes[0]
 	}
 	return (*Program)(bytecode.Seal(codegen.Generate(source, checked, style))), nil
+}
+
+func analyse(source diag.Source, catalog tuple.Catalog) (checked *ir.Program, _ []*SourceError) {
+	var mistakes diag.List
+	if tree := syntax.Parse(source, &mistakes); tree != nil {
+		checked = check.Program(source, tree, catalog, &mistakes)
+	}
+	return checked, mistakes.Sorted()
 }

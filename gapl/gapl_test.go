@@ -4,14 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/vmtest"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/testing/vmtest"
 	"github.com/hwcache/hwcache/tuple"
 	"github.com/hwcache/hwcache/vm"
 )
@@ -27,7 +28,7 @@ func mustCompile(t *testing.T, source string) *gapl.Program {
 
 func TestErrorText(t *testing.T) {
 	for source, want := range map[string]string{
-		"\ufeffsubscribe e to Nums;\r\nbehavior {\r\n\tsend('é', e.nn);\r\n}\r\n": "x.gapl:3:14: Nums has no column nn; did you mean n?\n" +
+		"subscribe e to Nums;\r\nbehavior {\r\n\tsend('é', e.nn);\r\n}\r\n": "x.gapl:3:14: Nums has no column nn; did you mean n?\n" +
 			"  \tsend('é', e.nn);\n  \t            ^",
 		"subscribe e to Nums;\nbehavior { send('a); }":            "x.gapl:2:17: this ' is never closed\n  behavior { send('a); }\n                  ^",
 		"# one\rsubscribe e to Nums; // two\rbehavior { f(); }\r": "x.gapl:3:12: there is no function f\n  behavior { f(); }\n             ^",
@@ -35,6 +36,18 @@ func TestErrorText(t *testing.T) {
 	} {
 		if _, err := gapl.Compile("x.gapl", source, vmtest.Tables()); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
+		}
+	}
+}
+
+func TestCheckStopsAfter100Mistakes(t *testing.T) {
+	for _, line := range []string{"send(e.wrong);\n", "send(1 2);\n"} {
+		for lines, want := range map[int]int{99: 99, 5000: 101} {
+			source := "subscribe e to Nums; behavior {\n" + strings.Repeat(line, lines) + "}"
+			mistakes := gapl.Check("x.gapl", source, vmtest.Tables())
+			if stopped := strings.Contains(mistakes[len(mistakes)-1].Message, "stopped after 100 errors"); len(mistakes) != want || stopped != (want > 100) {
+				t.Errorf("%d times %q: %d mistakes, the last being %v", lines, line, len(mistakes), mistakes[len(mistakes)-1])
+			}
 		}
 	}
 }
@@ -62,12 +75,19 @@ func TestLimits(t *testing.T) {
 		{"signs", func(n int) string { return behavior(strings.Repeat("!", n) + "true;") }, 996, "the limit is 1000"},
 		{"else if", func(n int) string { return behavior(strings.Repeat("if (true) ; else ", n) + ";") }, 997, "the limit is 1000"},
 		{"blocks", func(n int) string { return behavior(strings.Repeat("{", n) + strings.Repeat("}", n)) }, 499, "the limit is 1000"},
+		{"fields", func(n int) string {
+			var fields strings.Builder
+			for i := range n {
+				fmt.Fprintf(&fields, "int f%d;", i)
+			}
+			return "subscribe e to Nums; record R {" + fields.String() + "} behavior {}"
+		}, 1000, "1001 fields, and the limit is 1000"},
 		{"pattern", func(n int) string { return behavior("matches('', '" + strings.Repeat("a", n) + "');") }, 16 << 10, "16385 bytes, and the limit is 16384"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			mustCompile(t, test.program(test.most))
-			if _, err := gapl.Compile("x.gapl", test.program(test.most+1), vmtest.Tables()); err == nil || !strings.Contains(err.Error(), test.want) {
-				t.Errorf("over the limit: %v, want %q", err, test.want)
+			if got := gapl.Check("x.gapl", test.program(test.most+1), vmtest.Tables()); len(got) != 1 || !strings.Contains(got[0].Message, test.want) {
+				t.Errorf("over the limit: %.200v, want %q", got, test.want)
 			}
 		})
 	}
@@ -81,6 +101,7 @@ func TestNestingCostsLinearWork(t *testing.T) {
 		{"{ 1; 1; 1; 1; 1; 1; 1; 1; ", "", "}", ""},
 		{"abs(1 + ", "1", ")", ";"},
 		{"for (in in Sequence()) ", ";", "", ""},
+		{"R{a: ", "1", "}.a", ";"},
 	} {
 		cost := func(n int) uint64 {
 			source := "subscribe e to Nums; behavior {" + strings.Repeat(shape[0], n) + shape[1] + strings.Repeat(shape[2], n) + shape[3] + "}"
@@ -89,6 +110,28 @@ func TestNestingCostsLinearWork(t *testing.T) {
 		cost(3) // ANTLR learns the shape
 		if small, large := cost(50), cost(400); large > 12*small {
 			t.Errorf("%q: %d bytes for 50 levels, and %d for 400", shape, small, large)
+		}
+	}
+}
+
+// ANTLR keeps what it learns from looking ahead. A grammar that had to look to the end of a statement would learn from each new one.
+func TestParserKeepsNothingOfAProgram(t *testing.T) {
+	liveHeap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	for _, statement := range []string{"return -?;", "return ?;", "row<Nums> r = ?;", "f(?).n = ?;", "x = ?;", "for (x in in - ?) ;", "x = R{n: ?}.n;"} {
+		compile := func(depth int) {
+			nested := strings.Repeat("(1 + f(", depth) + "1" + strings.Repeat("))", depth)
+			gapl.Check("x.gapl", "subscribe e to Nums; function f() {"+strings.ReplaceAll(statement, "?", nested)+"} behavior {}", vmtest.Tables())
+		}
+		compile(3)
+		before := liveHeap()
+		compile(150)
+		if grown := liveHeap() - before; grown > 100<<10 {
+			t.Errorf("%s: %d bytes stayed", statement, grown)
 		}
 	}
 }
@@ -111,6 +154,9 @@ func TestGuard(t *testing.T) {
 		"if (f.nbytes > 9 && f.dport == 53) send(f);":      port,
 		"if (f.daddr == me) send(f);":                      address,
 		"if (f.dport != 53 || n > 0) return; send(f);":     port,
+		"if (f.daddr == 'a') { int local = bump(); }":      address,
+		"if (bump() > 0 && f.daddr == 'a') send(f);":       nil,
+		"if (f.daddr == moved) bump();":                    nil,
 		"if (f.daddr == me) me = 'b';":                     nil,
 		"if (f.daddr == 'a') send(f); n += 1;":             nil,
 		"if (f.daddr == 'a') send(f); else n += 1;":        nil,
@@ -123,7 +169,7 @@ func TestGuard(t *testing.T) {
 		"if (f.daddr == 'a') f = NULL;":                    nil,
 		"if (!(f.daddr == 'a' && f.dport == 53)) send(f);": nil,
 	} {
-		got := bytecode.Unseal(mustCompile(t, "subscribe f to Flows; int n; string me = 'a'; behavior {"+body+"}")).Guard
+		got := bytecode.Unseal(mustCompile(t, "subscribe f to Flows; int n; string me = 'a', moved = 'a'; function int bump() { moved = 'b'; return 1; } behavior {"+body+"}")).Guard
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", body, got, want)
 		}

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-func TestABinaryMayHave25MB(t *testing.T) {
+func TestABinaryMayHave28MB(t *testing.T) {
 	testenv.Program(t, "bash")
 	file := filepath.Join(t.TempDir(), "hwcache")
 	fakeGo := script(t, `dd if=/dev/null of="$FILE" bs=1 seek="$BYTES" 2>/dev/null`)
@@ -19,10 +19,10 @@ func TestABinaryMayHave25MB(t *testing.T) {
 		cmd.Env = append(os.Environ(), "GO="+fakeGo, "FILE="+file, "BYTES="+bytes)
 		return cmd
 	}
-	output(t, build("25000000"))
+	output(t, build("28000000"))
 
-	out, err := build("25000001").CombinedOutput()
-	if err == nil || !strings.Contains(string(out), "has 25000001 bytes, and the limit is 25000000") {
+	out, err := build("28000001").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "has 28000001 bytes, and the limit is 28000000") {
 		t.Errorf("got %v: %s", err, out)
 	}
 	if _, err := os.Stat(file); err == nil {

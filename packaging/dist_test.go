@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -33,7 +33,8 @@ func needDist(t *testing.T) {
 // released returns the files of the release that match a pattern.
 func released(t *testing.T, pattern string) []string {
 	paths, err := filepath.Glob(filepath.Join(testenv.Checkout(t), "dist", pattern))
-	if must(t, err); len(paths) == 0 {
+	must(t, err)
+	if len(paths) == 0 {
 		t.Fatalf("dist/ has no %s", pattern)
 	}
 	return paths
@@ -66,7 +67,7 @@ func TestDistHasANoticeForEachModule(t *testing.T) {
 	}
 }
 
-// emulators are by GOARCH. Each is a processor that routers have; the 24Kc has no floating point.
+// emulators maps each GOARCH to an emulator of a processor that routers use. The 24Kc has no floating point.
 var emulators = map[string]struct{ program, processor string }{
 	"amd64":  {"qemu-x86_64", "qemu64"},
 	"arm64":  {"qemu-aarch64", "cortex-a53"},
@@ -117,8 +118,8 @@ func runnable(t *testing.T, binary string) string {
 	return binary
 }
 
-// checkALargeFlowIsExact follows a count that needs 33 bits through the decoder, both protocol
-// ends, an automaton, a query and the disk. All its packets come in one second, so it is one row.
+// checkALargeFlowIsExact follows a count that needs 33 bits through the decoder, the client, the server, an
+// automaton, a query and the disk. All the flow's packets arrive in one second, so it is one row.
 func checkALargeFlowIsExact(t *testing.T, hwcache string) {
 	const total, packetBytes, headerBytes = 5 << 30, 40 << 10, 40
 	frame := craft.Ends{Src: netip.MustParseAddrPort("203.0.113.2:443"), Dst: netip.MustParseAddrPort("192.168.1.20:50000")}.
@@ -155,7 +156,7 @@ func checkTheDemoServesItsDashboard(t *testing.T, hwcache string) {
 	}
 }
 
-// startUntil starts a server and returns its first line that has a prefix. stop requires a clean exit.
+// startUntil starts a server and returns the first line of its output that has the prefix. stop requires a clean exit.
 func startUntil(t *testing.T, cmd *exec.Cmd, prefix string) (line string, stop func()) {
 	t.Helper()
 	stdout, err := cmd.StdoutPipe()
@@ -170,7 +171,8 @@ func startUntil(t *testing.T, cmd *exec.Cmd, prefix string) (line string, stop f
 	}
 	t.Cleanup(stop)
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if line = strings.TrimSpace(lines.Text()); strings.HasPrefix(line, prefix) {
+		line = strings.TrimSpace(lines.Text())
+		if strings.HasPrefix(line, prefix) {
 			return line, stop
 		}
 	}
@@ -178,7 +180,7 @@ func startUntil(t *testing.T, cmd *exec.Cmd, prefix string) (line string, stop f
 	return "", nil
 }
 
-// TestDistByGoInstall installs the last commit from a git repository that stands for the public one.
+// TestDistByGoInstall installs the last commit from a local git repository, which stands in for the public one.
 func TestDistByGoInstall(t *testing.T) {
 	needDist(t)
 	const version = "v1.2.3"
@@ -186,7 +188,8 @@ func TestDistByGoInstall(t *testing.T) {
 	output(t, exec.Command(git, "clone", "--quiet", "--bare", "--no-tags", testenv.Checkout(t), remote))
 	output(t, exec.Command(git, "-C", remote, "tag", version))
 
-	// The invented version must stay out of the real module cache, which serves the dependencies.
+	// The fake version must stay out of the real module cache, so that cache only
+	// serves as a proxy for the dependencies.
 	setting := func(name string) string { return strings.TrimSpace(output(t, exec.Command("go", "env", name))) }
 	install := exec.Command("go", "install", "-modcacherw", "-trimpath", command+"@"+version)
 	install.Dir, install.Env = bin, append(os.Environ(),

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 func TestTheDebianPackageComesAndGoes(t *testing.T) {
@@ -19,10 +19,11 @@ func TestTheDebianPackageComesAndGoes(t *testing.T) {
 	runIsolated(t, "testdata/debian.sh")
 }
 
-func TestTheInitScriptRunsOnABareRouter(t *testing.T) {
+func TestTheOpenWrtPackageComesAndGoes(t *testing.T) {
 	t.Parallel()
-	testenv.Program(t, "busybox")
-	testenv.Program(t, "ip")
+	for _, program := range []string{"busybox", "ip", "nft", "curl"} {
+		testenv.Program(t, program)
+	}
 	runIsolated(t, "testdata/openwrt.sh")
 }
 

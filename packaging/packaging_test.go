@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 const command = "github.com/hwcache/hwcache/cmd/hwcache"
@@ -65,7 +65,8 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 func script(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "script")
-	// Were this process to write it, a child that another test forks meanwhile would hold it open, and so keep it from running.
+	// A separate process writes the file. If this one did, a child that another test forks meanwhile
+	// would inherit the open file, and running the script would fail with ETXTBSY.
 	output(t, exec.Command("sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, path, text))
 	return path
 }

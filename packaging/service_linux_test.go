@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
-// unitCapabilities returns those that the systemd unit grants.
+// unitCapabilities returns the capabilities that the systemd unit grants.
 func unitCapabilities(t *testing.T) []string {
 	unit, err := os.ReadFile("debian/hwcache.service")
 	must(t, err)
@@ -50,18 +50,19 @@ func TestTheUnitsCapabilitiesAreEnough(t *testing.T) {
 	n := testnet.New(t, testnet.Options{NAT: true})
 	serve, data := serveAsUser(t, unitCapabilities(t), "--interface", testnet.LAN, "--conntrack", "--enforce")
 
-	// The unit's type is notify, so systemd waits to be told.
+	// The unit's type is notify, so systemd waits for a readiness message.
 	var systemd net.PacketConn
 	var err error
 	n.Router.Do(func() { systemd, err = net.ListenPacket("unixgram", "@notify") })
 	must(t, err)
 	defer systemd.Close()
 	serve.Env = append(serve.Env, "NOTIFY_SOCKET=@notify")
-	n.Router.Start(serve)
+	server := n.Router.Start(serve)
 	must(t, systemd.SetReadDeadline(time.Now().Add(time.Minute)))
 	message := make([]byte, 100)
 	length, _, err := systemd.ReadFrom(message)
-	if must(t, err); string(message[:length]) != "READY=1" {
+	must(t, err)
+	if string(message[:length]) != "READY=1" {
 		t.Fatalf("systemd heard %q", message[:length])
 	}
 
@@ -79,12 +80,18 @@ func TestTheUnitsCapabilitiesAreEnough(t *testing.T) {
 
 	n.Router.Run(native(t), "allowance", "set", "--server", data, device.MAC.String(), "0")
 	testnet.Await(t, "the block", func() bool { return strings.Contains(n.Router.Run("nft", "list", "ruleset"), device.MAC.String()) })
+	if strings.Contains(server.Output(), withoutAccumulator) {
+		t.Error("the kernel did not sum the flows")
+	}
 }
+
+const withoutAccumulator = "every packet is copied"
 
 func TestEachOfTheUnitsCapabilitiesIsNeeded(t *testing.T) {
 	t.Parallel()
 	uses := map[string][]string{
 		"CAP_NET_RAW":   {"--interface lo"},
+		"CAP_BPF":       {"--interface lo"},
 		"CAP_NET_ADMIN": {"--conntrack", "--interface lo --enforce"},
 	}
 	host := testnet.NewHost(t)
@@ -95,7 +102,10 @@ func TestEachOfTheUnitsCapabilitiesIsNeeded(t *testing.T) {
 		}
 		for _, flags := range uses[capability] {
 			serve, _ := serveAsUser(t, slices.Delete(unitCapabilities(t), i, i+1), strings.Fields(flags)...)
-			if p := host.Start(serve); p.Wait() == nil || !strings.Contains(p.Output(), "needs "+capability) {
+			p := host.Start(serve)
+			if capability == "CAP_BPF" { // without which the server is only slower
+				testnet.Await(t, "the plain ring", func() bool { return strings.Contains(p.Output(), withoutAccumulator) })
+			} else if p.Wait() == nil || !strings.Contains(p.Output(), "needs "+capability) {
 				t.Errorf("%s without %s:\n%s", flags, capability, p.Output())
 			}
 		}
@@ -114,7 +124,7 @@ func TestTheSettingsThatThePackageSuggestsWork(t *testing.T) {
 	serve, _ := serveAsUser(t, unitCapabilities(t), "--config", config)
 	p := host.Start(serve)
 	testnet.Await(t, "the server", func() bool { return strings.Contains(p.Output(), "\nready\n") })
-	if !strings.Contains(p.Output(), "http://192.168.1.1:8987") {
+	if !strings.Contains(p.Output(), "https://192.168.1.1:8987") {
 		t.Errorf("the settings were not read:\n%s", p.Output())
 	}
 }

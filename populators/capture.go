@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/populators/internal/capfile"
+	"github.com/hwcache/hwcache/populators/internal/copies"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// farFuture is how far a packet must lie beyond both its neighbours for its time to be disbelieved.
+// farFuture is how far a packet must lie beyond both its neighbours for its time to be taken for an error.
 const farFuture = time.Minute
 
 // maxReadAhead bounds the packets without a time that are read in search of a capture's first.
@@ -21,10 +22,18 @@ type Capture struct {
 	Name string
 
 	file   *capfile.Reader
-	latest tuple.Time // the latest time that was believed
-	ahead  []Packet   // read early, and copied
-	end    error      // what comes after them
+	latest tuple.Time // the latest time that was accepted
+	ahead  []earlyPacket
+	end    error // what comes after them
 	first  tuple.Time
+
+	copies *copies.Filter // nil while the file has shown only one interface
+}
+
+// An earlyPacket was read ahead, and has its own copy of the data.
+type earlyPacket struct {
+	Packet
+	fileInterface uint32
 }
 
 // OpenCapture reads the header and first packets of a capture. It never seeks, so r may be a pipe.
@@ -38,7 +47,7 @@ func OpenCapture(r io.Reader) (*Capture, error) {
 		c.Name = named.Name()
 	}
 	for i := 0; c.first == 0 && i < maxReadAhead && c.readAhead(i); i++ {
-		c.judge(i)
+		c.checkTime(i)
 		c.first = c.ahead[i].Time
 	}
 	return c, nil
@@ -50,11 +59,14 @@ func (c *Capture) FirstTime() tuple.Time { return c.first }
 // Next returns the next packet, whose Data is valid until the next call. Its Time
 // is 0 if the file's is missing, impossible, or alone in a far future that the next
 // packet contradicts. The error is [io.EOF] at the end of a sound file.
+//
+// Unlike [Replay], it returns a packet as often as the file's interfaces show it.
 func (c *Capture) Next() (p Packet, err error) {
 	err = c.next(&p)
 	return p, err
 }
 
+// next reads a packet, and leaves the number of its interface in c.file.Interface.
 func (c *Capture) next(p *Packet) error {
 	if len(c.ahead) == 0 {
 		if c.end != nil {
@@ -70,13 +82,33 @@ func (c *Capture) next(p *Packet) error {
 		}
 		c.hold(*p)
 	}
-	c.judge(0)
-	*p, c.ahead = c.ahead[0], c.ahead[1:]
+	c.checkTime(0)
+	*p, c.file.Interface, c.ahead = c.ahead[0].Packet, c.ahead[0].fileInterface, c.ahead[1:]
 	return nil
 }
 
-// judge decides whether to believe the time of a packet that was read ahead.
-func (c *Capture) judge(i int) {
+// nextDistinct reads the next packet that is not a copy from another interface.
+func (c *Capture) nextDistinct(p *Packet) error {
+	if !c.file.SeveralInterfaces {
+		return c.next(p)
+	}
+	if c.copies == nil {
+		c.copies = copies.NewFilter()
+	}
+	for !c.copies.Take((*capfile.Packet)(p), false) {
+		if err := c.next(p); err != nil {
+			if c.copies.Take((*capfile.Packet)(p), true) {
+				return nil // the error comes again after the held packets
+			}
+			return err
+		}
+		c.copies.Put((*capfile.Packet)(p), c.file.Interface)
+	}
+	return nil
+}
+
+// checkTime clears the time of a packet that was read ahead, if the next one shows it to be wrong.
+func (c *Capture) checkTime(i int) {
 	if t := c.ahead[i].Time; t > c.latest.Add(farFuture) && c.readAhead(i+1) {
 		if next := c.ahead[i+1].Time; next != 0 && next.Add(farFuture) < t {
 			c.ahead[i].Time = 0
@@ -89,7 +121,8 @@ func (c *Capture) judge(i int) {
 func (c *Capture) readAhead(i int) bool {
 	if i == len(c.ahead) && c.end == nil {
 		var p Packet
-		if c.end = c.file.Next((*capfile.Packet)(&p)); c.end == nil {
+		c.end = c.file.Next((*capfile.Packet)(&p))
+		if c.end == nil {
 			c.hold(p)
 		}
 	}
@@ -98,5 +131,5 @@ func (c *Capture) readAhead(i int) bool {
 
 func (c *Capture) hold(p Packet) {
 	p.Data = bytes.Clone(p.Data)
-	c.ahead = append(c.ahead, p)
+	c.ahead = append(c.ahead, earlyPacket{p, c.file.Interface})
 }

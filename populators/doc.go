@@ -8,7 +8,8 @@
 //	network interfaces               WatchInterfaces
 //	the kernel's connection tracker  WatchConntrack
 //	NetFlow and IPFIX exporters      WatchNetFlow
-//	dnsmasq's lease file             WatchLeases
+//	a DHCP server's lease file       WatchLeases
+//	the stations of access points    WatchStations
 //	frames from anywhere else        NewTraffic
 //
 // Each Watch function is a live source. It first advances its sink when it has

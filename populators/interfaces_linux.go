@@ -3,39 +3,54 @@ package populators
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/populators/internal/afpacket"
 	"github.com/hwcache/hwcache/populators/internal/losses"
+	"github.com/hwcache/hwcache/populators/internal/taps"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// WatchInterfaces is a live source that passes the packets of network interfaces
-// through [Traffic]. It needs Linux and CAP_NET_RAW. An interface that is missing or
-// down is waited for. If the sink is slow the kernel drops its copies of packets, and
-// their number is logged. A packet that crosses two of the interfaces counts twice.
+// WatchInterfaces is a live source that fills the same tables as [Traffic], from network
+// interfaces. The name "auto" stands for all that have devices behind them, as they come and
+// go. One that is missing or down is waited for. A packet counts once, however many of the
+// interfaces show it, and as the wire had it, also if the kernel has merged it with others.
+//
+// It needs Linux and CAP_NET_RAW. With CAP_BPF as well, the kernel sums the flows, and copies
+// only the packets that may hold a name or a lease. If the sink is slow the kernel drops its
+// copies, and their number is logged.
 func WatchInterfaces(ctx context.Context, sink Sink, interfaces []string, options Options) error {
 	if len(interfaces) == 0 {
 		return errors.New("no interface was named")
 	}
-	prober, err := afpacket.NewProber()
-	if err != nil {
+	for _, name := range interfaces {
+		if err := links.CheckName(name); err != nil {
+			return err
+		}
+	}
+	if err := afpacket.CheckPermission(); err != nil {
 		return explainPrivilege(err, "CAP_NET_RAW", "cap_net_raw")
 	}
-	defer prober.Close()
-	c := &liveCapture{prober: prober, sink: &lenientSink{Sink: sink}, warner: newWarner(options.logger())}
-	c.traffic = NewTraffic(c.sink, options)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(interfaces))) {
-		c.taps = append(c.taps, &tap{name: name})
+	watcher, err := links.Watch(false)
+	if err != nil {
+		return err
 	}
-	defer func() {
-		for _, ring := range c.rings {
-			ring.Close()
+	defer watcher.Close()
+	c := &liveCapture{
+		names: slices.Compact(slices.Sorted(slices.Values(interfaces))), watcher: watcher,
+		sink: &lenientSink{Sink: sink}, warner: newWarner(options), judge: taps.NewJudge(),
+	}
+	c.traffic = NewTraffic(c.sink, options)
+	if !options.NetFlow { // whose datagrams are all wanted
+		if c.accumulator, err = afpacket.NewAccumulator(); err != nil {
+			c.warner.log.Info("every packet is copied from the kernel, which takes more processor time; "+
+				"to sum flows itself, the kernel must be Linux 5.7 or later and grant CAP_BPF", "refusal", err.Error())
 		}
-	}()
+	}
+	defer c.close()
 	if err := c.run(ctx); err != nil {
 		return err
 	}
@@ -43,78 +58,149 @@ func WatchInterfaces(ctx context.Context, sink Sink, interfaces []string, option
 }
 
 type liveCapture struct {
-	prober  *afpacket.Prober
+	names   []string
 	sink    *lenientSink
 	traffic *Traffic
 	warner  *warner
-	taps    []*tap
-	rings   []*afpacket.Ring // of the taps that have one
-	latest  tuple.Time       // of the last packet or tick
-}
 
-// A tap follows the interface that has a name, whichever that is at the time.
-type tap struct {
-	name   string
-	device afpacket.Interface
-	ring   *afpacket.Ring // nil while there is no such interface
-	state  string         // as last logged
-	drops  int64
+	watcher *links.Watcher
+	states  map[string]interfaceState // of each name, as last logged
+	taps    []*openTap
+	judge   *taps.Judge
+	copying afpacket.Selection // as the taps were last told
+
+	relinkAt       time.Time // when to follow the interfaces again, after a failure
+	relinkFailure  error     // the last
+	relinkFailures int64
+
+	accumulator *afpacket.Accumulator // nil if the kernel refused
+	sums        []afpacket.Sum
+	secondEnd   tuple.Time // when the accumulator is next harvested
+
+	latest    tuple.Time // of the last packet or tick
+	drops     int64      // by full rings
+	droppedOn []string   // the names of their interfaces
 }
 
 // settling is how long after its time a packet is sure to have reached the reader.
 const settling = 3 * afpacket.Latency
 
 func (c *liveCapture) run(ctx context.Context) error {
+	if err := c.followLinks(); err != nil {
+		return err
+	}
+	c.secondEnd = endOfSecond(wallTime())
 	var inspected time.Time
 	for ctx.Err() == nil {
 		now := time.Now()
-		if now.Sub(inspected) >= 2*liveInterval {
-			if err := c.inspect(); err != nil {
+		if now.Sub(inspected) >= liveInterval {
+			if err := c.inspect(now); err != nil {
 				return err
 			}
-			c.warner.update(now, c.warnings()...)
 			inspected = now
 		}
 		caughtUp, err := c.read()
+		if err == nil && caughtUp {
+			err = c.tick(tuple.TimeOf(now))
+		}
+		if err == nil && caughtUp {
+			err = c.wait(min(liveInterval, time.Until(c.secondEnd.UTC())+time.Millisecond))
+		}
 		if err != nil {
-			return err
-		}
-		if !caughtUp {
-			continue
-		}
-		complete := tuple.TimeOf(now).Add(-settling)
-		c.order(complete)
-		if err := c.traffic.Tick(complete); err != nil {
-			return err
-		}
-		if err := afpacket.Wait(c.rings, liveInterval); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// read takes a run of packets from the rings, oldest first.
-func (c *liveCapture) read() (caughtUp bool, err error) {
-	const longestRun = 4096
-	for range longestRun {
-		var from *afpacket.Ring
-		var oldest afpacket.Packet
-		for _, ring := range c.rings {
-			if p, ok := ring.Peek(); ok && (from == nil || p.Time < oldest.Time) {
-				from, oldest = ring, p
+func endOfSecond(t tuple.Time) tuple.Time { return t.Truncate(time.Second).Add(time.Second) }
+
+// inspect follows the changes to the interfaces and to what is wanted of them, and reports losses.
+func (c *liveCapture) inspect(now time.Time) error {
+	relink := !c.relinkAt.IsZero() && now.After(c.relinkAt)
+	select {
+	case <-c.watcher.Links:
+		relink = true
+	default:
+	}
+	var err error
+	if relink {
+		c.relinkAt, err = time.Time{}, c.followLinks()
+	} else if c.selection().Headers != c.copying.Headers {
+		err = c.selectPackets()
+	}
+	if err != nil { // such as no memory for a new port's ring, which is no reason to stop counting the others
+		c.relinkAt, c.relinkFailure = now.Add(relinkInterval), err
+		c.relinkFailures++
+	}
+	err = c.countDrops()
+	c.warner.update(now, c.losses())
+	return err
+}
+
+// tick harvests the kernel's sums when their second ends, and has that second written once its last packets have come.
+func (c *liveCapture) tick(now tuple.Time) error {
+	if end := endOfSecond(now); end != c.secondEnd {
+		setBack := end < c.secondEnd
+		if err := c.traffic.Tick(min(c.secondEnd-1, now)); err != nil {
+			return err
+		}
+		if err := c.harvest(); err != nil {
+			return err
+		}
+		c.judge.Expire(now, setBack)
+		c.secondEnd = end
+	}
+	complete := now.Add(-settling)
+	c.order(complete)
+	return c.traffic.Tick(complete)
+}
+
+// harvest adds the kernel's sums to the open second.
+func (c *liveCapture) harvest() (err error) {
+	if c.accumulator == nil {
+		return nil
+	}
+	c.sums, err = c.accumulator.Harvest(c.sums[:0])
+	for _, last := range []bool{false, true} {
+		for _, t := range c.taps {
+			if c.judge.JudgesLast(&t.Tap) == last {
+				c.addSums(t, false) // first, as it shows which devices are at the tap
+				c.addSums(t, true)
 			}
 		}
-		if from == nil {
+	}
+	return err
+}
+
+// read takes a run of packets from the rings, oldest first. Those of the next second wait until this one has been harvested.
+func (c *liveCapture) read() (caughtUp bool, err error) {
+	const longestRun = 4096
+	now := wallTime()
+	for range longestRun {
+		var from *openTap
+		var oldest afpacket.Packet
+		for _, t := range c.taps {
+			if p, ok := t.ring.Peek(); ok && (from == nil || p.Time < oldest.Time) && !c.mustWait(t, tuple.Time(p.Time), now) {
+				from, oldest = t, p
+			}
+		}
+		// A packet that is further ahead was stamped before the clock was set back.
+		if at := tuple.Time(oldest.Time); from == nil || at >= c.secondEnd && at < c.secondEnd.Add(time.Second) {
 			return true, nil
 		}
-		err := c.traffic.Add(Packet{Time: c.order(tuple.Time(oldest.Time)), LinkType: from.LinkType, Data: oldest.Data, Length: oldest.Length})
-		if err != nil {
+		if err := c.addPacket(from, &oldest); err != nil {
 			return false, err
 		}
-		from.Skip()
+		from.ring.Skip()
 	}
 	return false, nil
+}
+
+// mustWait reports whether a packet must wait for those of the same time in other rings.
+// One that is far ahead of now was stamped before the clock was set back.
+func (c *liveCapture) mustWait(t *openTap, stamped, now tuple.Time) bool {
+	return c.judge.JudgesLast(&t.Tap) && stamped > now.Add(-2*afpacket.Latency) && stamped < now.Add(time.Second)
 }
 
 // order hides the slight disorder among processors and among rings, which is no
@@ -126,95 +212,32 @@ func (c *liveCapture) order(t tuple.Time) tuple.Time {
 	return c.latest
 }
 
-// drain reads the packets that have arrived so far, with those in blocks that the kernel still holds.
+// drain takes all that has passed so far, with the packets in blocks that the kernel still holds.
 func (c *liveCapture) drain() error {
 	for start := time.Now(); ; {
-		waited := time.Since(start)
+		now := time.Now()
 		caughtUp, err := c.read()
-		if err != nil || caughtUp && waited > settling || waited > time.Second {
-			return err
+		secondEnded := tuple.TimeOf(now) >= c.secondEnd
+		if err == nil && caughtUp {
+			err = c.tick(tuple.TimeOf(now))
 		}
-		if caughtUp {
+		switch waited := now.Sub(start); {
+		case err != nil:
+			return err
+		case caughtUp && !secondEnded && waited > settling, !caughtUp && waited > time.Second:
+			return errors.Join(c.harvest(), c.countDrops())
+		case caughtUp:
 			time.Sleep(afpacket.Latency / 10)
 		}
 	}
 }
 
-// inspect collects the kernel's counts of drops, and follows changes to the interfaces.
-func (c *liveCapture) inspect() error {
-	for _, t := range c.taps {
-		device, err := c.prober.Find(t.name)
-		if err == nil {
-			err = t.countDrops()
-		}
-		if err == nil && !t.follows(device) {
-			err = c.reopen(t, device)
-		}
-		if err != nil {
-			return fmt.Errorf("interface %s: %w", t.name, err)
-		}
-		state, log := "capturing", c.warner.log.Info
-		if t.ring == nil {
-			state, log = "there is no such interface; waiting for it", c.warner.log.Warn
-		} else if !device.Up {
-			state, log = "the interface is down; waiting for it", c.warner.log.Warn
-		}
-		if state != t.state {
-			log(state, "interface", t.name)
-			t.state = state
-		}
-	}
-	return nil
-}
-
-func (c *liveCapture) reopen(t *tap, device afpacket.Interface) error {
-	if t.ring != nil {
-		if err := c.drain(); err != nil {
-			return err
-		}
-		c.rings = slices.DeleteFunc(c.rings, func(r *afpacket.Ring) bool { return r == t.ring })
-		t.ring.Close()
-		t.ring, t.device = nil, afpacket.Interface{}
-	}
-	if device.Index == 0 {
-		return nil
-	}
-	ring, err := afpacket.Open(device)
-	if errors.Is(err, afpacket.ErrGone) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	t.ring, t.device, c.rings = ring, device, append(c.rings, ring)
-	return nil
-}
-
-// follows reports whether the tap is already as it should be for the interface that now has its name.
-func (t *tap) follows(device afpacket.Interface) bool {
-	return device.Index == t.device.Index && device.Hardware == t.device.Hardware && (t.ring == nil || t.ring.Attached())
-}
-
-func (t *tap) countDrops() error {
-	if t.ring == nil {
-		return nil
-	}
-	drops, err := t.ring.Drops()
-	t.drops += drops
-	return err
-}
-
-func (c *liveCapture) warnings() []string {
-	var total int64
-	var where string
-	for _, t := range c.taps {
-		if t.drops > 0 {
-			total, where = total+t.drops, where+" "+t.name
-		}
-	}
-	warnings := losses.List(c.traffic.Stats().Warnings())
-	warnings.Add(c.sink.refused, "leases not recorded (%v)", c.sink.reason)
-	warnings.Add(total, standard.SaidOfKernelDrops+" because capture fell behind on%s", where)
-	return warnings
+func (c *liveCapture) losses() losses.List {
+	list := c.traffic.Stats().losses()
+	list.Add("leases_refused", c.sink.refused, "leases not recorded (%v)", c.sink.reason)
+	list.Add("capture_unopened", c.relinkFailures, "times that an interface could not be captured (%v)", c.relinkFailure)
+	list.Add("capture_kernel_drops", c.drops, "packets that the kernel dropped because capture fell behind on %s", strings.Join(c.droppedOn, " "))
+	return list
 }
 
 func (c *liveCapture) finish() error {
@@ -222,9 +245,15 @@ func (c *liveCapture) finish() error {
 		return err
 	}
 	err := c.traffic.Flush()
-	for _, t := range c.taps {
-		err = errors.Join(err, t.countDrops())
-	}
-	c.warner.finish(c.warnings()...)
+	c.warner.finish(c.losses())
 	return err
+}
+
+func (c *liveCapture) close() {
+	for _, t := range c.taps {
+		t.ring.Close()
+	}
+	if c.accumulator != nil {
+		c.accumulator.Close()
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
 	"github.com/hwcache/hwcache/populators"
 )
 
@@ -63,7 +63,7 @@ func quicPieces(count, size int) func(craft.Ends) [][]byte {
 	return func(e craft.Ends) [][]byte { return [][]byte{e.UDP(packet, 0)} }
 }
 
-// Each case reports whether it saw what docs/populators.md says happens beyond the limit.
+// Each case reports whether it saw what docs/reference/limits.md says happens beyond the limit.
 func TestLimitsOnBothSides(t *testing.T) {
 	for _, c := range []struct {
 		name   string

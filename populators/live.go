@@ -3,11 +3,10 @@ package populators
 import (
 	"cmp"
 	"log/slog"
-	"strings"
 	"time"
-	"unicode"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/populators/internal/losses"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -38,36 +37,41 @@ func (s *lenientSink) Insert(table string, rows *tuple.Batch) error {
 // flooding the log. Each kind is logged at once, and again when it has changed,
 // after a pause that doubles from a minute to an hour.
 type warner struct {
-	log   *slog.Logger
-	kinds map[string]*warning // by their text without digits
+	log    *slog.Logger
+	onLoss func(kind string, count int64, message string) // may be nil
+	kinds  map[losses.Kind]*warning
 }
 
 type warning struct {
-	text  string
+	count int64  // as last passed to onLoss
+	text  string // as last logged
 	pause time.Duration
 	due   time.Time
 }
 
-func newWarner(log *slog.Logger) *warner {
-	return &warner{log: log, kinds: map[string]*warning{}}
+func newWarner(options Options) *warner {
+	return &warner{log: options.logger(), onLoss: options.OnLoss, kinds: map[losses.Kind]*warning{}}
 }
 
-// update takes the warnings that hold now.
-func (w *warner) update(now time.Time, texts ...string) {
-	for _, text := range texts {
-		kind := strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
-		last := w.kinds[kind]
+// update takes the losses so far.
+func (w *warner) update(now time.Time, list losses.List) {
+	for _, loss := range list {
+		last := w.kinds[loss.Kind]
 		if last == nil {
 			last = new(warning)
-			w.kinds[kind] = last
+			w.kinds[loss.Kind] = last
 		}
-		if text != last.text && !now.Before(last.due) {
-			w.log.Warn(text)
+		if loss.Count != last.count && w.onLoss != nil {
+			w.onLoss(string(loss.Kind), loss.Count, loss.Sentence)
+		}
+		last.count = loss.Count
+		if loss.Sentence != last.text && !now.Before(last.due) {
+			w.log.Warn(loss.Sentence)
 			last.pause = min(max(2*last.pause, time.Minute), time.Hour)
-			last.text, last.due = text, now.Add(last.pause)
+			last.text, last.due = loss.Sentence, now.Add(last.pause)
 		}
 	}
 }
 
 // finish logs whatever has changed, due or not.
-func (w *warner) finish(texts ...string) { w.update(time.Now().Add(time.Hour), texts...) }
+func (w *warner) finish(list losses.List) { w.update(time.Now().Add(time.Hour), list) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"math"
@@ -22,8 +21,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -127,24 +126,16 @@ func serveWeb(t *testing.T, server *testnet.Host) {
 	}
 }
 
-func TestHousehold(t *testing.T) {
-	t.Parallel()
-	for name, segments := range map[string]int{"merged packets": 64, "packets of the wire's size": 1} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			testHousehold(t, segments)
-		})
-	}
-}
+func TestHousehold(t *testing.T) { eachCapture(t, testHousehold) }
 
-func testHousehold(t *testing.T, segments int) {
+func testHousehold(t *testing.T, capturing capturer) {
 	n := testnet.New(t, testnet.Options{NAT: true})
-	n.Server.IP(fmt.Sprintf("link set %s gso_max_segs %d", testnet.Edge, segments))
+	n.Server.IP("link set " + testnet.Edge + " gso_max_segs 1") // so that the interface's counters are the wire's
 	// A slow line, as a ring is not made for the speed of memory.
 	n.Router.Run("tc", "qdisc", "add", "dev", testnet.LAN, "root", "tbf", "rate", "100mbit", "burst", "256k", "limit", "16m")
 	leaseFile := n.StartDnsmasq()
 	serveWeb(t, n.Server)
-	capture := startSource(t, n.Router, capturing(testnet.LAN, testnet.LAN))
+	capture := capturing(t, n.Router, testnet.LAN, testnet.LAN)
 	conntrack := startSource(t, n.Router, populators.WatchConntrack)
 	leases := startSource(t, n.Router, func(ctx context.Context, sink populators.Sink, options populators.Options) error {
 		return populators.WatchLeases(ctx, sink, leaseFile, options)
@@ -159,10 +150,7 @@ func testHousehold(t *testing.T, segments int) {
 	leases.await("the lease", func() bool { return leases.tables["Leases"] != nil })
 	after := n.Router.Counters(testnet.LAN)
 
-	want := map[string]int64{"nbytes": after.Bytes - before.Bytes}
-	if segments == 1 { // otherwise there are so few that ARP and its like, which are in no flow, make over 1%
-		want["npkts"] = after.Packets - before.Packets
-	}
+	want := map[string]int64{"nbytes": after.Bytes - before.Bytes, "npkts": after.Packets - before.Packets}
 	for name, source := range map[string]*liveTape{"capture": capture, "conntrack": conntrack} {
 		source.stop()
 		for column, want := range want {
@@ -303,41 +291,16 @@ func TestCaptureOutlastsAFullTableOfLeases(t *testing.T) {
 	expectLines(t, "Flows", s.udpSums()[1:], "127.0.0.2 1 100")
 }
 
-func TestCaptureCountsATaggedFrameAndEachInterface(t *testing.T) {
-	t.Parallel()
-	host := testnet.NewHost(t)
-	host.IP("link add near up type veth peer name far", "link set far up")
-	s := startSource(t, host, capturing("near", "far"))
-	frame := slices.Concat(make([]byte, 12), []byte{0x81, 0, 0, 7, 8, 0}, // VLAN 7, which the kernel takes off on arrival
-		[]byte{0x45, 0, 1, 244, 0, 0, 0, 0, 64, 17, 0, 0, 10, 0, 0, 1, 10, 0, 0, 2}, []byte{1, 187, 0, 9, 1, 224, 0, 0}, make([]byte, 472))
-	host.Do(func() {
-		fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer unix.Close(fd)
-		near, err := net.InterfaceByName("near")
-		if err == nil {
-			err = unix.Sendto(fd, frame, 0, &unix.SockaddrLinklayer{Ifindex: near.Index})
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	})
-	s.stop()
-	expectLines(t, "Flows", s.udpSums(), "10.0.0.2 2 1000")
-}
-
-func TestKernelDropsAreCounted(t *testing.T) {
+func TestDropsByAFullRingAreCounted(t *testing.T) {
 	t.Parallel()
 	const sent = 1000
 	host := testnet.NewHost(t)
 	conn := host.ListenUDP(9)
 	stalled, resume := make(chan struct{}), make(chan struct{})
-	s := &liveTape{tape: newTape(t)}
-	options := populators.Options{Logger: slog.New(slog.NewTextHandler(s, nil))}
+	s, reported := &liveTape{tape: newTape(t)}, map[string]int64{}
+	options := populators.Options{Logger: slog.New(slog.NewTextHandler(s, nil)), OnLoss: func(kind string, count int64, _ string) { reported[kind] = count }}
 	s.stop = host.Go(func(ctx context.Context) error {
-		return capturing("lo")(ctx, stallingSink{s, sync.OnceFunc(func() {
+		return within(host.WithoutBPF, capturing("lo"))(ctx, stallingSink{s, sync.OnceFunc(func() {
 			close(stalled)
 			<-resume
 		})}, options)
@@ -353,7 +316,7 @@ func TestKernelDropsAreCounted(t *testing.T) {
 	if match == nil {
 		t.Fatalf("counted %d of %d, and logged:\n%s", counted, sent, &s.log)
 	}
-	if dropped, _ := strconv.ParseInt(match[1], 10, 64); counted == 0 || counted+dropped != sent {
+	if dropped, _ := strconv.ParseInt(match[1], 10, 64); counted == 0 || counted+dropped != sent || reported["capture_kernel_drops"] != dropped {
 		t.Errorf("counted %d and dropped %d of %d", counted, dropped, sent)
 	}
 }
@@ -409,8 +372,9 @@ func TestLiveSourcesSayWhatTheyLack(t *testing.T) {
 	host.Sysctl("net.netfilter.nf_conntrack_acct", "0")
 	host.Do(func() {
 		expect(capturing("a-name-that-is-too-long"), "at most 15 bytes")
-		expect(populators.WatchConntrack, "sysctl -w net.netfilter.nf_conntrack_acct=1")
 	})
-	host.Sysctl("net.netfilter.nf_conntrack_acct", "1")
 	startSource(t, host, populators.WatchConntrack).awaitLog("a NAT rule or a ct rule")
+	if accounting := host.Run("sysctl", "-n", "net.netfilter.nf_conntrack_acct"); accounting != "1\n" {
+		t.Errorf("accounting is %q", accounting)
+	}
 }

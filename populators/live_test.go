@@ -10,22 +10,29 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hwcache/hwcache/populators/internal/losses"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 func TestWarnerBacksOff(t *testing.T) {
 	var log bytes.Buffer
-	w, start := newWarner(slog.New(slog.NewTextHandler(&log, nil))), time.Now().Add(-time.Hour)
-	for second := range 600 {
-		w.update(start.Add(time.Duration(second)*time.Second), fmt.Sprint("lost:", second), "steady")
+	w, start := newWarner(Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), time.Now().Add(-time.Hour)
+	// The kind decides what is a repeat, however the sentence changes.
+	lossesAt := func(second int) (list losses.List) {
+		list.Note("growing", fmt.Sprintf("lost-on-%c:%d", 'a'+second%7, second))
+		list.Note("steady", "steady")
+		return list
 	}
-	w.finish("lost:600", "steady")
+	for second := range 600 {
+		w.update(start.Add(time.Duration(second)*time.Second), lossesAt(second))
+	}
+	w.finish(lossesAt(600))
 	var got []string
 	for line := range strings.Lines(log.String()) {
 		_, message, _ := strings.Cut(strings.TrimSpace(line), "msg=")
 		got = append(got, message)
 	}
-	if want := []string{"lost:0", "steady", "lost:60", "lost:180", "lost:420", "lost:600"}; !slices.Equal(got, want) {
+	if want := []string{"lost-on-a:0", "steady", "lost-on-e:60", "lost-on-f:180", "lost-on-a:420", "lost-on-f:600"}; !slices.Equal(got, want) {
 		t.Errorf("logged %q, want %q", got, want)
 	}
 }
@@ -63,11 +70,36 @@ func TestLeaseWatcherWritesOnlySettledChanges(t *testing.T) {
 		{text: takeover + "junk\n"},
 	} {
 		sink.Reset()
-		if err := w.take(step.text, step.err); err != nil || sink.String() != step.want {
+		if err := w.take(time.Now(), step.text, step.err); err != nil || sink.String() != step.want {
 			t.Errorf("step %d wrote %q, want %q (%v)", i, sink.String(), step.want, err)
 		}
 	}
 	if got := log.String(); strings.Count(got, "waiting for the lease file") != 1 || strings.Count(got, "leases: line 2") != 1 {
 		t.Errorf("logged:\n%s", got)
+	}
+}
+
+func TestLeaseWatcherFollowsABusyServerAndExpiry(t *testing.T) {
+	const header = "address,hwaddr,valid_lifetime,expire\n"
+	const a, b, renewal = "10.0.0.10,02:00:00:00:00:0a,10,10\n", "10.0.0.11,02:00:00:00:00:0b,10,12\n", "10.0.0.11,02:00:00:00:00:0b,10,21\n"
+	var sink leaseLog
+	var log bytes.Buffer
+	w := &leaseWatcher{path: "leases", sink: &sink, log: slog.New(slog.NewTextHandler(&log, nil))}
+	for _, step := range []struct {
+		second     int64
+		text, want string
+	}{
+		{1, header + a + b[:9], ""},
+		{2, header + a + b, "[02:00:00:00:00:0a 10.0.0.10  add]\n"},
+		{3, header + a + b, "[02:00:00:00:00:0b 10.0.0.11  add]\n"},
+		{9, header + a + b, ""},
+		{10, header + a + b, "[02:00:00:00:00:0a 10.0.0.10  del]\n"},
+		{12, header + a + b + renewal, ""},
+		{13, header + a + b + renewal, ""},
+	} {
+		sink.Reset()
+		if err := w.take(time.Unix(step.second, 0), step.text, nil); err != nil || sink.String() != step.want || log.Len() > 0 {
+			t.Errorf("second %d wrote %q, want %q (%v), and logged %q", step.second, sink.String(), step.want, err, &log)
+		}
 	}
 }

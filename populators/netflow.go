@@ -13,34 +13,39 @@ import (
 	"github.com/hwcache/hwcache/populators/internal/tables"
 )
 
-// WatchNetFlow is a live source that fills Flows from the NetFlow v5, NetFlow v9 and
-// IPFIX datagrams that arrive on conn, which it does not close. A record counts in the
-// second in which it arrives, and is not scaled by a sampling rate. The protocols have
-// no authentication: whoever can reach conn can add rows.
+// WatchNetFlow is a live source that fills Flows from the NetFlow (v1, v5 and v9) and
+// IPFIX datagrams that arrive on conn, which it does not close. A record counts in the second in
+// which it arrives, scaled by its sampling rate, and under NAT with the addresses of the true ends.
+// The protocols have no authentication: whoever can reach conn can add rows.
 func WatchNetFlow(ctx context.Context, sink Sink, conn *net.UDPConn, options Options) error {
 	// Exporters send in bursts. If the system allows less, what is lost shows in the sequence numbers.
 	const burstBytes = 4 << 20
 	_ = conn.SetReadBuffer(burstBytes)
 
-	c, warner := &collector{rows: tables.NewSet(sink)}, newWarner(options.logger())
-	buffer := make([]byte, math.MaxUint16)
+	c, warner := newCollector(tables.NewSet(sink)), newWarner(options)
+	started, buffer := time.Now(), make([]byte, math.MaxUint16)
 	for stopping := false; !stopping && c.rows.Err == nil; {
 		stopping = ctx.Err() != nil // one more round takes what has already arrived
+		c.decoder.Age = time.Since(started) + liveInterval
 		if err := c.receive(conn, buffer); err != nil {
 			c.rows.Fail(err)
 		}
-		warner.update(time.Now(), c.decoder.Stats.Warnings()...)
+		warner.update(time.Now(), c.decoder.Stats.Losses())
 	}
 	c.rows.Flush()
-	warner.finish(c.decoder.Stats.Warnings()...)
+	warner.finish(c.decoder.Stats.Losses())
 	return c.rows.Err
 }
 
 // A collector adds the records of exporters to Flows.
 type collector struct {
 	rows    *tables.Set
-	decoder netflow.Decoder
+	decoder *netflow.Decoder
 	records []netflow.Record
+}
+
+func newCollector(rows *tables.Set) *collector {
+	return &collector{rows: rows, decoder: netflow.NewDecoder()}
 }
 
 // receive takes datagrams for a short while.
@@ -63,6 +68,6 @@ func (c *collector) receive(conn *net.UDPConn, buffer []byte) error {
 func (c *collector) datagram(exporter netip.AddrPort, payload []byte) {
 	c.records = c.decoder.Decode(c.records[:0], exporter, payload)
 	for _, r := range c.records {
-		c.rows.Counted(r.Proto, netip.AddrPortFrom(r.Src, r.SrcPort), netip.AddrPortFrom(r.Dst, r.DstPort), r.Packets, r.Bytes)
+		c.rows.CountFlow(r.Proto, netip.AddrPortFrom(r.Src, r.SrcPort), netip.AddrPortFrom(r.Dst, r.DstPort), r.Packets, r.Bytes)
 	}
 }

@@ -74,7 +74,7 @@ func TestWatchNetFlow(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectLines(t, "totals", sink.sums("Flows", "saddr", "npkts nbytes"), "10.0.0.1 4 200")
-	for _, want := range []string{"not NetFlow v5, v9 or IPFIX: 1", "going by sequence numbers: 4"} {
+	for _, want := range []string{"not NetFlow v1, v5, v9 or IPFIX: 1", "going by sequence numbers: 4"} {
 		if !strings.Contains(log.String(), want) {
 			t.Errorf("%q is not in:\n%s", want, &log)
 		}

@@ -9,11 +9,13 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/populators/internal/capfile"
+	"github.com/hwcache/hwcache/populators/internal/losses"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Replay passes captures through the packet populators as fast as sink takes the
-// rows, merged by time. It uses the captures up.
+// rows, merged by time. It uses the captures up. A packet that one capture shows
+// on several interfaces counts once, and under NAT has the addresses of its true ends.
 // If ctx ends, a read of their files may outlast the call.
 //
 // A capture that is cut off gives what it holds, and a warning. One that is damaged
@@ -25,33 +27,50 @@ func Replay(ctx context.Context, sink Sink, captures []*Capture, options Options
 		err = flushErr
 	}
 	stats := r.traffic.Stats()
-	stats.notes = append(stats.notes, r.cutOff...)
+	stats.others = append(stats.others, r.cutOff...)
+	addCopies(&stats, captures)
 	return stats, errors.Join(append(r.damage, err)...)
+}
+
+// addCopies adds the packets that the captures held back as copies.
+func addCopies(stats *Stats, captures []*Capture) {
+	var guessed, overflowed int64
+	for _, c := range captures {
+		if c.copies != nil {
+			stats.Copies += c.copies.Stats.Copies
+			guessed += c.copies.Stats.Guessed
+			overflowed += c.copies.Stats.Overflowed
+		}
+	}
+	stats.Packets += stats.Copies
+	stats.others.Add("copies_guessed", guessed,
+		"packets taken for copies by their times alone, because a Linux cooked v1 capture names no interface (tcpdump -y LINUX_SLL2 does)")
+	stats.others.Add("copies_overflowed", overflowed, "packets that came too fast to be compared with later ones, so that a copy on another interface may count too")
 }
 
 type replay struct {
 	traffic *Traffic
-	cutOff  []string
+	cutOff  losses.List
 	damage  []error
 }
 
-// A track is a capture and its next packet.
-type track struct {
+// An input is a capture and its next packet.
+type input struct {
 	capture *Capture
 	next    Packet
 }
 
 func (r *replay) run(ctx context.Context, captures []*Capture) error {
-	var tracks []*track
+	var inputs []*input
 	var start tuple.Time
 	for _, c := range captures {
 		defer c.file.ReadAhead(ctx)()
-		t := &track{capture: c}
-		if err := c.next(&t.next); err != nil {
+		in := &input{capture: c}
+		if err := c.nextDistinct(&in.next); err != nil {
 			r.ended(c, err)
 			continue
 		}
-		tracks = append(tracks, t)
+		inputs = append(inputs, in)
 		if c.first != 0 && (start == 0 || c.first < start) {
 			start = c.first
 		}
@@ -59,28 +78,28 @@ func (r *replay) run(ctx context.Context, captures []*Capture) error {
 	if start != 0 {
 		r.traffic.openSecond(start)
 	}
-	for len(tracks) > 0 {
+	for len(inputs) > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		first, until := earliest(tracks)
-		ended, err := r.play(tracks[first], until)
+		first, until := earliest(inputs)
+		ended, err := r.play(inputs[first], until)
 		if err != nil {
 			return err
 		}
 		if ended {
-			tracks = slices.Delete(tracks, first, first+1)
+			inputs = slices.Delete(inputs, first, first+1)
 		}
 	}
 	return ctx.Err()
 }
 
-// earliest returns the track whose packet is next, and the time of the next packet of any other.
-func earliest(tracks []*track) (first int, until tuple.Time) {
+// earliest returns the input whose packet is next, and the time of the next packet of any other.
+func earliest(inputs []*input) (first int, until tuple.Time) {
 	until = math.MaxUint64
-	for i := 1; i < len(tracks); i++ {
-		if t := tracks[i].next.Time; t < tracks[first].next.Time {
-			first, until = i, tracks[first].next.Time
+	for i := 1; i < len(inputs); i++ {
+		if t := inputs[i].next.Time; t < inputs[first].next.Time {
+			first, until = i, inputs[first].next.Time
 		} else {
 			until = min(until, t)
 		}
@@ -88,18 +107,24 @@ func earliest(tracks []*track) (first int, until tuple.Time) {
 	return first, until
 }
 
-// play passes on a run of one track's packets: at least one, and then those before a time.
-func (r *replay) play(t *track, until tuple.Time) (ended bool, err error) {
+// play passes on consecutive packets of one input: at least one, and then those before a time.
+func (r *replay) play(in *input, until tuple.Time) (ended bool, err error) {
 	const longestRun = 1024 // between looks at the context
 	for range longestRun {
-		if err := r.traffic.add(&t.next); err != nil {
+		if err := r.traffic.add(&in.next); err != nil {
 			return false, err
 		}
-		if err := t.capture.next(&t.next); err != nil {
-			r.ended(t.capture, err)
+		// Calling next directly saves an ordinary file a call for each packet.
+		if c := in.capture; c.file.SeveralInterfaces {
+			err = c.nextDistinct(&in.next)
+		} else {
+			err = c.next(&in.next)
+		}
+		if err != nil {
+			r.ended(in.capture, err)
 			return true, nil
 		}
-		if t.next.Time >= until {
+		if in.next.Time >= until {
 			break
 		}
 	}
@@ -114,7 +139,7 @@ func (r *replay) ended(c *Capture, err error) {
 		err = fmt.Errorf("%s: %w", c.Name, err)
 	}
 	if _, cut := errors.AsType[*capfile.CutError](err); cut {
-		r.cutOff = append(r.cutOff, err.Error()+"; the packets before it were read")
+		r.cutOff.Note("capture_cut_off", err.Error()+"; the packets before it were read")
 	} else {
 		r.damage = append(r.damage, err)
 	}

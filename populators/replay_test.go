@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/simulation"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/simulation"
+	"github.com/hwcache/hwcache/internal/household/demo/simulation/pcapng"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -110,7 +111,7 @@ func TestNetFlowInFragments(t *testing.T) {
 
 func TestReplaysAreIdentical(t *testing.T) {
 	var file bytes.Buffer
-	if err := simulation.Write(&file, simulation.Sample()); err != nil {
+	if err := pcapng.Write(&file, simulation.Sample()); err != nil {
 		t.Fatal(err)
 	}
 	var runs [2][]string
@@ -170,7 +171,7 @@ func FuzzReplay(f *testing.F) {
 	})
 }
 
-// BenchmarkReplay is for profiles. internal/peers measures the whole command beside nfpcapd.
+// BenchmarkReplay is for profiles. internal/testing/peers measures the whole command beside nfpcapd.
 func BenchmarkReplay(b *testing.B) {
 	w := craft.NewWorkload(2_000_000, 5000)
 	for b.Loop() {

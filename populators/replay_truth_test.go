@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )

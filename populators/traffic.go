@@ -3,7 +3,7 @@ package populators
 import (
 	"net/netip"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/populators/internal/decode"
 	"github.com/hwcache/hwcache/populators/internal/names"
 	"github.com/hwcache/hwcache/populators/internal/reassembly"
@@ -19,8 +19,8 @@ type Packet struct {
 	Length   int        // what it had on the wire; 0 means len(Data)
 }
 
-// Traffic is the packet populators. From frames it fills Flows, Links, Urls, Dns
-// and Leases, and while the sink wants them, Packets, FlowStarts and Neighbours.
+// Traffic turns frames into rows. It fills Flows, Links, Urls, Dns
+// and Leases, and while the sink wants them, Packets, FlowStarts, Neighbours and MdnsNames.
 // It writes when a second ends, or when a table is full; its memory is bounded.
 //
 // One goroutine at a time may use it. Any error is the sink's, and is returned from
@@ -28,7 +28,7 @@ type Packet struct {
 type Traffic struct {
 	sink  Sink
 	rows  *tables.Set // holds the clock
-	wants struct{ packets, starts, neighbours bool }
+	wants struct{ packets, starts, neighbours, mdns bool }
 	stats Stats
 
 	frame     decode.Frame
@@ -45,9 +45,9 @@ func NewTraffic(sink Sink, options Options) *Traffic {
 		t.names = names.NewReader(t.rows)
 	}
 	if options.NetFlow {
-		t.collector = &collector{rows: t.rows}
+		t.collector = newCollector(t.rows)
 	}
-	t.askWants()
+	t.refreshWants()
 	return t
 }
 
@@ -56,35 +56,43 @@ func NewTraffic(sink Sink, options Options) *Traffic {
 func (t *Traffic) Add(p Packet) error { return t.add(&p) }
 
 func (t *Traffic) add(p *Packet) error {
-	switch {
-	case p.Time == 0:
-		t.stats.Untimed++
-	case p.Time < t.rows.Now:
-		t.stats.Late++
-	case p.Time < t.rows.SecondEnd:
-		t.rows.Now = p.Time
-	default:
-		t.openSecond(p.Time)
-	}
+	t.moveClock(p.Time)
 	t.stats.Packets++
 
 	f := &t.frame
 	if !decode.Direct(p.LinkType, p.Data, f) {
 		t.decoder.General(p.LinkType, p.Data, p.Length, f)
-		t.unusual(f, p.LinkType)
+		t.addGeneral(f, p.LinkType)
 	}
-	switch {
-	case f.Kind != decode.IP:
-	case t.collector != nil && f.Proto == decode.UDP:
-		t.export(f)
-	default:
-		t.datagram(f)
+	if f.Kind == decode.IP {
+		t.addDatagram(f)
 	}
 	return t.rows.Err
 }
 
-// unusual takes what only the general decoder finds.
-func (t *Traffic) unusual(f *decode.Frame, link int) {
+// moveClock moves the clock to a packet's time. It is small, so that the usual case is inlined.
+func (t *Traffic) moveClock(to tuple.Time) {
+	if to >= t.rows.Now && to < t.rows.SecondEnd {
+		t.rows.Now = to
+	} else {
+		t.leaveSecond(to)
+	}
+}
+
+// leaveSecond takes a packet's time that is not in what remains of the open second.
+func (t *Traffic) leaveSecond(to tuple.Time) {
+	switch {
+	case to == 0:
+		t.stats.Untimed++
+	case to < t.rows.Now:
+		t.stats.Late++
+	default:
+		t.openSecond(to)
+	}
+}
+
+// addGeneral takes what only the general decoder finds.
+func (t *Traffic) addGeneral(f *decode.Frame, link int) {
 	if f.Radio.HasTransmitter {
 		t.rows.Link(&f.Radio)
 	}
@@ -94,11 +102,14 @@ func (t *Traffic) unusual(f *decode.Frame, link int) {
 			t.rows.Advertisement(f)
 		}
 	case decode.ARP:
-		if t.stats.NotIP++; t.wants.neighbours {
+		t.stats.NotIP++
+		if t.wants.neighbours {
 			t.rows.ARP(f.Payload)
 		}
 	case decode.Other:
 		t.stats.NotIP++
+	case decode.UnknownProtocol:
+		t.stats.countUnknownProtocol(f.EtherType)
 	case decode.Malformed:
 		t.stats.Malformed++
 	case decode.BadChecksum:
@@ -109,9 +120,13 @@ func (t *Traffic) unusual(f *decode.Frame, link int) {
 	}
 }
 
-// datagram is the path of nearly every packet, and most leave it after the count and a few tests.
-func (t *Traffic) datagram(f *decode.Frame) {
-	flow := t.rows.Count(f)
+// addDatagram is the path of nearly every packet, and most leave it after the count and a few tests.
+func (t *Traffic) addDatagram(f *decode.Frame) {
+	if t.collector != nil && f.Proto == decode.UDP {
+		t.export(f)
+		return
+	}
+	flow := t.rows.CountPacket(f)
 	if t.wants.neighbours && flow.Packets == 1 {
 		t.rows.Sender(f)
 	}
@@ -130,6 +145,8 @@ func (t *Traffic) datagram(f *decode.Frame) {
 	switch {
 	case f.Proto == decode.UDP && tables.IsDHCP(&f.Key):
 		t.rows.DHCP(f.Payload)
+	case f.Proto == decode.UDP && f.Sport == names.MDNSPort && t.wants.mdns && isLinkMulticast(f):
+		t.rows.OwnName(f, names.OwnName(f.Payload, f.Src.IP(f.Version)))
 	case t.names == nil:
 	case f.Proto == decode.UDP:
 		t.names.Datagram(f, t.rows.Now)
@@ -140,6 +157,9 @@ func (t *Traffic) datagram(f *decode.Frame) {
 		flow.Ignored = !t.names.Segment(f, t.rows.Now)
 	}
 }
+
+// isLinkMulticast reports whether a datagram is for a group that no router forwards to, so that it cannot be from the Internet.
+func isLinkMulticast(f *decode.Frame) bool { return f.Dst.IP(f.Version).IsLinkLocalMulticast() }
 
 // reassemble reports whether a fragment was the last that its datagram lacked, and if so makes f the whole.
 func (t *Traffic) reassemble(f *decode.Frame) bool {
@@ -168,19 +188,19 @@ func (t *Traffic) Tick(now tuple.Time) error {
 		t.forget()
 	}
 	if t.rows.Tick(now) {
-		t.tidy()
+		t.everySecond()
 	}
 	return t.rows.Err
 }
 
 func (t *Traffic) openSecond(now tuple.Time) {
 	t.rows.OpenSecond(now)
-	t.tidy()
+	t.everySecond()
 }
 
-// tidy does what is due once in each second.
-func (t *Traffic) tidy() {
-	t.askWants()
+// everySecond does what is due once in each second.
+func (t *Traffic) everySecond() {
+	t.refreshWants()
 	t.rows.ExpireStarts()
 	t.fragments.Expire(t.rows.Now)
 	if t.names != nil {
@@ -188,12 +208,15 @@ func (t *Traffic) tidy() {
 	}
 }
 
-func (t *Traffic) askWants() {
+func (t *Traffic) refreshWants() {
 	t.wants.packets = t.sink.Wants(standard.Packets.Name)
-	if t.wants.starts = t.sink.Wants(standard.FlowStarts.Name); !t.wants.starts {
+	t.wants.starts = t.sink.Wants(standard.FlowStarts.Name)
+	t.wants.neighbours = t.sink.Wants(standard.Neighbours.Name)
+	t.wants.mdns = t.sink.Wants(standard.MdnsNames.Name)
+	if !t.wants.starts {
 		t.rows.CloseStarts()
 	}
-	if t.wants.neighbours = t.sink.Wants(standard.Neighbours.Name); !t.wants.neighbours {
+	if !t.wants.neighbours {
 		t.rows.ForgetNeighbours()
 	}
 }
@@ -225,7 +248,7 @@ func (t *Traffic) Stats() Stats {
 		stats.Snapped = t.names.Cut
 	}
 	if t.collector != nil {
-		stats.notes = t.collector.decoder.Stats.Warnings()
+		stats.others = t.collector.decoder.Stats.Losses()
 	}
 	return stats
 }

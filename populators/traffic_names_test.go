@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hwcache/hwcache/internal/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
 )
 
 // segments returns a SYN and then one frame for each part of a stream.

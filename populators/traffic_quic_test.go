@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 // A quicClient seals Initial packets. TShark vouches for it.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/simulation"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/simulation"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -92,10 +92,14 @@ func TestClockSetBack(t *testing.T) {
 func TestUndecodedFramesAreCounted(t *testing.T) {
 	r, frame := newRig(t), toWeb.UDP(nil, 0)
 	r.send(frame[:30], frame[:5], craft.Ethernet(laptopMAC, gatewayMAC, 0x88cc, nil))
+	for _, etherType := range []uint16{0x88e5, 0x22f3, 0x88e5} {
+		r.send(craft.Ethernet(laptopMAC, gatewayMAC, etherType, frame))
+	}
 	r.link = 147
 	r.send(frame)
 	expectLines(t, "warnings", r.traffic.Stats().Warnings(),
 		"packets skipped because their link type (147) is not supported: 1",
+		"frames skipped because their protocol (EtherType 0x88e5, EtherType 0x22f3) is not decoded, though it may carry IP: 3",
 		"packets skipped because their headers are damaged or cut short: 2")
 }
 
@@ -135,6 +139,25 @@ func TestLeases(t *testing.T) {
 		"12:00:00.001 02:00:00:00:00:aa 192.168.1.2 laptop add",
 		"12:00:00.001 02:00:00:00:00:aa 192.168.1.2 laptop del",
 		"12:00:00.001 02:00:00:00:00:01 192.168.1.2 hidden add")
+}
+
+func TestNameInOption81(t *testing.T) {
+	ask, ip := between("0.0.0.0:68", "255.255.255.255:67"), netip.MustParseAddr("192.168.1.2")
+	for _, c := range []struct{ option12, option81, want string }{
+		{"", "\x05\x00\x00\x06laptop\x03lan\x00", "laptop"},
+		{"", "\x04\x00\x00\x06laptop", "laptop"},
+		{"", "\x00\x00\x00LAPTOP.corp.example", "LAPTOP"},
+		{"", "\x00\x00\x00laptop\x00", "laptop"},
+		{"own", "\x05\x00\x00\x06laptop\x00", "own"},
+		{"", "\x05\x00\x00\x07laptop", ""},
+		{"", "\x05\x00\x00", ""},
+		{"", "\x05", ""},
+	} {
+		r, request := newRig(t), craft.DHCP(craft.Request, laptopMAC, ip, c.option12)
+		request = slices.Concat(request[:len(request)-1], []byte{81, byte(len(c.option81))}, []byte(c.option81), []byte{255})
+		r.send(ask.UDP(request, 0), ask.UDP(craft.DHCP(craft.Ack, laptopMAC, ip, ""), 0))
+		expectLines(t, fmt.Sprintf("%q", c.option81), r.flush().rows("Leases", "hostname"), c.want)
+	}
 }
 
 func TestAHostOnTheInternetGrantsNoLease(t *testing.T) {

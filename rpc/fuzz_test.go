@@ -20,31 +20,31 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/rpc/internal/web"
 )
 
-// newFuzzFixture is furnished. Unless the role is admin, its test fails if anything in it changes.
-func newFuzzFixture(t *testing.T, role door.Role) *fixture {
-	f := newClosedFixture(t, cache.Options{QueryTimeout: time.Second, QueryBytes: 1 << 20, AutomatonBytes: 1 << 20, StreamBytes: 1 << 20}, tokens)
-	if before := f.furnish(); role < door.Admin {
+// newFuzzFixture returns a populated server. Unless the role is admin, the test fails if the server's contents change.
+func newFuzzFixture(t *testing.T, role backend.Role) *fixture {
+	f := newFixtureWithoutListeners(t, cache.Options{QueryTimeout: time.Second, QueryBytes: 1 << 20, AutomatonBytes: 1 << 20, StreamBytes: 1 << 20}, tokens)
+	if before := f.populate(); role < backend.Admin {
 		t.Cleanup(func() { prints(t, f.contents(), before) })
 	}
 	return f
 }
 
-// A playedConn is a client that has sent all that it will.
-type playedConn struct {
+// A replayConn is a connection that reads from a fixed input.
+type replayConn struct {
 	net.Conn
 	input io.Reader
 }
 
-func (c playedConn) Read(buf []byte) (int, error) { return c.input.Read(buf) }
+func (c replayConn) Read(buf []byte) (int, error) { return c.input.Read(buf) }
 
-// FuzzDoor sends any bytes in any role. The server must answer each request, in order and
-// in frames that any library reads, until it says why it stops; and it must leak nothing.
-func FuzzDoor(f *testing.F) {
+// FuzzRPC sends arbitrary bytes in any role. The server must answer the requests in order, in
+// standard MessagePack, until it sends a reason for closing. It must leak nothing.
+func FuzzRPC(f *testing.F) {
 	at := time.Unix(1767614400, 5)
 	for _, session := range [][][]any{
 		{{"auth", "touch"}, {"ping"}, {"status"}, {"table", "P"}, {"drain"}, {"cancel", 1}},
@@ -65,27 +65,27 @@ func FuzzDoor(f *testing.F) {
 		for id, call := range session {
 			data = append(data, requestFrame(id, call[0].(string), call[1:]...)...)
 		}
-		f.Add(uint8(door.Admin), data)
-		f.Add(uint8(door.Reader), data)
+		f.Add(uint8(backend.Admin), data)
+		f.Add(uint8(backend.Reader), data)
 	}
-	f.Add(uint8(door.Guest), wire.Append(requestFrame(1, "auth", "look"), []any{2, "exec", []any{"delete from P"}}))
+	f.Add(uint8(backend.Guest), wire.Append(requestFrame(1, "auth", "look"), []any{2, "exec", []any{"delete from P"}}))
 	f.Fuzz(func(t *testing.T, roleNumber uint8, data []byte) {
 		if bytes.Contains(data, []byte("backup")) {
 			t.Skip("it could write a file wherever the input says")
 		}
-		role, listener := door.Role(roleNumber)%door.Roles, newPipeListener("tcp")
+		role, listener := backend.Role(roleNumber)%backend.Roles, newPipeListener("tcp")
 		switch {
-		case role == door.Admin:
+		case role == backend.Admin:
 			listener.network = "unix"
-		case role == door.Reader:
+		case role == backend.Reader:
 			data = append(requestFrame(0, "auth", "look"), data...)
 		case bytes.Contains(data, []byte("touch")):
-			role = door.Admin
+			role = backend.Admin
 		}
 		newFuzzFixture(t, role).serve(listener)
 		client, server := net.Pipe()
 		defer client.Close()
-		listener.sockets <- playedConn{server, bytes.NewReader(data)}
+		listener.sockets <- replayConn{server, bytes.NewReader(data)}
 		_ = client.SetDeadline(time.Now().Add(time.Minute))
 		asked, answered, closing := requestIDs(data), []uint32{}, false
 		for frames := wire.NewReader(client, wire.MaxResponse); ; {
@@ -95,10 +95,12 @@ func FuzzDoor(f *testing.F) {
 			}
 			frame, malformed := wire.Parse(encoded)
 			var decoded any
-			if err = errors.Join(err, malformed, msgpack.Unmarshal(encoded, &decoded)); err != nil || closing || !onlyUTF8(decoded) {
+			err = errors.Join(err, malformed, msgpack.Unmarshal(encoded, &decoded))
+			if err != nil || closing || !onlyUTF8(decoded) {
 				t.Fatalf("the server sent %q: %v", encoded, err)
 			}
-			if closing = string(frame.Method) == wire.NoteClosing; frame.Kind == wire.Response {
+			closing = string(frame.Method) == wire.NoteClosing
+			if frame.Kind == wire.Response {
 				answered = append(answered, frame.ID)
 			}
 		}
@@ -111,7 +113,7 @@ func FuzzDoor(f *testing.F) {
 	})
 }
 
-// requestIDs includes that of a request that cannot be read to its end.
+// requestIDs returns the ids of the requests in data, including a truncated last one.
 func requestIDs(data []byte) (ids []uint32) {
 	for frames := wire.NewReader(bytes.NewReader(data), wire.MaxRequest); ; {
 		frame, err := frames.Next()
@@ -127,7 +129,7 @@ func requestIDs(data []byte) (ids []uint32) {
 	}
 }
 
-// onlyUTF8 reports whether every str in a decoded value is UTF-8, as MessagePack has it.
+// onlyUTF8 reports whether every str in a decoded value is valid UTF-8, as MessagePack requires.
 func onlyUTF8(decoded any) bool {
 	switch v := decoded.(type) {
 	case string:
@@ -144,22 +146,25 @@ func onlyUTF8(decoded any) bool {
 	return true
 }
 
-// A briefRecorder hangs up on a stream of events at its fourth write, or soon after its first.
-type briefRecorder struct {
+// A disconnectingRecorder disconnects from an event stream at the fourth write, or soon after the first.
+type disconnectingRecorder struct {
 	*httptest.ResponseRecorder
 	flushes int
 	hangUp  func()
 }
 
-func (r *briefRecorder) Flush() {
-	if r.flushes++; r.flushes == 1 {
+func (r *disconnectingRecorder) Flush() {
+	r.flushes++
+	switch r.flushes {
+	case 1:
 		time.AfterFunc(5*time.Millisecond, r.hangUp)
-	} else if r.flushes == 4 {
+	case 4:
 		r.hangUp()
 	}
 }
 
-// FuzzHTTP sends any request in any role. The response, and the status and the metrics after it, must be what they claim to be.
+// FuzzHTTP sends arbitrary requests in any role. The response must match its
+// content type, and so must the status and metrics afterwards.
 func FuzzHTTP(f *testing.F) {
 	routes := web.Routes()
 	for _, seed := range [][4]string{
@@ -177,11 +182,11 @@ func FuzzHTTP(f *testing.F) {
 		{"DELETE /api/automata/{name}", "echo", "", ""},
 		{"POST /api/check", "", "", "subscribe t to T; behavior { \xff }"},
 	} {
-		f.Add(uint8(door.Admin), uint8(slices.Index(routes, seed[0])), seed[1], seed[2], seed[3])
-		f.Add(uint8(door.Reader), uint8(slices.Index(routes, seed[0])), seed[1], seed[2], seed[3])
+		f.Add(uint8(backend.Admin), uint8(slices.Index(routes, seed[0])), seed[1], seed[2], seed[3])
+		f.Add(uint8(backend.Reader), uint8(slices.Index(routes, seed[0])), seed[1], seed[2], seed[3])
 	}
 	f.Fuzz(func(t *testing.T, roleNumber, route uint8, name, query, body string) {
-		role := door.Role(roleNumber) % door.Roles
+		role := backend.Role(roleNumber) % backend.Roles
 		handler := newFuzzFixture(t, role).server.WebHandler(WebOptions{})
 		send := func(token, pattern, query, body string) {
 			defer func() {
@@ -197,7 +202,7 @@ func FuzzHTTP(f *testing.F) {
 			r.Header.Set("Authorization", "Bearer "+token)
 			w := httptest.NewRecorder()
 			if path == "/api/events" {
-				handler.ServeHTTP(&briefRecorder{ResponseRecorder: w, hangUp: hangUp}, r)
+				handler.ServeHTTP(&disconnectingRecorder{ResponseRecorder: w, hangUp: hangUp}, r)
 			} else {
 				handler.ServeHTTP(w, r)
 			}
@@ -205,19 +210,19 @@ func FuzzHTTP(f *testing.F) {
 				t.Errorf("%s: %d, %v, in %q", pattern, w.Code, err, w.Body)
 			}
 		}
-		send([]string{"", "look", "touch"}[role], routes[int(route)%len(routes)], query, body)
+		send(tokenOf[role], routes[int(route)%len(routes)], query, body)
 		send("look", "GET /metrics", "", "")
 		send("look", "GET /api/status", "", "")
 	})
 }
 
 var (
-	// An event has one line of data, since a CR would end a line as an LF does.
+	// An event's data must be one line with no CR, because browsers treat a CR as a line end too.
 	eventBlock = regexp.MustCompile(`\A(?:event: [a-z]+\ndata: (\{[^\r\n]*\})(?:\nid: (?:[\d.]+|end))?|: alive)\n\n\z`)
 	metricLine = regexp.MustCompile(`\A(?:(# (?:HELP|TYPE) [a-z_]+) [^\\\n]+|([a-z_]+(?:\{[a-z]+="(?:[^"\\\n]|\\["\\n])*"\})?) [\d.]+)\n\z`)
 )
 
-// checkBody holds a body to the grammar of JSON, of server-sent events or of Prometheus's text format.
+// checkBody checks that a body is valid JSON, server-sent events or Prometheus text, according to its content type.
 func checkBody(contentType, body string) error {
 	valid := func(text string) bool { return json.Valid([]byte(text)) && utf8.ValidString(text) }
 	switch {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // A fixture is a server on a Unix socket and on loopback. Its test fails if it leaks a goroutine or any quota.
@@ -30,31 +30,31 @@ type fixture struct {
 	local, remote net.Addr
 }
 
-// tokens are those of every fixture.
-var tokens = Options{ReadToken: "look", AdminToken: "touch"}
+// tokens holds the tokens that every fixture uses.
+var tokens = Options{MetricsToken: "count", ReadToken: "look", AdminToken: "touch"}
 
 func newFixture(t testing.TB, options cache.Options) *fixture {
 	before := goleak.IgnoreCurrent()
-	folder := must(os.MkdirTemp("/tmp", "door")) // short enough for a socket
+	folder := must(os.MkdirTemp("/tmp", "rpc")) // The path must be short enough for a Unix socket.
 	t.Cleanup(func() {
 		check(os.RemoveAll(folder))
 		goleak.VerifyNone(t, before)
 	})
-	f := newClosedFixture(t, options, tokens)
+	f := newFixtureWithoutListeners(t, options, tokens)
 	f.local, f.remote = f.serve(must(net.Listen("unix", filepath.Join(folder, "s")))), f.serve(must(net.Listen("tcp", "127.0.0.1:0")))
 	return f
 }
 
-// newClosedFixture has no door open.
-func newClosedFixture(t testing.TB, options cache.Options, tokens Options) *fixture {
+// newFixtureWithoutListeners returns a server that is not listening yet.
+func newFixtureWithoutListeners(t testing.TB, options cache.Options, tokens Options) *fixture {
 	f := &fixture{t: t, cache: must(cache.Open(options)), options: options}
 	f.server = NewServer(f.cache, tokens)
 	t.Cleanup(func() {
 		if err := errors.Join(f.server.Close(), f.cache.Close()); err != nil {
 			t.Error(err)
 		}
-		for role := range door.Roles {
-			for what := range door.Resources {
+		for role := range backend.Roles {
+			for what := range backend.Resources {
 				if n := f.server.core.Access.Used(role, what); n != 0 {
 					t.Errorf("%ss still hold %d %s", role, n, what)
 				}
@@ -71,7 +71,7 @@ func (f *fixture) serve(listener net.Listener) net.Addr {
 
 func (f *fixture) clock() *cache.ManualClock { return f.options.Clock.(*cache.ManualClock) }
 
-// exec runs statements without going through a door.
+// exec runs statements directly on the cache.
 func (f *fixture) exec(statements ...string) (last cache.Result) {
 	for _, statement := range statements {
 		last = must(f.cache.Exec(f.t.Context(), statement))
@@ -79,15 +79,16 @@ func (f *fixture) exec(statements ...string) (last cache.Result) {
 	return last
 }
 
-// furnish gives the cache one of each kind of thing, and returns its contents.
-func (f *fixture) furnish() string {
+// populate creates one object of each kind in the cache, and returns the result of contents.
+func (f *fixture) populate() string {
 	f.exec(createNumbered, "insert into T values (1, 'a\r\nb'), (2, ''), (3, '')",
 		"create persistenttable P (k varchar primary key, r real default 0.5)", "insert into P values ('a', 1.5)")
 	must(f.cache.Register(f.t.Context(), cache.AutomatonSpec{Name: "echo", Source: echoNumbers, Save: true}))
 	return f.contents()
 }
 
-// contents sums up what only an admin may change. A reader may bring a standard table into use, and cause rows in Sys.
+// contents summarizes the state that only an admin may change. It omits what a
+// reader can affect: the use of a standard table, and rows in Sys.
 func (f *fixture) contents() string {
 	status := f.cache.Status()
 	text := fmt.Sprint(f.cache.TableNames())
@@ -113,31 +114,31 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// A visitor speaks the protocol by hand, with nothing but the msgpack library.
-type visitor struct {
+// A rawClient speaks the protocol using only the msgpack library, so that it shares no code with the server.
+type rawClient struct {
 	t       testing.TB
 	socket  net.Conn
 	decoder *msgpack.Decoder
-	notes   [][]any // notifications that came before a response
+	notes   [][]any // These notifications arrived while waiting for a response.
 }
 
 type object = map[string]any
 
-func (f *fixture) visit(address net.Addr) *visitor {
+func (f *fixture) connect(address net.Addr) *rawClient {
 	socket := must(net.Dial(address.Network(), address.String()))
 	_ = socket.SetDeadline(time.Now().Add(2 * time.Minute))
-	return f.visitOn(socket)
+	return f.connectOn(socket)
 }
 
-func (f *fixture) visitOn(socket net.Conn) *visitor {
+func (f *fixture) connectOn(socket net.Conn) *rawClient {
 	f.t.Cleanup(func() { socket.Close() })
-	v := &visitor{t: f.t, socket: socket, decoder: msgpack.NewDecoder(bufio.NewReader(socket))}
+	v := &rawClient{t: f.t, socket: socket, decoder: msgpack.NewDecoder(bufio.NewReader(socket))}
 	v.decoder.UseLooseInterfaceDecoding(true)
 	return v
 }
 
-func (f *fixture) visitAsReader() *visitor {
-	v := f.visit(f.remote)
+func (f *fixture) connectAsReader() *rawClient {
+	v := f.connect(f.remote)
 	v.call("auth", "look")
 	return v
 }
@@ -146,14 +147,14 @@ func requestFrame(id int, method string, params ...any) []byte {
 	return wire.Append(nil, []any{0, id, method, append([]any{}, params...)})
 }
 
-func (v *visitor) write(data []byte) {
+func (v *rawClient) write(data []byte) {
 	v.t.Helper()
 	if _, err := v.socket.Write(data); err != nil {
 		v.t.Fatal(err)
 	}
 }
 
-func (v *visitor) frame() []any {
+func (v *rawClient) frame() []any {
 	v.t.Helper()
 	frame, err := v.decoder.DecodeSlice()
 	if err != nil {
@@ -162,7 +163,7 @@ func (v *visitor) frame() []any {
 	return frame
 }
 
-func (v *visitor) response() []any {
+func (v *rawClient) response() []any {
 	v.t.Helper()
 	for {
 		frame := v.frame()
@@ -173,8 +174,8 @@ func (v *visitor) response() []any {
 	}
 }
 
-// call returns the result, if that is a map.
-func (v *visitor) call(method string, params ...any) object {
+// call sends a request and returns its result, or nil if the result is not a map.
+func (v *rawClient) call(method string, params ...any) object {
 	v.t.Helper()
 	v.write(requestFrame(1, method, params...))
 	response := v.response()
@@ -185,14 +186,14 @@ func (v *visitor) call(method string, params ...any) object {
 	return result
 }
 
-// refused requires an error whose "code: message" holds want.
-func (v *visitor) refused(want, method string, params ...any) object {
+// refused sends a request and requires an error whose "code: message" contains want.
+func (v *rawClient) refused(want, method string, params ...any) object {
 	v.t.Helper()
 	v.write(requestFrame(1, method, params...))
 	return v.requireError(v.response()[2], want)
 }
 
-func (v *visitor) requireError(got any, want string) object {
+func (v *rawClient) requireError(got any, want string) object {
 	v.t.Helper()
 	failure, _ := got.(object)
 	if !strings.Contains(fmt.Sprint(failure["code"], ": ", failure["message"]), want) {
@@ -202,23 +203,24 @@ func (v *visitor) requireError(got any, want string) object {
 }
 
 // note returns the last param of the next notification.
-func (v *visitor) note(method string) any {
+func (v *rawClient) note(method string) any {
 	v.t.Helper()
 	if len(v.notes) == 0 {
 		v.notes = append(v.notes, v.frame())
 	}
 	frame := v.notes[0]
-	if v.notes = v.notes[1:]; frame[1] != method {
+	v.notes = v.notes[1:]
+	if frame[1] != method {
 		v.t.Fatalf("got %.200v, want %s", fmt.Sprint(frame), method)
 	}
 	params := frame[2].([]any)
 	return params[len(params)-1]
 }
 
-func (v *visitor) events() object { v.t.Helper(); return v.note("events").(object) }
+func (v *rawClient) events() object { v.t.Helper(); return v.note("events").(object) }
 
-// shownOut requires the notice of closing, and then the end of the stream.
-func (v *visitor) shownOut(want string) {
+// expectClosing requires a closing notification, followed by the end of the stream.
+func (v *rawClient) expectClosing(want string) {
 	v.t.Helper()
 	v.requireError(v.note("closing"), want)
 	if _, err := v.decoder.DecodeInterface(); !errors.Is(err, io.EOF) {
@@ -235,7 +237,7 @@ func prints(t testing.TB, got any, want string) {
 	}
 }
 
-// await polls status, which is all that tells of a client going.
+// await polls the status until a condition holds. There is no other way to learn that a client has disconnected.
 func (f *fixture) await(what string, holds func(clients.Status) bool) {
 	f.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(f.server.core.Status()); time.Sleep(2 * time.Millisecond) {

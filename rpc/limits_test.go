@@ -17,13 +17,14 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// large marks a test of 64 MiB. Each has Limit in its name, so that a run without the race detector can pick them.
+// large marks a test that handles 64 MiB. Such tests have Limit in their names, so
+// that a run without the race detector can select them.
 func large(t *testing.T) {
 	t.Helper()
 	if raceDetector {
@@ -32,34 +33,39 @@ func large(t *testing.T) {
 }
 
 func manual(t testing.TB, page string) string {
-	return string(must(os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", page))))
+	return string(must(os.ReadFile(filepath.Join(testenv.Checkout(t), "docs", "reference", page))))
 }
 
-// documented returns a figure from the manual's table of quotas, so that it is those that are tested.
-func documented(t testing.TB, row string, role door.Role) int {
+// documented returns a figure from the manual's table of quotas, so that the tests check the documented values.
+func documented(t testing.TB, row string, role backend.Role) int {
 	t.Helper()
-	for line := range strings.Lines(manual(t, "server.md")) {
-		if cells := strings.Split(line, "|"); len(cells) == 3+int(door.Roles) && strings.HasPrefix(cells[1], " "+row) {
-			number, unit, _ := strings.Cut(strings.TrimSpace(cells[2+role]), " ")
+	if role < backend.Reader {
+		row += " of " + role.String() + "s"
+	}
+	_, quotas, _ := strings.Cut(manual(t, "limits.md"), "\n## Clients\n")
+	for line := range strings.Lines(quotas) {
+		if strings.HasPrefix(line, "| "+row) {
+			figures := strings.Split(strings.Split(line, " | ")[1], " / ")
+			number, unit, _ := strings.Cut(figures[max(0, int(role)-int(backend.Reader))], " ")
 			return must(strconv.Atoi(strings.ReplaceAll(number, ",", ""))) << map[string]int{"KiB": 10, "MiB": 20}[unit]
 		}
 	}
-	t.Fatalf("server.md has no limit %q", row)
+	t.Fatalf("limits.md has no limit %q", row)
 	return 0
 }
 
-var tokenOf = [door.Roles]string{door.Reader: tokens.ReadToken, door.Admin: tokens.AdminToken}
+var tokenOf = [backend.Roles]string{backend.Monitor: tokens.MetricsToken, backend.Reader: tokens.ReadToken, backend.Admin: tokens.AdminToken}
 
-func (f *fixture) visitAs(role door.Role) *visitor {
-	v := f.visit(f.remote)
-	if role > door.Guest {
+func (f *fixture) connectAs(role backend.Role) *rawClient {
+	v := f.connect(f.remote)
+	if role > backend.Guest {
 		v.call("auth", tokenOf[role])
 	}
 	return v
 }
 
-func forEachToken(t *testing.T, test func(t *testing.T, f *fixture, role door.Role)) {
-	for _, role := range []door.Role{door.Reader, door.Admin} {
+func forEachToken(t *testing.T, test func(t *testing.T, f *fixture, role backend.Role)) {
+	for _, role := range []backend.Role{backend.Reader, backend.Admin} {
 		t.Run(role.String(), func(t *testing.T) { test(t, newFixture(t, cache.Options{}), role) })
 	}
 }
@@ -71,27 +77,27 @@ func TestLimitsOnWhatIsOpen(t *testing.T) {
 	}{
 		{"Subscriptions", "subscriptions", []any{"subscribe", "P"}},
 		{"Of those, continuous", "continuous queries", []any{"subscribe", "select istream(k) from P"}},
-		{"Running selects", "running queries", []any{"query", wideSelect}},
+		{"Open cursors", "open cursors", []any{"query", wideSelect}},
 		{"Handles", "statements, cursors, feeds and subscriptions", []any{"prepare", "select 1"}},
 	} {
 		t.Run(test.row, func(t *testing.T) {
-			forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
-				f.furnish()
-				limit, method, v := documented(t, test.row, role), test.call[0].(string), f.visitAs(role)
+			forEachToken(t, func(t *testing.T, f *fixture, role backend.Role) {
+				f.populate()
+				limit, method, v := documented(t, test.row, role), test.call[0].(string), f.connectAs(role)
 				if test.what == "continuous queries" && limit == documented(t, "Subscriptions", role) {
-					prints(t, role.Quota().Shared[door.ContinuousQueries], fmt.Sprint(limit))
-					return // the limit on subscriptions is met first
+					prints(t, role.Quota().Shared[backend.ContinuousQueries], fmt.Sprint(limit))
+					return // The limit on subscriptions is reached first.
 				}
 				for range limit {
 					v.call(method, test.call[1:]...)
 				}
-				next := f.visitAs(role)
+				next := f.connectAs(role)
 				if test.row == "Handles" {
 					next = v
 				}
 				failure := next.refused(fmt.Sprintf("quota: too many %s: this would make %d, and the limit", test.what, limit+1), method, test.call[1:]...)
 				prints(t, strings.HasSuffix(failure["message"].(string), fmt.Sprint(" is ", limit)), "true")
-				f.visitAs(door.Reader+door.Admin-role).call(method, test.call[1:]...)
+				f.connectAs(backend.Reader+backend.Admin-role).call(method, test.call[1:]...)
 				v.call("close", 1)
 				next.call(method, test.call[1:]...)
 			})
@@ -100,11 +106,11 @@ func TestLimitsOnWhatIsOpen(t *testing.T) {
 }
 
 func TestLimitOnPreparedStatements(t *testing.T) {
-	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+	forEachToken(t, func(t *testing.T, f *fixture, role backend.Role) {
 		const size = 32 << 10
-		limit, v, other := documented(t, "Text of prepared", role), f.visitAs(role), f.visitAs(role)
+		limit, v, other := documented(t, "Text of prepared", role), f.connectAs(role), f.connectAs(role)
 		long := fmt.Sprintf("%-*s", size, "select 1")
-		v.refused("failed: ", "prepare", "selct") // which holds nothing
+		v.refused("failed: ", "prepare", "selct") // A failed prepare uses no quota.
 		for range limit / size {
 			v.call("prepare", long)
 		}
@@ -115,36 +121,37 @@ func TestLimitOnPreparedStatements(t *testing.T) {
 }
 
 func TestLimitOnConnections(t *testing.T) {
-	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
+	forEachToken(t, func(t *testing.T, f *fixture, role backend.Role) {
 		limit := documented(t, "Connections", role)
 		for range limit {
-			f.visitAs(role)
+			f.connectAs(role)
 		}
 		want := fmt.Sprintf("quota: too many connections: this would make %d, and the limit for %ss is %d", limit+1, role, limit)
-		surplus := f.visit(f.remote)
+		surplus := f.connect(f.remote)
 		surplus.refused(want, "auth", tokenOf[role])
-		surplus.shownOut(want)
+		surplus.expectClosing(want)
 		f.openSite(nil).expect(http.StatusTooManyRequests, "too many connections", "GET /api/status", "", "Authorization: Bearer "+tokenOf[role])
-		if f.visitAs(door.Reader + door.Admin - role); role == door.Admin {
-			f.visit(f.local).shownOut(want)
+		f.connectAs(backend.Reader + backend.Admin - role)
+		if role == backend.Admin {
+			f.connect(f.local).expectClosing(want)
 		}
 	})
 }
 
 func TestGuestsLockNobodyOut(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	limit, guests := documented(t, "Connections", door.Guest), []*visitor{}
+	limit, guests := documented(t, "Connections", backend.Guest), []*rawClient{}
 	for range limit {
-		guests = append(guests, f.visitAs(door.Guest))
+		guests = append(guests, f.connectAs(backend.Guest))
 	}
 	f.await("every guest", func(status clients.Status) bool { return len(status.Connections) == limit })
 	prints(t, f.server.core.Clients.CutOffs(), "0")
-	f.visitAs(door.Admin)
-	guests[0].shownOut(fmt.Sprintf("quota: too many connections have yet to show a token: the limit is %d", limit))
+	f.connectAs(backend.Admin)
+	guests[0].expectClosing(fmt.Sprintf("quota: too many connections have yet to show a token: the limit is %d", limit))
 	guests[1].call("auth", "look")
 }
 
-// padded returns the request of that size whose one param is text and then spaces.
+// padded returns a request of the given size, whose only param is text padded with spaces.
 func padded(size int, method, text string) []byte {
 	head := append(wire.AppendRequest(nil, 1, method, 1), 0xdb)
 	length := size - len(head) - 4
@@ -154,20 +161,21 @@ func padded(size int, method, text string) []byte {
 func TestLimitOnARequest(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	s.exec(createNumbered)
-	for role, route := range [door.Roles][2]string{{"POST /api/session", `{"token":"look"}`}, {"POST /api/query", "select 1"}, {"POST /api/tables/T", "[]"}} {
-		role := door.Role(role)
-		limit, v := documented(t, "A request", role), s.visitAs(role)
+	for role, route := range map[backend.Role][2]string{
+		backend.Guest: {"POST /api/session", `{"token":"look"}`}, backend.Reader: {"POST /api/query", "select 1"}, backend.Admin: {"POST /api/tables/T", "[]"},
+	} {
+		limit, v := documented(t, "A request", role), s.connectAs(role)
 		want := fmt.Sprintf("at least %d, and the limit is %d", limit+1, limit)
 		v.write(padded(limit, "auth", ""))
-		if failure := v.response()[2]; role == door.Guest {
+		if failure := v.response()[2]; role == backend.Guest {
 			v.requireError(failure, "the token is wrong")
-			v = s.visitAs(role)
+			v = s.connectAs(role)
 		} else {
 			prints(t, failure, "<nil>")
 		}
 		v.write(padded(limit+1, "auth", "")[:100])
 		v.requireError(v.response()[2], want)
-		v.shownOut("limit: too many bytes in a frame")
+		v.expectClosing("limit: too many bytes in a frame")
 
 		bearer, body := "Authorization: Bearer "+tokenOf[role], route[1]+strings.Repeat(" ", limit-len(route[1]))
 		s.expect(http.StatusOK, "", route[0], body, bearer)
@@ -177,7 +185,7 @@ func TestLimitOnARequest(t *testing.T) {
 
 // selectBytes returns the params of an exec whose rows take size bytes in a frame.
 func (f *fixture) selectBytes(size int) []any {
-	const rowBytes, overhead = 8 << 10, 4 // of an array and a long string
+	const rowBytes, overhead = 8 << 10, 4 // The overhead is the headers of an array and a long string.
 	f.exec("drop table if exists Count", "create table Count (n integer)")
 	rows := tuple.NewBatch(tuple.NewSchema(tuple.Column{Type: tuple.Int}))
 	for n := range size / rowBytes {
@@ -189,9 +197,10 @@ func (f *fixture) selectBytes(size int) []any {
 }
 
 func TestLimitOnAResult(t *testing.T) {
-	forEachToken(t, func(t *testing.T, f *fixture, role door.Role) {
-		limit, v := documented(t, "A result of", role), f.visitAs(role)
-		if prints(t, role.Quota().ResultBytes, fmt.Sprint(limit)); role == door.Admin {
+	forEachToken(t, func(t *testing.T, f *fixture, role backend.Role) {
+		limit, v := documented(t, "A result of", role), f.connectAs(role)
+		prints(t, role.Quota().ResultBytes, fmt.Sprint(limit))
+		if role == backend.Admin {
 			large(t)
 		}
 		prints(t, len(v.call("exec", f.selectBytes(limit)...)["rows"].([]any)), fmt.Sprint(limit/(8<<10)))
@@ -202,19 +211,19 @@ func TestLimitOnAResult(t *testing.T) {
 
 func TestLimitOnAReadersQuery(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	limit, reader := documented(t, "Memory of one query", door.Reader), f.visitAsReader()
+	limit, reader := documented(t, "Memory of one query", backend.Reader), f.connectAsReader()
 	sorting := func(size int) []any {
 		params := f.selectBytes(size)
 		return []any{"select count(distinct ? || cast(n as varchar)) from Count", params[1].([]any)[1:]}
 	}
-	reader.call("exec", sorting(limit-limit/64)...) // the rest is for the index of the values
+	reader.call("exec", sorting(limit-limit/64)...) // The remainder is used by the index of the values.
 	reader.refused(fmt.Sprint(limit), "exec", sorting(limit+1)...)
-	f.visit(f.local).call("exec", sorting(limit+1)...)
+	f.connect(f.local).call("exec", sorting(limit+1)...)
 }
 
 func TestLimitOnRowsThatWaitForAReadersSelect(t *testing.T) {
-	const limit, slack = 16 << 20, 16 << 10 // for the bookkeeping
-	f := newClosedFixture(t, cache.Options{}, tokens)
+	const limit, slack = 16 << 20, 16 << 10 // The slack allows for bookkeeping.
+	f := newFixtureWithoutListeners(t, cache.Options{}, tokens)
 	f.exec(createNumbered)
 	for size, want := range map[int]string{
 		limit - slack: "<nil>",
@@ -222,9 +231,9 @@ func TestLimitOnRowsThatWaitForAReadersSelect(t *testing.T) {
 	} {
 		entered, released := make(chan struct{}), make(chan struct{})
 		stall := sync.OnceFunc(func() { close(entered); <-released })
-		statement := must(f.server.core.Prepare(door.Reader, "select istream(n) from T"))
+		statement := must(f.server.core.Prepare(backend.Reader, "select istream(n) from T"))
 		query := must(statement.Start(t.Context(), nil, func(*tuple.Batch) error { stall(); return nil }))
-		f.insertText(1 << 20) // which fills its block, so that the next rows pay for their own
+		f.insertText(1 << 20) // This row fills its block, so later rows are charged for new blocks.
 		<-entered
 		f.insertText(size / 2)
 		f.insertText(size - size/2)
@@ -236,7 +245,7 @@ func TestLimitOnRowsThatWaitForAReadersSelect(t *testing.T) {
 	}
 }
 
-// insertText gives T a row with size bytes of text.
+// insertText inserts a row with size bytes of text into T.
 func (f *fixture) insertText(size int) {
 	must(f.cache.Exec(f.t.Context(), "insert into T values (0, ?)", tuple.StringValue(strings.Repeat("x", size))))
 }
@@ -244,9 +253,9 @@ func (f *fixture) insertText(size int) {
 func TestLimitsOnAFrame(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	s.exec("create table B (b boolean)")
-	v := s.visit(s.local)
+	v := s.connect(s.local)
 
-	const params = 65536 // more than a statement's text has room for
+	const params = 65536 // More than can fit in a statement's text.
 	v.refused("given 65536 parameters", "exec", "select ?", make([]any, params))
 	v.refused("limit: exec [cql, params?]: too many values in a list: at least 65537, and the limit is 65536", "exec", "select ?", make([]any, params+1))
 	call := func(count int) string { return `{"cql":"select ?","params":[1` + strings.Repeat(",1", count-1) + "]}" }
@@ -276,7 +285,7 @@ func TestLimitOnHeaders(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	for size, status := range map[int]string{68 << 10: "200", 68<<10 + 1: "431"} {
 		const start, end = "GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nPad: ", "\r\n\r\n"
-		v := s.visit(must(net.ResolveTCPAddr("tcp", s.address)))
+		v := s.connect(must(net.ResolveTCPAddr("tcp", s.address)))
 		v.write([]byte(start + strings.Repeat("x", size-len(start)-len(end)) + end))
 		response, _ := io.ReadAll(v.socket) // a refusal may end in a reset
 		prints(t, strings.HasPrefix(string(response), "HTTP/1.1 "+status), "true")
@@ -303,4 +312,12 @@ func TestAResultOverHTTPStreamsPastAChunk(t *testing.T) {
 		prints(t, []any{response.ContentLength, len(must(io.ReadAll(response.Body)))}, fmt.Sprint([]any{length, size}))
 		response.Body.Close()
 	}
+}
+
+func TestAResultOfExecCountsAsMemory(t *testing.T) {
+	f := newFixture(t, cache.Options{Memory: 48 << 20})
+	v := f.connectAsReader()
+	v.call("exec", f.selectBytes(500_000)...)
+	v.refused("quota: memory is short", "exec", f.selectBytes(2_000_000)...)
+	v.call("query", f.selectBytes(2_000_000)...)
 }

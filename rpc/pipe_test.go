@@ -7,7 +7,7 @@ import (
 
 // A pipeListener accepts connections in memory, for tests that must be quick or that run on synctest's clock.
 type pipeListener struct {
-	network string // that it claims
+	network string // This is the network that Addr reports.
 	sockets chan net.Conn
 	closed  chan struct{}
 	once    sync.Once
@@ -17,7 +17,7 @@ func newPipeListener(network string) *pipeListener {
 	return &pipeListener{network: network, sockets: make(chan net.Conn), closed: make(chan struct{})}
 }
 
-// dial returns a connection without a buffer: what its client has not read, the server has not written.
+// dial returns an unbuffered connection: the server's writes block until the client reads.
 func (l *pipeListener) dial() net.Conn {
 	client, server := net.Pipe()
 	l.sockets <- server

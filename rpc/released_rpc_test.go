@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,11 +19,11 @@ import (
 // An rpcTranscript encodes and decodes with the msgpack library alone.
 type rpcTranscript struct {
 	*transcript
-	*visitor
+	*rawClient
 }
 
-func (r *transcript) over(v *visitor) rpcTranscript {
-	v.decoder.UseLooseInterfaceDecoding(false) // which takes bin for str
+func (r *transcript) over(v *rawClient) rpcTranscript {
+	v.decoder.UseLooseInterfaceDecoding(false) // Loose decoding would hide the difference between bin and str.
 	return rpcTranscript{r, v}
 }
 
@@ -35,14 +36,14 @@ func (r rpcTranscript) send(label string, frame ...any) {
 	r.write(encoded.Bytes())
 }
 
-// ask notes a request and its response. The label begins with the method.
+// ask records a request and its response. The label begins with the method.
 func (r rpcTranscript) ask(label string, params ...any) {
 	method, _, _ := strings.Cut(label, " ")
 	r.send(label, 0, uint32(math.MaxUint32), method, append([]any{}, params...))
 	r.value(label+": response", r.response())
 }
 
-// hear notes the next notification.
+// hear records the next notification.
 func (r rpcTranscript) hear(label string) {
 	if len(r.notes) == 0 {
 		r.notes = append(r.notes, r.frame())
@@ -57,7 +58,7 @@ func TestReleasedRPC(t *testing.T) {
 		part(r)
 	}
 	prints(t, listed(t, "protocol.md", "Method"), fmt.Sprint(msgrpc.Methods()))
-	r.covers("\n%s ", msgrpc.Methods())
+	r.covers("\n%s ", slices.DeleteFunc(msgrpc.Methods(), func(name string) bool { return name == "prove" })) // TestReleasedProofOfAToken holds that.
 	r.covers(".code is str %q", listed(t, "protocol.md", "Code"))
 	r.covers("notification[1] is str %q", listed(t, "protocol.md", "Notification"))
 	r.hold("rpc.txt")
@@ -67,6 +68,11 @@ func TestReleasedRPC(t *testing.T) {
 const typedRows = "\x01\x02\x05\x05\x01\x82\x03\x04" + "\x80\xa8\xb8\xe0\xca\xd8\xe6\x87\x31\x02" + "\x02tv\x01\xff" + "\xd8\x04\x01" +
 	"\x02\x00\x00\x00\x00\x00\xc0\x4e\xc0\x00\x00\x00\x00\x00\x00\x00\x00" + "\x01\x00" +
 	"\x00\x40\x6c\x1a\x62\xcd\x87\x18\x01\x00\x00\x00\x00\x00\x00\x00"
+
+// packedRows are ["tv", 300, NULL, true, 1 ns], ["pc", -1, NULL, false, 1 ns] and ["tv", 0, NULL, true, 1 ns], in packed columns.
+const packedRows = "\x00\x03\x05\x45\x41\xc2\x03\x44" + "\x02\x02tv\x02pc\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x01\x00" +
+	"\xff\xff\xff\xff\xff\xff\xff\xff\x02\x2d\x01\x00\x00\x01\x00" + "\x07\x00\x00\x00\x00\x00\x00\x00\x00\x00" + "\x01\x00\x01" +
+	"\x01\x00\x00\x00\x00\x00\x00\x00\x00"
 
 var everyType = object{"name": "All", "persistent": false, "columns": []any{
 	object{"name": "host", "type": "varchar", "alias": "hst"},
@@ -78,9 +84,9 @@ var everyType = object{"name": "All", "persistent": false, "columns": []any{
 
 func recordStatements(r *transcript) {
 	f := newFixture(r.t, morningOptions())
-	f.furnish()
-	r.over(f.visit(f.remote)).ask("auth as a reader", "look")
-	c := r.over(f.visit(f.remote))
+	f.populate()
+	r.over(f.connect(f.remote)).ask("auth as a reader", "look")
+	c := r.over(f.connect(f.remote))
 	c.ask("auth as an admin", "touch")
 	c.ask("ping alone")
 	c.ask("create a stream", everyType)
@@ -98,9 +104,11 @@ func recordStatements(r *transcript) {
 	c.ask("exec with params", "select ? as a, ? as b, ? as c, ? as d, ? as e, ? as f", []any{"x", 1, 1.5, true, morning, nil})
 	c.ask("query plain", "select k, r from P order by k")
 	c.ask("query typed", "select host, bytes, rssi, up, seen from All where bytes in (300, -1)", nil, object{"typed": true})
+	c.ask("insert packed columns", "All", []byte(packedRows))
+	c.ask("exec a select of packed columns", "select host, bytes, rssi, up, seen from All [rows 3]")
 	c.ask("drain everything")
 
-	c = r.over(f.visit(f.local))
+	c = r.over(f.connect(f.local))
 	c.ask("prepare a select", "select s from T where n = ?")
 	c.ask("exec a prepared statement", 1, []any{1})
 	c.ask("close a statement", 1)
@@ -109,7 +117,7 @@ func recordStatements(r *transcript) {
 	c.send("query in chunks", 0, 1, "query", []any{"select ? as s from T a, T b, T c, T d, T e, T f, T g, T h", []any{strings.Repeat("x", 50)}})
 	for _, label := range []string{"query in chunks", "fetch the last chunk"} {
 		response := c.response()
-		response[3].(object)["rows"] = []any{} // how many a chunk has is not promised
+		response[3].(object)["rows"] = []any{} // The number of rows in a chunk is not part of the protocol.
 		r.value(label+": response", response)
 		if response[3].(object)["cursor"] != nil {
 			c.send("fetch the last chunk", 0, 2, "fetch", []any{response[3].(object)["cursor"]})
@@ -124,7 +132,7 @@ func recordStatements(r *transcript) {
 
 func recordEvents(r *transcript) {
 	f := newFixture(r.t, morningOptions())
-	c, writer := r.over(f.visit(f.local)), r.over(f.visit(f.local))
+	c, writer := r.over(f.connect(f.local)), r.over(f.connect(f.local))
 	writer.call("create", everyType)
 	writer.ask("feed with options", object{"tables": []string{"All"}, "live": true})
 	writer.ask("feed.wants when nothing reads", 1, "All")
@@ -166,16 +174,16 @@ func recordEvents(r *transcript) {
 	f.exec("create stream Sums as select count(*) as n from T [range 2 seconds slide 1 second]")
 	f.clock().Add(10 * time.Second)
 	check(f.cache.Drain(r.t.Context()))
-	rude := f.visit(f.local)
+	rude := f.connect(f.local)
 	rude.call("subscribe", "T")
 	rude.write([]byte{0})
-	rude.shownOut("")
+	rude.expectClosing("")
 	c.ask("status of everything")
 }
 
 func recordRefusals(r *transcript) {
 	f := newFixture(r.t, cache.Options{Dir: refusingFolder(r.t), QueryTimeout: time.Hour})
-	c := r.over(f.visit(f.local))
+	c := r.over(f.connect(f.local))
 	r.t.Run("backup", func(t *testing.T) {
 		t.Chdir(t.TempDir())
 		c.ask("backup to a path", "copy")
@@ -195,11 +203,11 @@ func recordRefusals(r *transcript) {
 	r.note("status: storage_error is a %T", c.call("status")["storage_error"])
 	f.exec("delete from P")
 
-	guest := r.over(f.visit(f.remote))
+	guest := r.over(f.connect(f.remote))
 	guest.ask("ping without a token")
 	guest.hear("closing on a guest")
 
-	reader := r.over(f.visitAsReader())
+	reader := r.over(f.connectAsReader())
 	for range 64 {
 		reader.call("prepare", "select 1")
 	}
@@ -210,7 +218,7 @@ func recordRefusals(r *transcript) {
 
 	pipes := newPipeListener("tcp")
 	f.serve(pipes)
-	deaf := r.over(f.visitOn(pipes.dial()))
+	deaf := r.over(f.connectOn(pipes.dial()))
 	deaf.call("auth", "look")
 	deaf.call("subscribe", "select istream(s) from T")
 	c.call("insert", "T", numberedRows(0, 150, strings.Repeat("x", 32<<10)))

@@ -19,18 +19,18 @@ func TestReleasedSRPC(t *testing.T) {
 	r.hold("srpc.txt")
 }
 
-// datagram returns a packet of the connection "port". The numbers are the call, the command, the piece and the pieces.
+// datagram builds a packet for the connection named "port".
 func datagram(call, command, piece, pieces byte, rest string) []byte {
 	return append([]byte{'p', 'o', 'r', 't', 0, 0, 0, call, 0, command, piece, pieces}, rest...)
 }
 
-// pieceOf returns the body of a packet that carries the bytes of message from one place to another.
+// pieceOf returns the body of a packet that carries message[from:to].
 func pieceOf(message string, from, to int) string {
 	lengths := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, uint16(len(message))), uint16(to-from))
 	return string(lengths) + message[from:to]
 }
 
-// recordDatagrams plays a client without package srpc.
+// recordDatagrams acts as a client without using package srpc.
 func recordDatagrams(r *transcript) {
 	const connect, query, rack, disconnect, fragment, fack, ping, seqno = 1, 3, 6, 7, 9, 10, 11, 13
 	f, server := openSRPC(r.t)
@@ -40,7 +40,7 @@ func recordDatagrams(r *transcript) {
 	seen := map[string]bool{}
 	hear := func(label string) {
 		for buf := make([]byte, 2048); ; {
-			// How often a packet is repeated, and whether a request is slow enough for a QACK, depend on timing.
+			// Skip retransmissions and QACKs, because they depend on timing.
 			if got := buf[:must(socket.Read(buf))]; got[commandAt] != qackCommand && !seen[string(got)] {
 				seen[string(got)] = true
 				r.note("%s: answer %q", label, shorten(got))
@@ -67,12 +67,13 @@ func recordDatagrams(r *transcript) {
 	exchange("DISCONNECT", datagram(0, disconnect, 1, 1, ""))
 }
 
-// shorten writes a long run of x as its length.
+// shorten replaces a long run of x with its length.
 func shorten(packet []byte) []byte {
 	return regexp.MustCompile("x{10,}").ReplaceAllFunc(packet, func(run []byte) []byte { return fmt.Appendf(nil, "<%d x>", len(run)) })
 }
 
-// wording matches what a reply says in our own words, and what differs from run to run.
+// wording matches the parts of a reply that are not promised: our own error
+// messages, and values that differ between runs.
 var wording = regexp.MustCompile(`(_failed: |Error: |why<\|>\n|cache: |port=)[^|]*?(<\|>| near line)`)
 
 func recordMessages(r *transcript) {

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/compat"
+	"github.com/hwcache/hwcache/internal/testing/compat"
 )
 
-// A transcript is a session with a door, as facts that a release may only add to. A request
-// is one fact, to the byte. A reply is a fact for each value in it, so that it can gain keys.
+// A transcript records a session over one protocol as a list of facts, which later releases may only add to. A
+// request is one fact, byte for byte. A reply is one fact for each value, so that it can gain keys.
 type transcript struct {
 	t     *testing.T
 	facts []string
@@ -25,14 +25,15 @@ var morning = time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
 
 func morningOptions() cache.Options { return cache.Options{Clock: cache.NewManualClock(morning)} }
 
-// varying matches the places in a reply of which only the type is promised: wording, measurements and the server's own choices.
-var varying = regexp.MustCompile(`\.(message|excerpt|warnings\[\d+\]|epoch|time|timestamp|now|started)$|\.(tables|automata|queries|connections|cut_offs)\[\]|^GET /api/automata/|^rows of a select.*times\[0`)
+// varying matches the fields of a reply where only the type is promised: messages,
+// measurements and values that the server chooses.
+var varying = regexp.MustCompile(`\.(message|excerpt|warnings\[\d+\]|epoch|time|timestamp|now|started)$|\.(tables|automata|queries|connections|cut_offs)\[\]|\.memory\.|^GET /api/automata/|^rows of a select.*times\[0`)
 
 func (r *transcript) note(format string, args ...any) {
 	r.facts = append(r.facts, fmt.Sprintf(format, args...))
 }
 
-// value notes a decoded value, and all that it holds.
+// value records a decoded value, recursively.
 func (r *transcript) value(path string, decoded any) {
 	switch v := decoded.(type) {
 	case object:
@@ -80,7 +81,7 @@ func describe(scalar any) (kind, text string) {
 	}
 }
 
-// covers requires a fact for each of names, so that nothing can be added to a door and left out of its record.
+// covers requires a fact for each of names, so that nothing can be added to a protocol without being recorded.
 func (r *transcript) covers(format string, names []string) {
 	r.t.Helper()
 	if len(names) == 0 {
@@ -96,7 +97,7 @@ func (r *transcript) covers(format string, names []string) {
 
 func (r *transcript) hold(record string) { r.t.Helper(); compat.Hold(r.t, "testdata/"+record, r.facts) }
 
-// listed returns the names in the first column of the table of a page that has the given heading there.
+// listed returns the first column of the table in a manual page whose first heading is the given one.
 func listed(t *testing.T, page, heading string) (names []string) {
 	table := regexp.MustCompile(`\n\| ` + heading + ` \|.*\n\|-.*\n((?:\|.*\n)+)`).FindStringSubmatch(manual(t, page))
 	if table == nil {

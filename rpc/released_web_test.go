@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/rpc/internal/web"
 )
 
@@ -30,7 +31,7 @@ func (r webTranscript) json(path string, text []byte) {
 	r.value(path, decoded)
 }
 
-// ask notes a request and its response.
+// ask records a request and its response.
 func (r webTranscript) ask(request, body string, headers ...string) {
 	response := r.site.open(request, body, headers...)
 	defer response.Body.Close()
@@ -53,12 +54,13 @@ func (r webTranscript) ask(request, body string, headers ...string) {
 			r.note("metric %s is a %s with the labels [%s]", family[1], family[2], family[3])
 		}
 		prints(r.t, strings.Count(strings.Join(r.facts, "\n"), "\nmetric "), fmt.Sprint(bytes.Count(text, []byte("# TYPE"))))
-	case !strings.Contains(request, "format=table"): // which is for people
+	case !strings.Contains(request, "format=table"): // The table format is for people, so it is not promised.
 		r.note("%s: body is %q", label, text)
 	}
 }
 
-// follow returns a function that notes the next event, and returns the last id, whose form is not promised.
+// follow opens an event stream. The returned function records the next event and
+// returns the last event id, whose format is not promised.
 func (r webTranscript) follow(query string, headers ...string) func(label string) string {
 	events := r.site.follow(query, headers...)
 	return func(label string) string {
@@ -90,8 +92,8 @@ func TestReleasedWeb(t *testing.T) {
 }
 
 func recordRoutes(r webTranscript) {
-	r.site.furnish()
-	r.site.visit(r.site.local).call("create", everyType)
+	r.site.populate()
+	r.site.connect(r.site.local).call("create", everyType)
 	r.ask("GET /healthz", "", asGuest)
 	r.ask("POST /api/session", `{"token":"look"}`, asGuest)
 	r.ask("GET /api/session", "")
@@ -119,13 +121,19 @@ func recordRoutes(r webTranscript) {
 	r.site.exec("create stream Sums as select count(*) as n from T [range 2 seconds slide 1 second]")
 	r.site.clock().Add(10 * time.Second)
 	check(r.site.cache.Drain(r.t.Context()))
-	r.site.visit(r.site.local).call("subscribe", "T")
-	rude := r.site.visit(r.site.local)
+	r.site.connect(r.site.local).call("subscribe", "T")
+	rude := r.site.connect(r.site.local)
 	rude.call("subscribe", "T")
 	rude.write([]byte{0})
-	rude.shownOut("")
+	rude.expectClosing("")
 	r.ask("GET /api/automata/divide", "")
 	r.ask("GET /api/automata", "")
+	r.ask("POST /api/query", "create table Timed (at tstamp) time at")
+	r.ask("POST /api/query", "insert into Timed values ('2026-01-05T10:00:00Z'), ('2036-01-05T10:00:00Z')")
+	r.ask("GET /api/tables/Timed", "")
+	r.site.server.ShowSources(func() []clients.SourceStatus {
+		return []clients.SourceStatus{{Kind: "follow", Table: "Timed", Where: "timed.csv", Rows: 2, LagUnit: "bytes"}}
+	})
 	r.ask("GET /api/status", "")
 	r.ask("GET /metrics", "")
 	r.ask("DELETE /api/automata/divide", "")
@@ -180,7 +188,7 @@ func recordStatuses(r webTranscript) {
 	r.ask("GET /healthz", "")
 	r.site.exec("delete from P")
 
-	handler := httptest.NewServer(r.site.server.WebHandler(WebOptions{})) // which outlasts Close
+	handler := httptest.NewServer(r.site.server.WebHandler(WebOptions{})) // This listener stays open after Server.Close.
 	defer handler.Close()
 	check(r.site.server.Close())
 	r.site.address = handler.Listener.Addr().String()

@@ -16,7 +16,7 @@ func TestRPCSnapshotHasNoGap(t *testing.T) {
 	const count = 2000
 	for _, create := range []string{createNumbered, "create persistenttable T (n integer primary key, s varchar)"} {
 		f := newFixture(t, cache.Options{})
-		writer, v := f.visit(f.local), f.visitAsReader()
+		writer, v := f.connect(f.local), f.connectAsReader()
 		writer.call("exec", create)
 		writer.call("insert", "T", numberedRows(0, 1, ""))
 		for n := 1; n < count; n++ {
@@ -45,7 +45,7 @@ func TestRPCSnapshotHasNoGap(t *testing.T) {
 
 func TestRPCResumes(t *testing.T) {
 	f := newFixture(t, cache.Options{StreamBytes: 64 << 10})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("exec", createNumbered)
 	epoch := f.cache.Epoch()
 	about := v.call("subscribe", "T")
@@ -63,7 +63,7 @@ func TestRPCResumes(t *testing.T) {
 	prints(t, first(object{"from": 3, "epoch": epoch, "snapshot": true}), "true 3 0 <nil> 3")
 	prints(t, first(object{"from": 900, "epoch": epoch + 1}), "false 1 0 <nil> 1")
 	prints(t, first(object{"from": 900, "epoch": epoch + 1, "snapshot": true}), "false 1 0 true 1")
-	prints(t, first(object{"from": 900, "epoch": epoch}), "false 1 0 <nil> 1") // T has been made anew
+	prints(t, first(object{"from": 900, "epoch": epoch}), "false 1 0 <nil> 1") // T has been dropped and created again.
 
 	for n := 4; n < 1000; n++ {
 		v.call("insert", "T", numberedRows(n, 1, strings.Repeat(fmt.Sprint(n), 300)))
@@ -78,7 +78,7 @@ func TestRPCResumes(t *testing.T) {
 
 func TestRPCAutomata(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("exec", createNumbered)
 	v.call("insert", "T", numberedRows(5, 1, "old"))
 	values := func() any { return v.events()["sends"].([]any)[0].(object)["values"] }
@@ -95,7 +95,7 @@ func TestRPCAutomata(t *testing.T) {
 	v.call("unregister", "brief")
 	prints(t, v.note("end"), "<nil>")
 
-	owner := f.visit(f.local)
+	owner := f.connect(f.local)
 	owner.call("register", echoNumbers, object{"name": "kept", "save": true})
 	owner.call("register", echoNumbers, object{"name": "passing"})
 	owner.socket.Close()
@@ -109,7 +109,7 @@ func TestRPCAutomata(t *testing.T) {
 
 func TestRPCContinuousSelect(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	writer, v := f.visit(f.local), f.visitAsReader()
+	writer, v := f.connect(f.local), f.connectAsReader()
 	writer.call("exec", createNumbered)
 	about := v.call("subscribe", "select istream(n * 2 as twice) from T where n > ?", object{"params": []any{2}})
 	prints(t, about, "map[columns:[twice] resumed:false subscription:1 types:[integer]]")
@@ -121,7 +121,7 @@ func TestRPCContinuousSelect(t *testing.T) {
 
 func TestRPCCutsOffEachKindOfClientThatStopsReading(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	writer, watcher, owner, selector := f.visit(f.local), f.visitAsReader(), f.visit(f.local), f.visitAsReader()
+	writer, watcher, owner, selector := f.connect(f.local), f.connectAsReader(), f.connect(f.local), f.connectAsReader()
 	writer.call("exec", createNumbered)
 	watcher.call("subscribe", "T")
 	owner.call("register", echoNumbers, object{"name": "unread"})
@@ -147,18 +147,18 @@ func TestRPCCutsOffEachKindOfClientThatStopsReading(t *testing.T) {
 	}
 	prints(t, writer.call("exec", "select count(*) from T")["rows"], "[[2400]]")
 
-	// One that wakes up in time gets whole frames, and then the reason.
+	// A client that resumes reading in time gets whole frames, followed by the reason for the cut-off.
 	frame := owner.frame()
 	for frame[1] == "events" {
 		frame = owner.frame()
 	}
 	owner.notes = append(owner.notes, frame)
-	owner.shownOut("stalled: stopped reading")
+	owner.expectClosing("stalled: stopped reading")
 }
 
 func TestRPCNamesAClientThatVanishes(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	v, bystander := f.visit(f.local), f.visit(f.local)
+	v, bystander := f.connect(f.local), f.connect(f.local)
 	v.call("exec", createNumbered)
 	v.call("subscribe", "Flows")
 	v.write(requestFrame(2, "insert", "T", numberedRows(0, 100, "x"))[:50])

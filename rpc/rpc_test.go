@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 func TestRPCExecAndInsert(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("exec", "create table T (n integer, r real, s varchar, at tstamp)")
 	at := time.Date(2026, 1, 5, 10, 0, 0, 5, time.UTC)
 	inserted := v.call("insert", "t", [][]any{{1, 2, []byte("a"), at}, {"2", 0.5, "b", at.UnixNano()}})
@@ -42,7 +42,7 @@ func TestRPCExecAndInsert(t *testing.T) {
 
 func TestRPCErrorsLeaveTheConnectionUsable(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	position := v.refused("failed: ", "exec", "select\n  nbites from Flows")["position"].(object)
 	prints(t, []any{position["line"], position["column"]}, "[2 3]")
 	position = v.refused("x.gapl:2:", "register", "subscribe t to Timer;\nbehavior { n = 1; }", object{"file": "x.gapl"})["position"].(object)
@@ -70,13 +70,13 @@ func TestRPCErrorsLeaveTheConnectionUsable(t *testing.T) {
 	v.refused(`column "n": expected a plain value`, "create", column(object{"name": "n", "type": "real", "default": []any{1}}))
 	v.call("create", column(object{"name": "n", "type": "real", "default": 1}))
 	v.refused("no cursor 7", "fetch", 7)
-	prints(t, v.call("ping"), "map[protocol:1 role:admin]")
+	prints(t, v.call("ping"), "map[packed:true protocol:1 role:admin]")
 }
 
 func TestRPCAnswersAPipelineInOrderAfterAHalfClose(t *testing.T) {
 	const count = 3000
 	f := newFixture(t, cache.Options{})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	frames := requestFrame(0, "exec", createNumbered)
 	frames = wire.Append(frames, []any{2, "insert", []any{"T", numberedRows(0, 1, "notified")}})
 	for id := 1; id < count; id++ {
@@ -95,7 +95,7 @@ func TestRPCAnswersAPipelineInOrderAfterAHalfClose(t *testing.T) {
 func TestRPCStreamsWhatExecRefuses(t *testing.T) {
 	const count = 6000
 	f := newFixture(t, cache.Options{})
-	writer, v := f.visit(f.local), f.visitAsReader()
+	writer, v := f.connect(f.local), f.connectAsReader()
 	writer.call("exec", createNumbered)
 	writer.call("insert", "T", numberedRows(0, count, strings.Repeat("x", 1000)))
 	v.refused("limit: too many bytes in the rows of a result of exec", "exec", "select n, s from T")
@@ -116,23 +116,23 @@ func TestRPCStreamsWhatExecRefuses(t *testing.T) {
 	}
 
 	var cursor any
-	for range door.Reader.Quota().Shared[door.RunningQueries] {
+	for range backend.Reader.Quota().Shared[backend.Cursors] {
 		cursor = v.call("query", "select n, s from T")["cursor"]
 	}
-	v.refused("quota: too many running queries", "exec", "select count(*) from T")
-	writer.call("exec", "select count(*) from T")
+	v.refused("quota: too many open cursors", "query", "select n, s from T")
+	writer.call("query", "select n, s from T")
 	v.call("close", cursor)
-	v.call("exec", "select count(*) from T")
+	v.call("query", "select n, s from T")
 }
 
 func TestRPCCancelsARunningRequest(t *testing.T) {
 	f := newFixture(t, cache.Options{QueryTimeout: time.Hour})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("exec", createNumbered)
 	v.call("insert", "T", numberedRows(0, 5000, ""))
 	for _, method := range []string{"exec", "query"} {
 		v.write(append(requestFrame(1, "ping"), requestFrame(2, method, "select count(*) from T a, T b, T c where a.n + b.n + c.n < 0")...))
-		prints(t, v.frame()[1], "1") // not held back by the slow one
+		prints(t, v.frame()[1], "1") // The slow request does not delay this response.
 		v.write(wire.Append(requestFrame(3, "ping"), []any{2, "cancel", []any{2}}))
 		v.requireError(v.frame()[2], "canceled")
 		prints(t, v.frame()[1:3], "[3 <nil>]")
@@ -142,7 +142,7 @@ func TestRPCCancelsARunningRequest(t *testing.T) {
 func TestRPCFeedKeepsTimes(t *testing.T) {
 	start := time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
 	f := newFixture(t, cache.Options{Clock: cache.NewManualClock(start)})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("exec", createNumbered)
 	feed := v.call("feed", object{"tables": []string{"T"}})["feed"]
 	v.refused("2 times do not fit 1 rows", "feed.insert", feed, "T", numberedRows(0, 1, ""), []any{start, start})
@@ -157,43 +157,43 @@ func TestRPCRefusesFramesThatBreakALimit(t *testing.T) {
 	f := newFixture(t, cache.Options{})
 	head := wire.AppendRequest(nil, 5, "exec", 1)
 	for _, test := range []struct {
-		visit func() *visitor
-		tail  []byte
-		want  string
+		connect func() *rawClient
+		tail    []byte
+		want    string
 	}{
-		{func() *visitor { return f.visit(f.local) }, []byte("\xdb\xff\xff\xff\xff"), "limit: too many bytes in a frame"},
-		{func() *visitor { return f.visit(f.local) }, []byte("\xdd\x7f\xff\xff\xff"), "the limit is 16777216"},
-		{func() *visitor { return f.visit(f.local) }, wire.Append(nil, make([]byte, wire.MaxRequest)), "the limit is 16777216"},
-		{func() *visitor { return f.visit(f.local) }, bytes.Repeat([]byte{0x91}, 200_000), "levels of nesting"},
-		{func() *visitor { return f.visit(f.local) }, []byte{0xc1}, "not MessagePack"},
-		{f.visitAsReader, wire.Append(nil, make([]byte, 64<<10)), "the limit is 65536"},
-		{func() *visitor { return f.visit(f.remote) }, wire.Append(nil, make([]byte, 4<<10)), "the limit is 4096"},
+		{func() *rawClient { return f.connect(f.local) }, []byte("\xdb\xff\xff\xff\xff"), "limit: too many bytes in a frame"},
+		{func() *rawClient { return f.connect(f.local) }, []byte("\xdd\x7f\xff\xff\xff"), "the limit is 16777216"},
+		{func() *rawClient { return f.connect(f.local) }, wire.Append(nil, make([]byte, wire.MaxRequest)), "the limit is 16777216"},
+		{func() *rawClient { return f.connect(f.local) }, bytes.Repeat([]byte{0x91}, 200_000), "levels of nesting"},
+		{func() *rawClient { return f.connect(f.local) }, []byte{0xc1}, "not MessagePack"},
+		{f.connectAsReader, wire.Append(nil, make([]byte, 64<<10)), "the limit is 65536"},
+		{func() *rawClient { return f.connect(f.remote) }, wire.Append(nil, make([]byte, 4<<10)), "the limit is 4096"},
 	} {
-		v := test.visit()
-		_, _ = v.socket.Write(append(bytes.Clone(head), test.tail...)) // the server need not take it all
+		v := test.connect()
+		_, _ = v.socket.Write(append(bytes.Clone(head), test.tail...)) // The server may close before reading it all.
 		response := v.frame()
 		prints(t, response[1], "5")
 		v.requireError(response[2], test.want)
 		v.requireError(v.note("closing"), test.want)
 	}
-	v := f.visit(f.remote)
+	v := f.connect(f.remote)
 	v.write([]byte("GET / HTTP/1.1\r\n\r\n"))
-	v.shownOut("a frame must be")
+	v.expectClosing("a frame must be")
 
-	v = f.visit(f.local)
+	v = f.connect(f.local)
 	v.refused("failed: ", "exec", "select "+strings.Repeat("(", 200_000))
 	v.refused("failed: ", "register", "subscribe t to Timer; behavior { send("+strings.Repeat("(", 200_000))
 	v.write(wire.Append(nil, []any{2, "insert", []any{"Nowhere", []any{}}}))
-	v.shownOut("a notification failed: there is no table")
+	v.expectClosing("a notification failed: there is no table")
 }
 
 func TestRPCTellsClientsThatItIsClosing(t *testing.T) {
 	f := newFixture(t, cache.Options{})
-	v := f.visit(f.local)
+	v := f.connect(f.local)
 	v.call("register", "subscribe f to Flows; behavior { send(1); }")
 	closed := make(chan error)
 	go func() { closed <- f.server.Close() }()
-	v.shownOut("shutdown")
+	v.expectClosing("shutdown")
 	if err := <-closed; err != nil || len(f.server.core.Status().Automata) != 0 {
 		t.Errorf("%v, and the automata %v", err, f.server.core.Status().Automata)
 	}

@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/populators"
 	"github.com/hwcache/hwcache/rpc/internal/srpc/srpctest"
 )
 
-// Places in a captured frame, and in SRPC's header.
+// These are offsets in a captured frame and in SRPC's header.
 const (
 	udpAt, payloadAt  = 34, 42
 	commandAt, dataAt = 9, 16
@@ -28,15 +28,15 @@ const (
 // A replayedClient stands for one of the sockets in the capture.
 type replayedClient struct {
 	socket   *net.UDPConn
-	seen     map[string]bool // to tell retries
-	early    [][]byte        // datagrams of another connection than the one awaited
-	recorded []byte          // the subport of the server's callback in the capture
-	actual   []byte          // and now
+	seen     map[string]bool // This is used to detect retransmissions.
+	early    [][]byte        // These datagrams arrived for a connection other than the awaited one.
+	recorded []byte          // This is the subport of the server's callback in the capture.
+	actual   []byte          // This is the same subport in this run.
 }
 
-// TestSRPCCapturedSession plays the clients' side of a session between the original's
-// programs. The server must write what the original did, byte for byte, but for the
-// times, its choice of a subport, the reason for a failure, and QACKs.
+// TestSRPCCapturedSession replays the clients' side of a session captured from the
+// original Cache. The server must send the same bytes as the original did, except for
+// timestamps, its choice of subport, error messages and QACKs.
 func TestSRPCCapturedSession(t *testing.T) {
 	file := must(os.Open(testenv.Shared(t, "spec", "srpc-session.pcap")))
 	defer file.Close()
@@ -52,7 +52,7 @@ func TestSRPCCapturedSession(t *testing.T) {
 			t.Fatal(err)
 		}
 		from, to := binary.BigEndian.Uint16(frame.Data[udpAt:]), binary.BigEndian.Uint16(frame.Data[udpAt+2:])
-		datagram, port := bytes.Clone(frame.Data[payloadAt:]), max(from, to) // the server's is 987
+		datagram, port := bytes.Clone(frame.Data[payloadAt:]), max(from, to) // The server's port is 987, the lower one.
 		c := clients[port]
 		if c == nil {
 			c = &replayedClient{seen: map[string]bool{}}
@@ -81,7 +81,7 @@ func TestSRPCCapturedSession(t *testing.T) {
 	}
 }
 
-// translate gives a client's datagram the port and the subport of this run.
+// translate rewrites a client's datagram to use this run's port and subport.
 func (c *replayedClient) translate(datagram []byte, port uint16) []byte {
 	if c.recorded != nil && bytes.HasPrefix(datagram, c.recorded) {
 		copy(datagram, c.actual)
@@ -93,7 +93,7 @@ func (c *replayedClient) translate(datagram []byte, port uint16) []byte {
 	return withData(datagram, slices.Concat(before[dataAt:], []byte(" "+strconv.Itoa(c.socket.LocalAddr().(*net.UDPAddr).Port)+" "), after))
 }
 
-// read returns the server's next new datagram on the connection of want, with the capture's subport.
+// read returns the server's next new datagram on the same connection as want, rewritten to use the capture's subport.
 func (c *replayedClient) read(t *testing.T, want []byte) []byte {
 	for {
 		for i, got := range c.early {

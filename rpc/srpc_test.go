@@ -24,7 +24,7 @@ func openSRPC(t testing.TB) (*fixture, netip.AddrPort) {
 	return f, f.openSRPC()
 }
 
-// openSRPC returns the door's address. The port after it was free a moment ago.
+// openSRPC starts an SRPC listener and returns its address. The next port was free when it was chosen.
 func (f *fixture) openSRPC() netip.AddrPort {
 	for {
 		socket, address := srpctest.Listen(f.t, "127.0.0.1")
@@ -36,7 +36,7 @@ func (f *fixture) openSRPC() netip.AddrPort {
 	}
 }
 
-// An oldClient behaves as the original's do: it calls HWDB, and takes events on the same socket.
+// An oldClient behaves like the original Cache's clients: it calls HWDB, and receives events on the same socket.
 type oldClient struct {
 	t       testing.TB
 	conn    *srpc.Conn
@@ -50,7 +50,7 @@ type oldEvent struct {
 	conn context.Context
 }
 
-// dialHWDB connects over a bad network unless seed is 0.
+// dialHWDB connects to the server. Unless seed is 0, it simulates an unreliable network.
 func dialHWDB(t testing.TB, server netip.AddrPort, service string, seed uint64) *oldClient {
 	t.Helper()
 	socket, address := srpctest.Listen(t, "127.0.0.1")
@@ -68,7 +68,7 @@ func dialHWDB(t testing.TB, server netip.AddrPort, service string, seed uint64) 
 
 var hexTimes = regexp.MustCompile(`@[0-9a-f]{16}@`)
 
-// call returns the reply, with each time as @T@.
+// call returns the reply, with each timestamp replaced by @T@.
 func (c *oldClient) call(request string) string {
 	c.t.Helper()
 	reply, err := c.conn.Call(c.t.Context(), []byte(request+"\x00"))
@@ -78,7 +78,7 @@ func (c *oldClient) call(request string) string {
 	return hexTimes.ReplaceAllString(string(reply), "@T@")
 }
 
-// expect matches a whole reply, in which | stands for <|>, and ~ for the rest of a field.
+// expect sends a request and matches the whole reply. In want, | stands for <|>, and ~ for the rest of a field.
 func (c *oldClient) expect(request, want string) {
 	c.t.Helper()
 	matchOld(c.t, c.call(request), want)
@@ -123,8 +123,9 @@ func TestSRPCStatements(t *testing.T) {
 		{`SQL:insert into P values ("a b", 'true', '1.5', '@0000000000000001@')`, "3|Insert_failed: duplicate key~|0|0|\n"},
 		{"SQL:select * from P", "0|Success|5|1|\ntimestamp:timestamp|varchar:k|boolean:b|real:r|timestamp:t|\n@T@|a b|1|1.5|@T@|\n"},
 		{"SQL:select sum(r), count(*) from P", "0|Success|2|1|\nreal:sum(r)|integer:count(*)|\n1.500000|1|\n"},
+		{`SQL:select k from P where k = "k"`, oldSuccess}, // Double quotes always make a string here.
 		{"SQL:select * from Missing", "8|Select_failed: ~|0|0|\n"},
-		{"SQL:select istream(nbytes) from Flows", "8|Select_failed: a continuous~|0|0|\n"},
+		{"SQL:select istream(nbytes) from Flows", "8|Select_failed: this select is continuous~|0|0|\n"},
 		{`SQL:update P set r += 1.0 where k = "a b"`, oldSuccess},
 		{"SQL:update Missing set r = 1 where k = 1", "13|Update_failed: ~|0|0|\n"},
 		{"SQL:delete from P where r > 2.0", oldSuccess},
@@ -264,7 +265,7 @@ func TestSRPCStopsAnAutomatonWhoseClientIsGone(t *testing.T) {
 
 func TestSRPCStopsAnAutomatonWhoseClientTakesNothing(t *testing.T) {
 	f, address := openSRPC(t)
-	c := dialHWDB(t, address, "Handler", 0) // nothing reads its events, so it soon stops answering them
+	c := dialHWDB(t, address, "Handler", 0) // Nothing reads this client's events, so it soon stops acknowledging them.
 	c.expect(c.register("subscribe f to UserEvents; int n; behavior { while (n < 4000) { send(f.logdata); n += 1; } }"), "0|12345|0|0|\n")
 	c.expect(`SQL:insert into UserEvents values ("", "", "`+strings.Repeat("x", 1000)+`")`, oldInserted)
 	f.await("the automaton stopped", func(status clients.Status) bool { return len(status.Automata) == 1 && status.Automata[0].Stopped })

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
-// A timedFixture is a server on pipes and on synctest's clock, so that a limit in time is tested to the nanosecond.
+// A timedFixture is a server that uses pipes and synctest's clock, so that timeouts can be tested exactly.
 type timedFixture struct {
 	*fixture
 	rpc, web *pipeListener
@@ -25,22 +25,24 @@ type timedFixture struct {
 
 func timed(t *testing.T, test func(t *testing.T, f timedFixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := timedFixture{newClosedFixture(t, cache.Options{Clock: cache.NewManualClock(time.Unix(1e9, 0))}, tokens), newPipeListener("tcp"), newPipeListener("tcp")}
+		f := timedFixture{newFixtureWithoutListeners(t, cache.Options{Clock: cache.NewManualClock(time.Unix(1e9, 0))}, tokens), newPipeListener("tcp"), newPipeListener("tcp")}
 		f.serve(f.rpc)
 		go func() { _ = f.server.ServeWeb(f.web, WebOptions{}) }()
 		test(t, f)
 	})
 }
 
-// happensAfter requires something not to have happened just before the wait is over, and to have happened when it is.
+// happensAfter requires happened to be false just before wait has passed, and true once it has.
 func happensAfter(t *testing.T, wait time.Duration, happened func() bool) {
 	t.Helper()
 	time.Sleep(wait - 1)
-	if synctest.Wait(); happened() {
+	synctest.Wait()
+	if happened() {
 		t.Fatalf("it happened before %v", wait)
 	}
 	time.Sleep(time.Nanosecond)
-	if synctest.Wait(); !happened() {
+	synctest.Wait()
+	if !happened() {
 		t.Fatalf("it had not happened after %v", wait)
 	}
 }
@@ -49,7 +51,8 @@ func (f timedFixture) cutOff(reason string) func() bool {
 	return func() bool { return strings.Contains(fmt.Sprint(f.server.core.Status().CutOffs), reason) }
 }
 
-// hangsUp reads all that the server sends, and tells whether that has ended.
+// hangsUp discards all that the server sends. The returned function reports
+// whether the server has closed the connection.
 func hangsUp(socket io.Reader) func() bool {
 	ended := make(chan struct{}, 1)
 	go func() {
@@ -61,17 +64,17 @@ func hangsUp(socket io.Reader) func() bool {
 
 func TestTimeToShowAToken(t *testing.T) {
 	timed(t, func(t *testing.T, f timedFixture) {
-		guest, reader := f.visitOn(f.rpc.dial()), f.visitOn(f.rpc.dial())
+		guest, reader := f.connectOn(f.rpc.dial()), f.connectOn(f.rpc.dial())
 		reader.call("auth", "look")
 		happensAfter(t, 10*time.Second, f.cutOff("showed no token within 10s"))
-		guest.shownOut("denied")
+		guest.expectClosing("denied")
 		time.Sleep(time.Hour)
 		reader.call("ping")
 	})
 }
 
-// leaveUnread has the server answer v with size bytes.
-func (f timedFixture) leaveUnread(v *visitor, size int) {
+// leaveUnread makes the server send v a response of size bytes, which v does not read.
+func (f timedFixture) leaveUnread(v *rawClient, size int) {
 	v.write(requestFrame(1, "exec", f.selectBytes(size)...))
 	overhead := len(must(wire.NewReader(v.socket, wire.MaxResponse).Next())) - size
 	v.write(requestFrame(1, "exec", f.selectBytes(size-overhead)...))
@@ -80,11 +83,11 @@ func (f timedFixture) leaveUnread(v *visitor, size int) {
 }
 
 func TestTimeToReadABacklog(t *testing.T) {
-	for _, role := range []door.Role{door.Reader, door.Admin} {
+	for _, role := range []backend.Role{backend.Reader, backend.Admin} {
 		for over, wait := range []time.Duration{30 * time.Second, 2 * time.Second} {
 			size := documented(t, "Backlog", role) + over
 			timed(t, func(t *testing.T, f timedFixture) {
-				v := f.visitOn(f.rpc.dial())
+				v := f.connectOn(f.rpc.dial())
 				v.call("auth", tokenOf[role])
 				f.leaveUnread(v, size)
 				happensAfter(t, wait, f.cutOff(fmt.Sprintf("stopped reading, with %d bytes unread", size)))
@@ -93,7 +96,7 @@ func TestTimeToReadABacklog(t *testing.T) {
 	}
 }
 
-// backlogAfter returns the one client's backlog once T has got a row with size bytes of text.
+// backlogAfter inserts a row with size bytes of text into T, and returns the only client's backlog.
 func (f timedFixture) backlogAfter(size int) int {
 	f.insertText(size)
 	synctest.Wait()
@@ -101,11 +104,11 @@ func (f timedFixture) backlogAfter(size int) int {
 }
 
 func TestLimitOnAReadersUnreadSelect(t *testing.T) {
-	const limit, probe = 4 << 20, 64 << 10 // the lengths of such strings take the same room
+	const limit, probe = 4 << 20, 64 << 10 // Strings of these lengths have headers of the same size.
 	for over, want := range []string{"false", "true"} {
 		timed(t, func(t *testing.T, f timedFixture) {
 			f.exec(createNumbered)
-			v := f.visitOn(f.rpc.dial())
+			v := f.connectOn(f.rpc.dial())
 			v.call("auth", "look")
 			v.call("subscribe", "select istream(s) from T")
 			before := f.backlogAfter(0)
@@ -124,11 +127,11 @@ func TestLimitOnAReadersUnreadSelect(t *testing.T) {
 
 func TestTimeToReadWhyOneWasCutOff(t *testing.T) {
 	timed(t, func(t *testing.T, f timedFixture) {
-		quick, slow := f.visitOn(f.rpc.dial()), f.visitOn(f.rpc.dial())
+		quick, slow := f.connectOn(f.rpc.dial()), f.connectOn(f.rpc.dial())
 		quick.write([]byte{0})
 		slow.write([]byte{0})
 		time.Sleep(5*time.Second - 1)
-		quick.shownOut("a frame must be")
+		quick.expectClosing("a frame must be")
 		time.Sleep(time.Nanosecond)
 		synctest.Wait()
 		prints(t, len(must(io.ReadAll(slow.socket))), "0")
@@ -139,9 +142,9 @@ func TestCutOffsThatAreKeptAndLogged(t *testing.T) {
 	timed(t, func(t *testing.T, f timedFixture) {
 		cutOff := func(count int) string {
 			for range count {
-				v := f.visitOn(f.rpc.dial())
+				v := f.connectOn(f.rpc.dial())
 				v.write([]byte{0})
-				v.shownOut("a frame must be")
+				v.expectClosing("a frame must be")
 			}
 			check(f.cache.Drain(t.Context()))
 			kept := f.server.core.Status().CutOffs
@@ -157,7 +160,7 @@ func TestCutOffsThatAreKeptAndLogged(t *testing.T) {
 }
 
 func (f timedFixture) request(text string) net.Conn {
-	v := f.visitOn(f.web.dial())
+	v := f.connectOn(f.web.dial())
 	v.write([]byte(text))
 	return v.socket
 }
@@ -180,7 +183,7 @@ func TestTimeToReadEvents(t *testing.T) {
 		response := must(http.ReadResponse(bufio.NewReader(f.request("GET /api/events?topic=T"+readerHeaders+"\r\n")), nil)) //nolint:bodyclose // that would read it
 		events := &eventReader{t: t, lines: bufio.NewScanner(response.Body)}
 		events.expect("start", "")
-		for range 10 { // far longer than a request may take to arrive
+		for range 10 { // This is far longer than the timeout for reading a request.
 			began := time.Now()
 			events.expect("comment", "")
 			prints(t, time.Since(began), "15s")
@@ -191,9 +194,9 @@ func TestTimeToReadEvents(t *testing.T) {
 }
 
 func TestLimitOnUnreadSelectsOverHTTP(t *testing.T) {
-	for role, limit := range map[door.Role]int{door.Reader: 4 << 20, door.Admin: 64 << 20} {
+	for role, limit := range map[backend.Role]int{backend.Reader: 4 << 20, backend.Admin: 64 << 20} {
 		t.Run(role.String(), func(t *testing.T) {
-			if role == door.Admin {
+			if role == backend.Admin {
 				large(t)
 			}
 			for over := range 2 {
@@ -202,11 +205,11 @@ func TestLimitOnUnreadSelectsOverHTTP(t *testing.T) {
 					socket := f.request("GET /api/events?query=select+istream(s)+from+T HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + tokenOf[role] + "\r\n\r\n")
 					response := must(http.ReadResponse(bufio.NewReader(socket), nil)) //nolint:bodyclose // that would read it
 					(&eventReader{t: t, lines: bufio.NewScanner(response.Body)}).expect("start", "")
-					f.backlogAfter(0) // the write that sticks
+					f.backlogAfter(0) // The server blocks on writing this row.
 					overhead := f.backlogAfter(0) - len("\n\n")
 					f.backlogAfter(limit/2 - 2*overhead)
 					f.backlogAfter(limit/2 - overhead + over)
-					f.insertText(0) // the limit is looked at when more comes
+					f.insertText(0) // The limit is checked when the next row arrives.
 					synctest.Wait()
 					prints(t, f.server.core.Clients.CutOffs(), fmt.Sprint(over))
 					prints(t, f.cutOff(fmt.Sprintf("it left %d bytes of results unread, and the limit is %d", limit+1, limit))(), fmt.Sprint(over > 0))
@@ -227,4 +230,58 @@ func TestTimeThatASessionLasts(t *testing.T) {
 			return w.Code == http.StatusUnauthorized
 		})
 	})
+}
+
+// readerWithCursors connects a reader that opens some cursors, and fetches none.
+func (f timedFixture) readerWithCursors(count int) *rawClient {
+	v := f.connectOn(f.rpc.dial())
+	v.call("auth", "look")
+	for range count {
+		v.call("query", wideSelect)
+	}
+	return v
+}
+
+func TestTimeToFetchACursor(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		f.populate()
+		v := f.readerWithCursors(1)
+		happensAfter(t, 5*time.Minute, func() bool { return f.server.core.Access.Used(backend.Reader, backend.Cursors) == 0 })
+		v.refused("stalled: the cursor was closed, because it was not fetched for 5m", "fetch", 1)
+	})
+}
+
+func TestIdleCursorsLockNoReaderOut(t *testing.T) {
+	timed(t, func(t *testing.T, f timedFixture) {
+		f.populate()
+		idle, other := f.readerWithCursors(8), f.readerWithCursors(0)
+		other.call("exec", "select count(*) from P")
+		other.call("query", "select count(*) from P")
+		time.Sleep(5*time.Second - 1)
+		other.refused("quota: too many open cursors", "query", wideSelect)
+		time.Sleep(time.Nanosecond)
+		other.call("query", wideSelect)
+		idle.refused("stalled: the cursor was closed to make room for another", "fetch", 1)
+		idle.call("fetch", 2)
+	})
+}
+
+func TestLimitOnRunningSelects(t *testing.T) {
+	for _, role := range []backend.Role{backend.Reader, backend.Admin} {
+		timed(t, func(t *testing.T, f timedFixture) {
+			f.populate()
+			limit := documented(t, "Running selects", role)
+			for range limit { // Each of these runs until its client, which reads nothing, is cut off.
+				request := must(http.NewRequest(http.MethodPost, "http://localhost/api/query", strings.NewReader(wideSelect)))
+				request.Header.Set("Authorization", "Bearer "+tokenOf[role])
+				socket := f.web.dial()
+				defer socket.Close()
+				check(request.Write(socket))
+			}
+			synctest.Wait()
+			v := f.connectOn(f.rpc.dial())
+			v.call("auth", tokenOf[role])
+			v.refused(fmt.Sprintf("quota: too many running queries: this would make %d", limit+1), "exec", "select 1")
+		})
+	}
 }

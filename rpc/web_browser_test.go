@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-// ownScript signs in, inserts a row, sees it come back, and moves on to another origin.
+// ownScript signs in, inserts a row, waits for its event, and navigates to another origin.
 const ownScript = `
 await fetch("/api/session", {method: "POST", body: '{"token": "touch"}'});
 const events = new EventSource("/api/events?topic=T");

@@ -47,7 +47,8 @@ func (r *eventReader) next() (event, data string) {
 		case "id":
 			r.lastID = value
 		case "data":
-			if data = value; !json.Valid([]byte(data)) {
+			data = value
+			if !json.Valid([]byte(data)) {
 				r.t.Errorf("not JSON: %.300s", data)
 			}
 		}
@@ -117,7 +118,7 @@ func TestWebEventsResume(t *testing.T) {
 	events.expect("start", `"topic":"A","resumed":true`)
 	events.expect("start", `"topic":"P","resumed":false`)
 
-	events = s.follow("topic=A&from=77.900") // from before a restart
+	events = s.follow("topic=A&from=77.900") // This id is from before a restart.
 	events.expect("start", `"resumed":false`)
 	events.expect("rows", `"s":"before"`)
 	s.follow(fmt.Sprintf("topic=A&from=%d.900", s.cache.Epoch())).expect("start", `"resumed":false`)
@@ -153,12 +154,12 @@ func TestWebEventsCountWhatWasLost(t *testing.T) {
 func TestWebCutsOffAClientThatFallsBehindItsSelect(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	s.run("create table A (n integer, s varchar)")
-	deaf := s.visit(must(net.ResolveTCPAddr("tcp", s.address)))
+	deaf := s.connect(must(net.ResolveTCPAddr("tcp", s.address)))
 	deaf.write([]byte("GET /api/events?query=select+istream(s)+from+A HTTP/1.1\r\nHost: localhost\r\n" + asReader + "\r\n\r\n"))
 	must(deaf.socket.Read(make([]byte, 1)))
 	for deadline := time.Now().Add(time.Minute); s.server.core.Clients.CutOffs() == 0 && time.Now().Before(deadline); {
 		must(s.cache.Exec(t.Context(), "insert into A values (0, ?)", tuple.StringValue(strings.Repeat("x", 10_000))))
-		check(s.cache.Drain(t.Context())) // or a busy machine ends the query first, for lagging
+		check(s.cache.Drain(t.Context())) // Without this, a busy machine could cancel the query first, for lagging.
 	}
 	cut := s.awaitCutOff("results unread, and the limit is 4194304")
 	if !strings.HasSuffix(cut.Client, " HTTP "+deaf.socket.LocalAddr().String()) || len(cut.Following) != 1 {
@@ -197,4 +198,20 @@ func TestWebReadersCannotExhaustTheServer(t *testing.T) {
 	}
 	s.expect(http.StatusTooManyRequests, "the limit for readers is 64", "GET /api/status", "", asReader)
 	s.follow(query).expect("start", "")
+}
+
+func TestWebEventsOfChanges(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.run("create persistenttable P (n integer primary key, s varchar)")
+	s.fill("P", 1, 1, "held")
+	events := s.follow("changes=P")
+	events.expect("start", "")
+	events.expect("rows", `"snapshot":true,"rows":[{"timestamp":T,"_change":"insert","n":1,"s":"held"}]`)
+	events.expect("rows", `"rows":[]`)
+	events.body.Close()
+
+	s.run("delete from P")
+	events = s.follow("changes=P", "Last-Event-ID: "+events.lastID)
+	events.expect("start", `"resumed":true`)
+	events.expect("rows", `"lost":0,"rows":[{"timestamp":T,"_change":"delete","n":1,"s":"held"}]`)
 }

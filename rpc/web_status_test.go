@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
-// refusingFolder returns a data folder whose table P has a row, and whose disk takes no other.
-// Filling a disk takes root, so SQLite is made to refuse them.
+// refusingFolder returns a data folder whose table P has one row and cannot store more.
+// Filling a real disk needs root, so SQLite is made to reject the writes instead.
 func refusingFolder(t *testing.T) string {
 	dir := t.TempDir()
 	c := must(cache.Open(cache.Options{Dir: dir}))
@@ -66,7 +66,7 @@ func TestWebWarningsReachEveryFormat(t *testing.T) {
 		streamed := s.open(request, "select '"+strings.Repeat("x", 200)+"' as wide from T")
 		size := must(io.Copy(io.Discard, streamed.Body))
 		streamed.Body.Close()
-		if got := streamed.Trailer.Get("Hwcache-Warning"); size <= door.ChunkBytes || !strings.Contains(got, warning) {
+		if got := streamed.Trailer.Get("Hwcache-Warning"); size <= backend.ChunkBytes || !strings.Contains(got, warning) {
 			t.Errorf("%s: after %d bytes the trailer has %q", format, size, got)
 		}
 	}

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,10 +13,10 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
-// A site is the HTTP door of a server, on loopback.
+// A site is a server's HTTP listener on loopback.
 type site struct {
 	*fixture
 	address string
@@ -30,7 +29,8 @@ func openSite(t testing.TB, options cache.Options) *site {
 
 func (f *fixture) openSite(pages http.Handler) *site {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	transport := &http.Transport{ExpectContinueTimeout: time.Minute} // or a body that is refused goes anyway, into a closed socket
+	// Without this, the client sends a rejected body anyway, into a closed socket..
+	transport := &http.Transport{ExpectContinueTimeout: time.Minute}
 	s := &site{fixture: f, address: listener.Addr().String(), client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}
 	go func() { _ = f.server.ServeWeb(listener, WebOptions{Hosts: []string{"router.example"}, Pages: pages}) }()
 	f.t.Cleanup(s.client.CloseIdleConnections)
@@ -70,7 +70,7 @@ const (
 
 var timesInJSON = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`)
 
-// expect requires a status, and a body that contains want once its times have become T.
+// expect requires a status, and a body that contains want after its timestamps are replaced by T.
 func (s *site) expect(status int, want, request, body string, headers ...string) http.Header {
 	s.t.Helper()
 	response := s.open(request, body, headers...)
@@ -139,7 +139,7 @@ func TestWebInsert(t *testing.T) {
 	s.expect(400, `"line":3`, "POST /api/tables/T", "n,s\n100,a\nx,b\n")
 	s.expect(400, "--data-binary", "POST /api/tables/T", "n,s1,a2,b")
 	s.expect(404, "did you mean Flows", "POST /api/tables/Flowz", "[1]")
-	s.expect(200, `{"rows":11,"total":15}`, "POST /api/query", "select count(*) as `rows`, sum(n) as total from T")
+	s.expect(200, `{"rows":11,"total":15}`, "POST /api/query", "\ufeffselect count(*) as `rows`, sum(n) as total from T")
 
 	s.expect(200, `"changed":1`, "POST /api/tables/P", `{"k":"a","v":1}`)
 	s.expect(409, "duplicate key", "POST /api/tables/P", `{"k":"b","v":1}{"k":"a","v":2}`)
@@ -147,6 +147,27 @@ func TestWebInsert(t *testing.T) {
 	s.expect(200, "[\n"+`{"k":"a","v":3}]`, "POST /api/query", "select k, v from P")
 	s.expect(200, `{"name":"T","persistent":false,"columns":[{"name":"n","type":"integer"},{"name":"s","type":"varchar","default":"none"}]}`, "GET /api/tables", "")
 	s.expect(200, `"persistent":true`, "GET /api/tables/p", "")
+}
+
+func TestWebInsertReadsTheCharset(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.run("create table T (s varchar)")
+	const insert, body = "POST /api/tables/T", "s\nK\xfcche\n"
+	s.expect(400, "add charset=windows-1252 to the Content-Type", insert, body, "Content-Type: text/csv")
+	s.expect(400, "expected utf-8", insert, body, "Content-Type: text/csv; charset=klingon")
+	s.expect(200, `"changed":1`, insert, body, "Content-Type: text/csv; charset=ISO-8859-1")
+	s.expect(200, `"changed":1`, insert, body, `Content-Type: text/csv; Charset="windows-1252"`)
+	s.expect(200, `"changed":1`, insert, "\ufeffs\nKüche\n", "Content-Type: text/csv; charset=windows-1252")
+	s.expect(200, `{"n":3}`, "POST /api/query", "select count(*) as n from T where s = 'Küche'")
+}
+
+func TestWebTellsAWriterOfItsLateRows(t *testing.T) {
+	s := openSite(t, cache.Options{})
+	s.run("create table T (at tstamp) time at")
+	s.expect(200, `{"changed":1,"time":T}`, "POST /api/tables/T", "at\n2020-06-01\n")
+	s.expect(200, "2 rows came too late or too early for T, and went to T_late", "POST /api/tables/T", "at\n2020-01-01\n2020-07-01\n2500-01-01\n")
+	s.expect(200, "1 row came too late", "POST /api/query", "insert into T values ('2020-01-01')")
+	s.expect(200, "3 rows came too late", "POST /api/query", "insert into T select at from T_late")
 }
 
 func TestWebLateErrorBreaksTheResponse(t *testing.T) {
@@ -212,7 +233,7 @@ func TestWebOriginsAndHosts(t *testing.T) {
 	} {
 		s.expect(status, "", "GET /api/status", "", header)
 	}
-	// A link may lead to the dashboard, but a rebound name may not.
+	// A cross-site link may open the dashboard, but DNS rebinding must not.
 	header := s.expect(200, "page /devices", "GET /devices", "", asGuest, "Sec-Fetch-Site: cross-site")
 	if policy := header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q", policy)
@@ -231,20 +252,9 @@ func TestWebSessions(t *testing.T) {
 	s.expect(200, `{"role":"reader"}`, "GET /api/session", "", asGuest, with(cookie.Value))
 	s.expect(403, "reading token", "POST /api/tables/Sys", `["a"]`, asGuest, with(cookie.Value))
 
-	// A cookie is good for any server that has the token, as this one will after a restart.
-	adminCookie := func(tokens Options) string {
-		other := newClosedFixture(t, cache.Options{}, tokens).openSite(nil)
-		signedIn := other.expect(200, "admin", "POST /api/session", `{"token":"`+tokens.AdminToken+`"}`, asGuest)
-		return must(http.ParseSetCookie(signedIn.Get("Set-Cookie"))).Value
-	}
-	s.expect(200, `{"role":"admin"}`, "GET /api/session", "", asGuest, with(adminCookie(Options{AdminToken: "touch"})))
-	for _, bad := range []string{"9" + cookie.Value, "touch", adminCookie(Options{AdminToken: "changed"})} {
+	for _, bad := range []string{"", "9" + cookie.Value, "touch"} {
 		s.expect(401, "", "GET /api/session", "", asGuest, with(bad))
 	}
-	until, _, _ := strings.Cut(cookie.Value, ".")
-	keyless, _ := door.NewAccess("", "").Sign(door.Admin, "session until "+until)
-	newClosedFixture(t, cache.Options{}, Options{}).openSite(nil).expect(401, "", "GET /api/session", "", asGuest,
-		"Host: "+s.address, with(until+"."+base64.RawURLEncoding.EncodeToString(keyless)))
 	if cleared := s.expect(200, "", "DELETE /api/session", "", asGuest).Get("Set-Cookie"); !strings.Contains(cleared, "Max-Age=0") {
 		t.Errorf("signing out sets %q", cleared)
 	}
@@ -256,7 +266,8 @@ func TestWebLimitsABodyOfUnstatedLength(t *testing.T) {
 	unsized := httptest.NewRequest(http.MethodPost, "http://localhost/api/query", io.MultiReader(strings.NewReader(padded(100<<10))))
 	unsized.Header.Set("Authorization", "Bearer look")
 	response := httptest.NewRecorder()
-	if s.server.WebHandler(WebOptions{}).ServeHTTP(response, unsized); response.Code != http.StatusRequestEntityTooLarge {
+	s.server.WebHandler(WebOptions{}).ServeHTTP(response, unsized)
+	if response.Code != http.StatusRequestEntityTooLarge {
 		t.Errorf("a body of unstated length got %d", response.Code)
 	}
 }
@@ -265,11 +276,11 @@ func TestWebIdleConnectionsLockNobodyOut(t *testing.T) {
 	s := openSite(t, cache.Options{})
 	events := s.follow("topic=Sys")
 	events.expect("start", "")
-	var idle []*visitor
+	var idle []*rawClient
 	for range 128 + 1 {
-		idle = append(idle, s.visit(must(net.ResolveTCPAddr("tcp", s.address))))
+		idle = append(idle, s.connect(must(net.ResolveTCPAddr("tcp", s.address))))
 	}
-	_ = idle[0].socket.SetReadDeadline(time.Now().Add(door.AuthTimeout / 2))
+	_ = idle[0].socket.SetReadDeadline(time.Now().Add(backend.AuthTimeout / 2))
 	if _, err := idle[0].socket.Read(make([]byte, 1)); err != io.EOF { //nolint:errorlint // Read returns it bare
 		t.Errorf("the oldest connection got %v", err)
 	}

@@ -17,6 +17,7 @@ func (b *Batch) Reset() {
 	// Strings may still point at the used text, so carry on after it.
 	used := len(b.text)
 	b.cells, b.text, b.rows = b.cells[:0], b.text[used:], 0
+	b.codeBase, b.ownsCodes = 0, false
 	if cap(b.text) < used {
 		b.text = make([]byte, 0, max(used+used/4, 1024))
 	}
@@ -26,6 +27,12 @@ func (b *Batch) Reset() {
 func (b *Batch) Grow(rows, text int) {
 	b.cells = slices.Grow(b.cells, rows*b.stride)
 	b.text = slices.Grow(b.text, text)
+}
+
+// TakeCells gives an empty batch the memory of the cells of another, which nothing may read again, nor any slice of it.
+func (b *Batch) TakeCells(old *Batch) {
+	b.cells, b.view = old.cells[:0], false
+	old.cells, old.rows = nil, 0
 }
 
 // Append adds a row if it passes [Schema.Check].
@@ -47,28 +54,39 @@ func (b *Batch) Append(t Time, values ...Value) error {
 // AppendRows adds the rows of src from up to to. If the schemas differ, columns
 // match by position and cells go through [Value.Convert]; on an error nothing is added.
 func (b *Batch) AppendRows(src *Batch, from, to int) error {
-	if !b.schema.sameLayout(src.schema) {
+	if !b.storedLike(src) {
 		return b.convertRows(src, from, to)
 	}
-	first := len(b.cells)
-	b.cells = append(b.cells, src.cells[from*src.stride:to*src.stride]...)
-	b.rows += to - from
-	if cells := b.cells[first:]; to-from > 1 {
-		if !b.adoptRun(cells, src.text) {
-			copy(cells, src.cells[from*src.stride:])
-			b.adoptText(cells, src.text)
-		}
-	} else if to > from {
+	switch cells := b.appendCells(src, from, to); {
+	case to-from == 1:
 		for _, column := range b.schema.texts {
-			cells[1+column] = b.appendText(src.text[cells[1+column]>>32:][:uint32(cells[1+column])])
+			cells[1+column] = b.appendText(textOf(src.text, cells[1+column]))
 		}
+	case to == from || src.codeBase != 0:
+		b.copyText(cells, src.text)
+	case !b.copyAdjacentText(cells, src.text):
+		copy(cells, src.cells[from*src.stride:])
+		b.copyText(cells, src.text)
 	}
 	return nil
 }
 
-// adoptRun is adoptText in one pass, for the usual rows: their text lies together between the
-// first string and the last. If it does not, adoptRun returns false and leaves rubbish in cells.
-func (b *Batch) adoptRun(cells []uint64, text []byte) bool {
+// storedLike reports whether the cells of a row of src can be copied as they are.
+func (b *Batch) storedLike(src *Batch) bool {
+	return b.width == src.width && b.stride == src.stride && b.schema.sameLayout(src.schema)
+}
+
+// appendCells adds the cells of some rows and returns them. Their String cells still refer to the text of src.
+func (b *Batch) appendCells(src *Batch, from, to int) []uint64 {
+	first := len(b.cells)
+	b.cells = append(b.cells, src.cells[from*src.stride:to*src.stride]...)
+	b.rows += to - from
+	return b.cells[first:]
+}
+
+// copyAdjacentText does the work of copyText in one pass, for the usual rows, whose text lies together
+// between the first string and the last. If it does not, the result is false and the cells are spoilt.
+func (b *Batch) copyAdjacentText(cells []uint64, text []byte) bool {
 	texts, stride := b.schema.texts, b.stride
 	if len(texts) == 0 {
 		return true
@@ -76,7 +94,7 @@ func (b *Batch) adoptRun(cells []uint64, text []byte) bool {
 	last := cells[len(cells)-stride+1+texts[len(texts)-1]]
 	low, high := cells[1+texts[0]]>>32, last>>32+last&math.MaxUint32
 	shift := (uint64(len(b.text)) - low) << 32
-	var total, outside uint64 // the top bit of outside is set by a difference below zero
+	var total, outside uint64 // A string that lies outside low and high sets the top bit of outside.
 	for _, column := range texts {
 		for i := uint(1 + column); i < uint(len(cells)); i += uint(stride) {
 			offset, length := cells[i]>>32, cells[i]&math.MaxUint32
@@ -91,11 +109,12 @@ func (b *Batch) adoptRun(cells []uint64, text []byte) bool {
 	return true
 }
 
-// adoptText copies the text that cells refer to into b, and points them at the copy.
-func (b *Batch) adoptText(cells []uint64, text []byte) {
+// copyText copies the text that cells refer to into b, and points them at the copy.
+func (b *Batch) copyText(cells []uint64, text []byte) {
 	low, high, total := uint64(maxText), uint64(0), uint64(0)
 	for _, column := range b.schema.texts {
 		for i := 1 + column; i < len(cells); i += b.stride {
+			cells[i] &^= wordBit // The copy will lie elsewhere, under no code.
 			offset, length := cells[i]>>32, cells[i]&math.MaxUint32
 			low, high, total = min(low, offset), max(high, offset+length), total+length
 		}
@@ -114,7 +133,7 @@ func (b *Batch) adoptText(cells []uint64, text []byte) {
 			if dense {
 				cells[i] += shift << 32
 			} else {
-				cells[i] = b.appendText(text[cells[i]>>32:][:uint32(cells[i])])
+				cells[i] = b.appendText(textOf(text, cells[i]))
 			}
 		}
 	}
@@ -168,6 +187,10 @@ func (b *Batch) SetText(row, column int, text string) {
 	b.SetBits(row, column, b.handle(len(text)))
 	b.text = append(b.text, text...)
 }
+
+// AddText copies text into the batch, and returns a handle for [Batch.SetBits]. A decoder can add all its
+// input at once, and make cells for parts of that as [Batch.TextBytes] describes.
+func (b *Batch) AddText(text []byte) (handle uint64) { return b.appendText(text) }
 
 // Set sets a cell to a value of the column's type, or to NULL if the column is nullable.
 func (b *Batch) Set(row, column int, v Value) {

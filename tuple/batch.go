@@ -14,16 +14,20 @@ import (
 // The typed accessors do not convert, and read NULL as the type's zero.
 type Batch struct {
 	schema *Schema
-	cells  []uint64 // stride words a row; a String cell is offset<<32 | length
+	cells  []uint64 // stride words a row; a String cell is offset<<32 | length, with wordBit if that is a word
 	text   []byte
 	stride int
 	rows   int
-	view   bool // cells belong to another batch
+	width  int32 // cells in a row, which are more than the columns if WithSchema has hidden some
+	view   bool  // cells belong to another batch
+
+	ownsCodes bool // No other batch adds words under its codeBase.
+	codeBase  Code
 }
 
 // NewBatch returns an empty batch.
 func NewBatch(schema *Schema) *Batch {
-	return &Batch{schema: schema, stride: schema.stride}
+	return &Batch{schema: schema, stride: schema.stride, width: int32(len(schema.columns))}
 }
 
 // Schema returns the schema of the rows.
@@ -44,8 +48,40 @@ func (b *Batch) Slice(from, to int) *Batch {
 		text:   b.text[:len(b.text):len(b.text)],
 		stride: b.stride,
 		rows:   to - from,
+		width:  b.width,
 		view:   true,
+
+		codeBase: b.codeBase,
 	}
+}
+
+// WithSchema returns the rows under the schema that their table had before it gained columns, or has since.
+// So the shorter of the two must have the types that the longer starts with, and it panics if a gained
+// column is [Column.Required]. Hiding columns copies nothing, and gives a slice as [Batch.Slice] does.
+func (b *Batch) WithSchema(schema *Schema) *Batch {
+	switch {
+	case schema == b.schema:
+		return b
+	case b.schema.startsWith(schema):
+		narrow := b.Slice(0, b.rows)
+		narrow.schema = schema
+		return narrow
+	}
+	wide := NewBatch(schema)
+	wide.Extend(b.rows)
+	for row := range b.rows {
+		wide.SetTime(row, b.Time(row))
+		for i := range schema.columns {
+			if i < len(b.schema.columns) {
+				wide.Set(row, i, b.Value(row, i))
+			} else if column := &schema.columns[i]; !column.Required() {
+				wide.Set(row, i, column.Default)
+			} else {
+				panic("tuple: the rows have no value for the column " + column.Name)
+			}
+		}
+	}
+	return wide
 }
 
 // Time returns the time of a row.
@@ -55,13 +91,12 @@ func (b *Batch) Time(row int) Time { return Time(b.cells[row*b.stride]) }
 // that means something only in this batch: equal handles have equal text.
 func (b *Batch) Bits(row, column int) uint64 { return b.cells[row*b.stride+1+column] }
 
-// ColumnBits fills into with [Batch.Bits] of a column's first rows.
-func (b *Batch) ColumnBits(column int, into []uint64) {
-	cells, stride := b.cells, b.stride
-	for row, cell := 0, 1+column; row < len(into); row, cell = row+1, cell+stride {
-		into[row] = cells[cell]
-	}
-}
+// Cells returns the rows as they lie in memory: stride words each, which start with the time and the [Batch.Bits] of each column.
+func (b *Batch) Cells() (cells []uint64, stride int) { return b.cells, b.stride }
+
+// TextBytes returns the text that the [String] cells refer to, which must not be changed.
+// Bits 32 to 62 of such a cell are its offset, and bits 0 to 31 its length.
+func (b *Batch) TextBytes() []byte { return b.text }
 
 // Int returns a cell of an [Int] column.
 func (b *Batch) Int(row, column int) int64 { return int64(b.Bits(row, column)) }
@@ -77,8 +112,8 @@ func (b *Batch) Tstamp(row, column int) Time { return Time(b.Bits(row, column)) 
 
 // Text returns a cell of a [String] column.
 func (b *Batch) Text(row, column int) string {
-	handle := b.Bits(row, column)
-	return unsafe.String(unsafe.SliceData(b.text), len(b.text))[handle>>32:][:uint32(handle)]
+	offset, length := span(b.Bits(row, column))
+	return unsafe.String(unsafe.SliceData(b.text), len(b.text))[offset:][:length]
 }
 
 // IsNull reports whether a cell is NULL.
@@ -87,7 +122,7 @@ func (b *Batch) IsNull(row, column int) bool {
 }
 
 func (b *Batch) nullWord(row, column int) int {
-	return row*b.stride + 1 + len(b.schema.columns) + column/64
+	return row*b.stride + 1 + int(b.width) + column/64
 }
 
 // Value returns a cell of any column.

@@ -15,10 +15,13 @@ type Column struct {
 	Default  Value  // what a row that ends before this column gets; NULL for no default
 }
 
+// Required reports whether a row must give the column a value, because it has no default and cannot be NULL.
+func (c Column) Required() bool { return c.Default.IsNull() && !c.Nullable }
+
 // A Schema is an ordered list of columns. Every row also has a time, which is not one of them.
 type Schema struct {
 	columns  []Column
-	types    []Type // of the columns, close together for Check
+	types    []Type // a compact copy of the columns' types, which makes Check fast
 	texts    []int  // the indexes of the String columns
 	required int    // the length of the shortest valid row
 	stride   int    // words in a row: its time, its cells, then its null bitmap if it needs one
@@ -32,7 +35,7 @@ func NewSchema(columns ...Column) *Schema {
 		if column.Type == String {
 			s.texts = append(s.texts, i)
 		}
-		if column.Default.IsNull() {
+		if column.Required() {
 			s.required = i + 1
 		}
 		if column.Nullable {
@@ -69,21 +72,21 @@ func (s *Schema) String() string {
 }
 
 // Check reports why values is not a row of this schema, if it is not. Types must
-// match exactly, and trailing columns that have defaults may be left out.
+// match exactly, and trailing columns that are not [Column.Required] may be left out.
 func (s *Schema) Check(values []Value) error {
 	if len(values) < s.required || len(values) > len(s.types) {
-		return s.explain(values)
+		return s.checkInFull(values)
 	}
 	for i, typ := range s.types[:len(values)] {
 		if values[i].typ != typ {
-			return s.explain(values)
+			return s.checkInFull(values)
 		}
 	}
 	return nil
 }
 
-// explain is Check in full, for a row that is wrong or has a NULL.
-func (s *Schema) explain(values []Value) error {
+// checkInFull is the slow path of Check, for a row that is wrong or has a NULL.
+func (s *Schema) checkInFull(values []Value) error {
 	if len(values) < s.required || len(values) > len(s.columns) {
 		return fmt.Errorf("%d values do not fit the columns %s", len(values), s)
 	}
@@ -104,7 +107,13 @@ func (c *Column) mismatch(v Value) error {
 
 // sameLayout reports whether the rows of two schemas are stored alike and obey the same rules.
 func (s *Schema) sameLayout(other *Schema) bool {
-	return s == other || slices.EqualFunc(s.columns, other.columns, func(a, b Column) bool {
+	return s == other || len(s.columns) == len(other.columns) && s.startsWith(other)
+}
+
+// startsWith reports whether the first columns of s are stored like those of other, and obey the same rules.
+func (s *Schema) startsWith(other *Schema) bool {
+	n := len(other.columns)
+	return n <= len(s.columns) && slices.EqualFunc(s.columns[:n], other.columns, func(a, b Column) bool {
 		return a.Type == b.Type && a.Nullable == b.Nullable
 	})
 }

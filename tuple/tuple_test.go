@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/testrows"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testrows"
 	"github.com/hwcache/hwcache/tuple"
 )
 

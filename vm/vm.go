@@ -7,15 +7,15 @@
 // Whatever a program does wrong, an endless loop and runaway memory included, comes
 // back as a [Fault]. A machine belongs to one goroutine at a time.
 //
-// The instructions are executed in internal/machine, which CQL's expressions share.
+// The instructions are executed in internal/lang/machine, which CQL's expressions share.
 package vm
 
 import (
 	"time"
 
 	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/machine"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/machine"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -36,6 +36,16 @@ func New(program *gapl.Program, host Host, options Options) *Machine {
 		tables[i] = host.Table(i)
 	}
 	return &Machine{machine.New(code, host, tables, options.Location, options.MaxBytes)}
+}
+
+// Save passes the program's persistent variables to put, as a series of values. Call it between
+// two events. A string is valid during the call. Later releases read what this one saves.
+func (m *Machine) Save(put func(tuple.Value)) { m.core.Save(put) }
+
+// Restore takes what Save has given, for this program or another, and must come before Init. A persistent
+// variable gets its value back if its name and type agree. Restore returns the names of those whose types do not.
+func (m *Machine) Restore(saved []tuple.Value) (retyped []string, err error) {
+	return m.core.Restore(saved)
 }
 
 // Init runs the initialization. Its error is a [*Fault].

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 // TestAcceptance runs the acceptance checker on a binary built as users build it.
 func TestAcceptance(t *testing.T) {
 	python, check := testenv.Program(t, "python3"), testenv.Shared(t, "check")
 	binary := testenv.Binary(t)
-	for _, suite := range []string{"conformance", "captures", "streams"} {
+	for _, suite := range []string{"conformance", "captures", "streams", "exporters", "functions", "files", "analytics"} {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()
 			if out, err := exec.CommandContext(t.Context(), python, check, binary, testenv.Shared(t, suite)).CombinedOutput(); err != nil {
@@ -25,7 +25,7 @@ func TestAcceptance(t *testing.T) {
 	}
 }
 
-// TestAllowancesOverAHousehold holds the main job to what TShark counts in a real capture.
+// TestAllowancesOverAHousehold compares the allowance job's totals with TShark's counts for a real capture.
 func TestAllowancesOverAHousehold(t *testing.T) {
 	capture := testenv.Shared(t, "captures", "household.pcapng")
 	automaton := readFile(t, testenv.Shared(t, "bench", "allowance.gapl"))
@@ -57,15 +57,17 @@ func TestAllowancesOverAHousehold(t *testing.T) {
 			if _, err := fmt.Sscan(line, &host, &length); err != nil {
 				t.Fatalf("%q: %v", line, err)
 			}
-			if received[host] += length; strings.Contains(host, ":") {
-				received[host] += 40 // the header, which IPv6 leaves out of its length
+			received[host] += length
+			if strings.Contains(host, ":") {
+				received[host] += 40 // IPv6's length field excludes the header.
 			}
 		}
 		checkAllowances(t, capture, automaton, received)
 	})
 }
 
-// checkAllowances gives every host one allowance, and requires the totals, and events from just those that went over.
+// checkAllowances gives every host the same allowance. It checks the totals, and
+// that only the hosts that exceeded it raised events.
 func checkAllowances(t *testing.T, capture, automaton string, want map[string]int) {
 	const allowance = 100_000
 	var script strings.Builder

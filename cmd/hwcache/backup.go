@@ -10,8 +10,8 @@ import (
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/backup"
-	"github.com/hwcache/hwcache/internal/locate"
+	"github.com/hwcache/hwcache/internal/cli/locate"
+	"github.com/hwcache/hwcache/internal/cli/remote"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -32,7 +32,7 @@ and as its own user.`,
 		if err != nil {
 			return err
 		}
-		if err := backup.To(ctx, client, path, targetOf(command).ServedFolder(ctx)); err != nil {
+		if err := remote.Backup(ctx, client, path, targetOf(command).ServedFolder(ctx)); err != nil {
 			return err
 		}
 		fmt.Fprintln(command.ErrOrStderr(), "wrote", path)

@@ -9,11 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/bench"
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/bench"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func measurementNames() (names []string) {
@@ -44,7 +43,7 @@ processors busy for about half a minute. It takes the measurements named, or els
 	command.RunE = func(command *cobra.Command, chosen []string) error {
 		for _, name := range chosen {
 			if names := measurementNames(); !slices.Contains(names, name) {
-				return usage.Errorf("there is no measurement %q; there are %s", name, strings.Join(names, ", "))
+				return diag.Usagef("there is no measurement %q; there are %s", name, strings.Join(names, ", "))
 			}
 		}
 		prose := command.OutOrStdout()

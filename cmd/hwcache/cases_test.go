@@ -54,7 +54,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-// valuesOf returns the values on each line, in order: of an array, of a row, or of a send.
+// valuesOf returns the values on each line, in order. A line may be an array, a row or a send.
 func valuesOf(t *testing.T, lines []byte) (rows [][]any) {
 	t.Helper()
 	for line := range bytes.Lines(lines) {
@@ -68,7 +68,7 @@ func valuesOf(t *testing.T, lines []byte) (rows [][]any) {
 		var row []any
 		for err == nil && decoder.More() {
 			if opener == json.Delim('{') {
-				_, _ = decoder.Token() // the key; an error comes again below
+				_, _ = decoder.Token() // Skip the key. Any error shows up again below.
 			}
 			row = append(row, nil)
 			err = decoder.Decode(&row[len(row)-1])

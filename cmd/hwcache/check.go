@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/script"
+	"github.com/hwcache/hwcache/internal/cli/replay"
+	"github.com/hwcache/hwcache/internal/data/output"
 )
 
 func newCheckCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check SCRIPT...",
 		Short: "Compile automata without running them",
-		Long: `Check compiles each .gapl automaton, and reports its first mistake. It prints nothing
+		Long: `Check compiles each .gapl automaton, and reports all its mistakes. It prints nothing
 if all is well.
 
 The standard tables are known. For others, name the .cql scripts that create them first:
@@ -28,7 +28,7 @@ their create and drop statements run on an empty cache, and the rest are only pa
 		if *listing {
 			listings = command.OutOrStdout()
 		}
-		for _, mistake := range script.Check(command.Context(), files, listings) {
+		for _, mistake := range replay.Check(command.Context(), files, listings) {
 			output.Report(command.ErrOrStderr(), mistake)
 			outcome = output.ErrReported
 		}

@@ -7,15 +7,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/home"
-	"github.com/hwcache/hwcache/internal/locate"
-	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/cli/home"
+	"github.com/hwcache/hwcache/internal/cli/locate"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/household/model"
 )
 
 // addServerFlags adds the flags that [targetOf] reads.
 func addServerFlags(command *cobra.Command) {
 	flagSection(command, "Finding the server (a local one needs none of these)", func(flags *pflag.FlagSet) {
-		flags.String("server", "", "the `SERVER`: a socket, a data folder, host:port or tls://host:port (default $HWCACHE_SERVER)")
+		flags.String("server", "", "the `SERVER`: a socket, a data folder, or host:port, which tls:// or tcp:// may precede (default $HWCACHE_SERVER)")
 		flags.String("config", "", "find the server that this config `FILE` sets up (default $HWCACHE_CONFIG)")
 		flags.String("token-file", "", "the `FILE` with a token, for TCP (default $HWCACHE_TOKEN_FILE, or the token in $HWCACHE_TOKEN)")
 		flags.String("tls-ca", "", "trust only the certificates in this PEM `FILE`, for tls:// (default $HWCACHE_TLS_CA)")
@@ -33,8 +34,8 @@ func targetOf(command *cobra.Command) locate.Target {
 	}
 }
 
-// asClient gives a command the server flags, and has it run with a connection.
-// Mistakes of usage are for its PreRunE to find, so that they are told even when there is no server.
+// asClient adds the server flags to a command, and makes it run with a connection. The command should
+// check its usage in PreRunE, so that mistakes are reported even when there is no server.
 func asClient(command *cobra.Command, run func(ctx context.Context, client *clients.Client, args []string) error) *cobra.Command {
 	addServerFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -51,11 +52,7 @@ func asClient(command *cobra.Command, run func(ctx context.Context, client *clie
 // asHomeClient is asClient for the commands that need the household.
 func asHomeClient(command *cobra.Command, run func(ctx context.Context, h *home.Home, args []string) error) *cobra.Command {
 	return asClient(command, func(ctx context.Context, client *clients.Client, args []string) error {
-		h, err := home.Open(ctx, client, command.OutOrStdout(), command.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		return run(ctx, h, args)
+		return run(ctx, home.New(model.Remote(client), command.OutOrStdout(), command.ErrOrStderr()), args)
 	})
 }
 

@@ -22,7 +22,7 @@ func (p *serveProcess) clientCommand(args ...string) *exec.Cmd {
 
 var printedTimes = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
-// An outcome is what a client command has printed, with each time as T.
+// An outcome is a client command's output, with each timestamp replaced by T.
 type outcome struct {
 	t              *testing.T
 	stdout, stderr string
@@ -62,7 +62,7 @@ type liveClient struct {
 	p       *serveProcess
 	command *exec.Cmd
 	stdin   io.WriteCloser
-	lines   *bufio.Scanner // of both its outputs
+	lines   *bufio.Scanner // It reads both standard output and standard error.
 }
 
 func (p *serveProcess) startClient(args ...string) *liveClient {
@@ -124,7 +124,7 @@ func TestQueryCommand(t *testing.T) {
 func TestInsertCommand(t *testing.T) {
 	p := startServe(t, nil)
 	p.client(0, "", "insert", "Trades", writeServeFile(t, "t.csv", "tstamp,stock name,price,lot\n2020-01-01T00:00:00Z,A,1.5,\n2020-01-01T00:00:01Z,B,2,7\n")).
-		says("created Trades (stock name varchar, price real, lot integer)", "inserted 2 rows into Trades", "own times are ignored")
+		says("created Trades (stock name varchar, price real, lot integer)", "with TIME tstamp", "inserted 2 rows into Trades")
 	p.client(0, `{"lot":1,"price":3,"stock name":"C"}`, "insert", "trades", "-").says("inserted 1 row")
 	p.client(0, "", "query", "--format", "csv", "select `stock name`, price, lot from Trades").prints("stock name,price,lot\nA,1.5,\nB,2.0,7\nC,3.0,1\n")
 
@@ -144,6 +144,29 @@ func TestInsertCommand(t *testing.T) {
 	fmt.Fprintln(tail.stdin, `{"n":-1}`)
 	watch.expect("timestamp,n", "T,-1").interrupt().exits(0)
 	tail.interrupt().expect("hwcache: interrupted", "hwcache: 1 row went").exits(1)
+}
+
+func TestInsertKeepsTimes(t *testing.T) {
+	p := startServe(t, nil)
+	days := func(name string, days ...int) string {
+		file := "Date,day\n"
+		for _, day := range days {
+			file += fmt.Sprintf("2020-01-%02d,%[1]d\n", day)
+		}
+		return writeServeFile(t, name, file)
+	}
+	p.client(0, "", "insert", "H", days("newer.csv", 6, 5, 4), days("older.csv", 3, 2)).says("with TIME Date and a lateness of 1h", "inserted 5 rows")
+	p.client(0, "", "insert", "H", days("next.csv", 7, 6)).says("inserted 2 rows")
+	p.client(0, "", "query", "--format", "csv", "select count(*) as n, sum(day) as days from H where tstamp = Date").prints("n,days\n7,33\n")
+	p.client(0, "", "insert", "H", days("oldest.csv", 1)).says("1 row went to H_late", "inserted 0 rows")
+
+	p.client(0, "", "insert", "Licences", writeServeFile(t, "l.csv", "expires\n2099-01-01\n")).says("has times in the future", "inserted 1 row")
+	p.client(0, "", "query", "create table Plain (n integer)")
+	aside := filepath.Join(t.TempDir(), "bad.jsonl")
+	p.client(0, "tstamp,n\n1,1\n2,x\n3,3", "insert", "--bad-rows", aside, "Plain", "-").says("1 bad row set aside", "own times are ignored", "inserted 2 rows")
+	if got := readFile(t, aside); !strings.Contains(got, `"text":"2,x"`) {
+		t.Errorf("set aside %s", got)
+	}
 }
 
 func TestRegisterAndWatchCommands(t *testing.T) {
@@ -215,4 +238,17 @@ func TestBackupAndRestoreCommands(t *testing.T) {
 	for _, folder := range []string{p.printed["data"], fresh} {
 		startServe(t, nil, "--data", folder).client(0, "", "query", "--format", "csv", "select bytes from Allowances").prints("bytes\n5\n")
 	}
+}
+
+func TestWatchPrintsChanges(t *testing.T) {
+	p := startServe(t, nil)
+	client := p.dial()
+	p.exec(client, "create persistenttable P (k integer primary key, v varchar)")
+	watch := p.startClient("watch", "--changes", "--format", "csv", "P").expect("watching P")
+	p.exec(client, "insert into P values (1, 'a')")
+	p.exec(client, "update P set v = 'b'")
+	p.exec(client, "delete from P")
+	watch.expect("timestamp,_change,k,v", "T,insert,1,a", "T,update,1,b", "T,delete,1,b").interrupt().exits(0)
+	p.client(1, "", "watch", "--changes", "Flows").says("only a persistent table")
+	p.client(1, "", "watch", "--changes", "select istream(k) from P").says("only a persistent table")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"net"
 	"regexp"
 	"slices"
@@ -12,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/internal/clients/home"
-	"github.com/hwcache/hwcache/internal/clients/shell"
+	"github.com/hwcache/hwcache/internal/cli/shell"
 	"github.com/hwcache/hwcache/internal/household"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/household/model"
+	"github.com/hwcache/hwcache/internal/kernel/links"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 // completionTimeout is how long Tab waits for a server.
@@ -41,7 +41,7 @@ package bash-completion, and zsh needs the folder to be in its fpath.`,
 			case "fish":
 				return root.GenFishCompletion(out, true)
 			default:
-				return usage.Errorf("the shells are bash, zsh and fish, not %q", args[0])
+				return diag.Usagef("the shells are bash, zsh and fish, not %q", args[0])
 			}
 		},
 	}
@@ -63,24 +63,25 @@ func addCompletions(command *cobra.Command) {
 		placeholder, _ := pflag.UnquoteUsage(flag)
 		if words := flag.Value.Type(); strings.Contains(words, "|") {
 			placeholder = words
-		} else if kind := flag.Annotations[completionNote]; kind != nil {
+		} else if kind := flag.Annotations[completionAnnotation]; kind != nil {
 			placeholder = kind[0]
 		}
-		_ = command.RegisterFlagCompletionFunc(flag.Name, // which refuses only a flag that is missing, or done already
+		_ = command.RegisterFlagCompletionFunc(flag.Name, // this fails only for a flag that is missing or already registered
 			func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 				return complete(command, placeholder, nil, typed)
 			})
 	})
 }
 
-// completionNote is the annotation that gives a flag another placeholder for completion than its help shows.
-const completionNote = "completes"
+// completionAnnotation overrides the placeholder by which a flag is completed.
+const completionAnnotation = "completes"
 
 func completesAs(flags *pflag.FlagSet, flagName, placeholder string) {
-	_ = flags.SetAnnotation(flagName, completionNote, []string{placeholder})
+	_ = flags.SetAnnotation(flagName, completionAnnotation, []string{placeholder})
 }
 
-// plainName is a name that no shell reads anything into. Devices choose their own.
+// plainName matches names that are safe to offer to any shell. Devices choose
+// their own names, so they cannot be trusted.
 const plainName = `^[\pL\pN_][\pL\pN _.:@+-]*$`
 
 func complete(command *cobra.Command, placeholder string, args []string, typed string) (choices []string, _ cobra.ShellCompDirective) {
@@ -105,7 +106,7 @@ func complete(command *cobra.Command, placeholder string, args []string, typed s
 	return choices, cobra.ShellCompDirectiveNoFileComp
 }
 
-// names lists the things of a kind. A kind in lower case is a word that stands for itself.
+// names lists the completions for a placeholder. A lower-case placeholder is a literal word.
 func names(command *cobra.Command, kind string, args []string) (all []string) {
 	switch kind {
 	case "COMMAND":
@@ -115,6 +116,7 @@ func names(command *cobra.Command, kind string, args []string) (all []string) {
 		}
 		return slices.DeleteFunc(all, func(name string) bool { return name == cobra.ShellCompRequestCmd })
 	case "INTERFACE":
+		all = []string{links.Auto}
 		interfaces, _ := net.Interfaces()
 		for _, i := range interfaces {
 			all = append(all, i.Name)
@@ -135,7 +137,7 @@ func names(command *cobra.Command, kind string, args []string) (all []string) {
 	}
 }
 
-// namesInServer gives none if anything fails, since Tab has nowhere to say why.
+// namesInServer returns nothing if a request fails, since completion has nowhere to show an error.
 func namesInServer(command *cobra.Command, kind string) (all []string) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
@@ -154,12 +156,12 @@ func namesInServer(command *cobra.Command, kind string) (all []string) {
 		}
 		return all
 	}
-	h, err := home.Open(ctx, client, io.Discard, io.Discard)
+	view, err := model.Remote(client).Read(ctx)
 	if err != nil {
 		return nil
 	}
-	if kind == "DEVICE" { // for which a person may stand
-		all = h.Devices()
+	if kind == "DEVICE" { // a person is accepted wherever a device is
+		all = view.DeviceNames()
 	}
-	return append(all, h.People()...)
+	return append(all, view.People...)
 }

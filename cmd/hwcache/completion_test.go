@@ -9,10 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-// TestCompletions asks as the shells' scripts do. The last word of an answer says what else to offer.
+// TestCompletions requests completions as the shells' scripts do. The last word of
+// a reply tells the shell what else to offer.
 func TestCompletions(t *testing.T) {
 	p := startServe(t, nil, "--household")
 	client := p.dial()

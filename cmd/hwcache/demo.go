@@ -6,9 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/demo"
-	"github.com/hwcache/hwcache/internal/locate"
-	"github.com/hwcache/hwcache/internal/settings"
+	"github.com/hwcache/hwcache/internal/household/demo"
+	"github.com/hwcache/hwcache/internal/server/endpoint"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -21,14 +20,11 @@ network nor the firewall, and leaves nothing behind.`,
 		Example: "  hwcache demo",
 		Args:    cobra.NoArgs,
 	}
-	address := settings.Address{HostPort: locate.DefaultHTTP}
+	address := endpoint.Address{HostPort: endpoint.DefaultHTTP}
 	command.Flags().Var(&address, "http", "the loopback `ADDRESS` or port of the dashboard")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		// The demo's folder must go even when the terminal is closed.
-		signal.Ignore(syscall.SIGPIPE)
-		ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGHUP)
-		defer stop()
-		return demo.Serve(ctx, address, command.OutOrStdout(), command.ErrOrStderr())
+		signal.Ignore(syscall.SIGPIPE) // the demo's folder must go even when the terminal is closed
+		return demo.Serve(command.Context(), address, command.OutOrStdout(), command.ErrOrStderr())
 	}
 	return command
 }

@@ -49,8 +49,17 @@ func TestDemoKeepsItsPromises(t *testing.T) {
 		t.Errorf("%s answered %s", address, response.Status)
 	}
 
+	request, err = http.NewRequestWithContext(t.Context(), http.MethodGet, indented[1], nil)
+	must(err)
+	response, err = http.DefaultClient.Do(request)
+	must(err)
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Errorf("%s answered %s", indented[1], response.Status)
+	}
+
 	// The last command follows a stream, and traffic then shows that the simulation is playing.
-	script := strings.Join(indented[1:], "\n") + " -n 1\nhwcache watch Traffic -n 1"
+	script := strings.Join(indented[2:], "\n") + " -n 1\nhwcache watch Traffic -n 1"
 	printed, err := exec.Command("sh", "-ec", script).CombinedOutput()
 	if err != nil || !strings.Contains(string(printed), "Attic tablet") {
 		t.Errorf("%v from:\n%s\n%s", err, script, printed)

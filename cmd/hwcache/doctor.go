@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/clients/doctor"
-	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/cli/doctor"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/server/endpoint"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -19,25 +20,25 @@ firewall, and says what to do about each problem. It compares what is counted wi
 the interfaces' own counters for a few seconds, so run it during a download.
 It changes nothing, and exits with 1 if it finds a problem.`,
 		Example: `  sudo hwcache doctor
-  hwcache doctor --interface br-lan`,
+  hwcache doctor --interface auto`,
 		Args: cobra.NoArgs,
 	}
-	var given doctor.Setup
+	var given endpoint.Setup
 	var format output.Format
 	addFormatFlag(command, &format, output.Table, output.JSONL)
 	command.Flags().StringArrayVar(&given.Interfaces, "interface", nil, "check this `INTERFACE`, in place of the server's sources; may be repeated")
 	command.Flags().BoolVar(&given.Conntrack, "conntrack", false, "check the connection tracker, in place of the server's sources")
 	addServerFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		patient := doctor.Find(command.Context(), targetOf(command))
-		if patient.Client != nil {
-			defer patient.Client.Close()
+		subject := doctor.Find(command.Context(), targetOf(command))
+		if subject.Client != nil {
+			defer subject.Client.Close()
 		}
 		if len(given.Interfaces) > 0 || given.Conntrack {
-			patient.Setup = &given
+			subject.Setup = &given
 		}
 		var err error
-		doctor.Examine(command.Context(), patient, func(finding doctor.Finding) {
+		doctor.Examine(command.Context(), subject, func(finding doctor.Finding) {
 			if command.Context().Err() == nil {
 				finding.Print(command.OutOrStdout(), format)
 			}

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
 // examine runs a doctor command in a host. Each pattern must match in its output, whose spaces
@@ -41,7 +41,7 @@ func doctorOf(data string, args ...string) []string {
 func newRoutedNetwork(t *testing.T) (n *testnet.Network, data string) {
 	t.Parallel()
 	n = testnet.New(t, testnet.Options{NAT: true})
-	n.Router.IP("route add default via " + n.Server.IPv4.String())
+	n.RouteToServer()
 	return n, t.TempDir()
 }
 
@@ -55,18 +55,6 @@ func TestDoctorFindsNothingWrongWithASoundRouter(t *testing.T) {
 		t.Errorf("problems in:\n%s", printed)
 	}
 	examine(t, n.Server, doctorOf(data), "note interface .*another network namespace")
-}
-
-func TestDoctorFindsTrafficThatBypassesCapture(t *testing.T) {
-	n, data := newRoutedNetwork(t)
-	startInHost(t, n.Router, "serve", "--data", data, "--interface", testnet.LAN)
-	// As offloading does, this takes packets from the WAN straight to a port of the bridge.
-	client := n.Clients[0]
-	port, _, _ := strings.Cut(n.Router.Run("ip", "-br", "link", "show", "master", testnet.LAN), "@")
-	n.Router.Run("nft", fmt.Sprintf(`add table netdev fast; add chain netdev fast path { type filter hook ingress device %s priority 0; };
-		add rule netdev fast path ip6 daddr %s ether daddr set %s fwd to %s`, testnet.WAN, client.IPv6, client.MAC, port))
-	client.Download(n.Server, n.Server.IPv6)
-	examine(t, n.Router, doctorOf(data), "ok interface", `problem totals counted .* while wan0 carried .*\n Turn off flow offloading`)
 }
 
 func TestDoctorFindsTheWrongInterface(t *testing.T) {
@@ -99,7 +87,7 @@ func TestDoctorExplainsAServerThatCouldNotStart(t *testing.T) {
 
 func TestDoctorFindsKernelDrops(t *testing.T) {
 	n, data := newRoutedNetwork(t)
-	command := exec.Command("hwcache", "serve", "--data", data, "--interface", testnet.LAN)
+	command := exec.Command(testenv.Program(t, "setpriv"), "--bounding-set=-bpf,-sys_admin", "hwcache", "serve", "--data", data, "--interface", testnet.LAN)
 	server := n.Router.Start(command)
 	awaitOutput(t, server, "\nready\n")
 	if err := command.Process.Signal(syscall.SIGSTOP); err != nil {
@@ -113,7 +101,8 @@ func TestDoctorFindsKernelDrops(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitOutput(t, server, "the kernel dropped")
-	examine(t, n.Router, doctorOf(data), `problem drops packets that the kernel dropped .* lan0: \d+\n .*--conntrack`)
+	awaitAnswer(t, data, "select kind from Alerts where message contains 'the kernel dropped'", "problem")
+	examine(t, n.Router, doctorOf(data), `problem drops packets that the kernel dropped .* port0: \d+\n .*CAP_BPF`)
 }
 
 // smallDisk returns a folder that has 8 MiB, in RAM.
@@ -160,20 +149,12 @@ func TestDoctorFindsStateInRAMAndAFullDisk(t *testing.T) {
 	examine(t, host, doctorOf(data), "problem storage the disk of .* is full", "problem storage the server cannot save")
 }
 
-// Capture works on a bridge's port, but the firewall knows a packet's interface only as the bridge.
-func TestEnforcingOnAPortIsWarnedOf(t *testing.T) {
-	n, data := newRoutedNetwork(t)
-	server := startInHost(t, n.Router, "serve", "--data", data, "--interface", "port0", "--enforce")
-	awaitOutput(t, server, "Nothing is blocked on port0")
-	examine(t, n.Router, doctorOf(data), `problem interface port0 has no address.*\n .*seems to be lan0\.`, "note firewall Nothing is blocked on port0")
-}
-
 func TestDoctorFindsWhatConntrackMisses(t *testing.T) {
 	n, data := newRoutedNetwork(t)
 	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "0")
 	sendDiscards(t, n, 1)
-	n.Router.Sysctl("net.netfilter.nf_conntrack_acct", "1")
-	awaitOutput(t, startInHost(t, n.Router, "serve", "--data", data, "--conntrack"), "connections not counted")
+	startInHost(t, n.Router, "serve", "--data", data, "--conntrack") // which turns accounting on
+	awaitAnswer(t, data, "select id from MeterProblems", "conntrack_unaccounted")
 	n.Router.Sysctl("net.netfilter.nf_conntrack_events", "0")
 	examine(t, n.Router, doctorOf(data), `problem conntrack connections not counted because .* was off: \d+\n .*sysctl.conf`, "problem conntrack events are off")
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/clients/enforcer"
-	"github.com/hwcache/hwcache/internal/clients/home"
+	"github.com/hwcache/hwcache/internal/cli/home"
+	"github.com/hwcache/hwcache/internal/household/enforcer"
 )
 
 func newFirewallCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/internal/clients/follow"
-	"github.com/hwcache/hwcache/internal/live"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/service"
-	"github.com/hwcache/hwcache/internal/settings"
+	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/server/live"
+	"github.com/hwcache/hwcache/internal/server/service"
 )
 
 // addFormatFlag offers table, jsonl and, where all rows have the same columns, csv.
@@ -25,7 +25,7 @@ func addFormatFlag(command *cobra.Command, format *output.Format, formats ...out
 	command.Flags().Var(settings.OneOf(format, formats...), "format", "how to print results")
 }
 
-func addFollowFlags(command *cobra.Command, options *follow.Options) {
+func addFollowFlags(command *cobra.Command, options *remote.Follower) {
 	addFormatFlag(command, &options.Format)
 	command.Flags().Uint64VarP(&options.Count, "count", "n", 0, "stop following after `N` rows or sends")
 }
@@ -36,15 +36,15 @@ func addNetFlowFlag(command *cobra.Command, on *bool) {
 
 func addSourceFlags(command *cobra.Command, sources *live.Sources) {
 	flagSection(command, "Live sources", func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&sources.Interfaces, "interface", nil, "capture on this network `INTERFACE`; may be repeated")
+		flags.StringArrayVar(&sources.Interfaces, "interface", nil, "capture on this network `INTERFACE`, or with auto on every LAN; may be repeated")
 		flags.BoolVar(&sources.Conntrack, "conntrack", false, "take Flows from the kernel's connection tracker, and not from capture")
 		flags.Var(&sources.NetFlow, "netflow", "collect NetFlow v5, v9 and IPFIX on this UDP `ADDRESS`")
-		flags.StringVar(&sources.Leases, "leases", "", "take Leases from this dnsmasq lease `FILE`, and not from capture")
+		flags.Var((*settings.Path)(&sources.Leases), "leases", "take Leases from this DHCP server's lease `FILE`, and not from capture")
 		flags.BoolVar(&sources.NoBrowsing, "no-browsing", false, "record no names of sites: Urls and Dns stay empty (Flows still has addresses)")
 	})
 }
 
-// addLogFlags returns what makes the command's service, once its flags have their values.
+// addLogFlags adds the flags for logging. Call newService after the flags have been parsed.
 func addLogFlags(command *cobra.Command) (newService func() *service.Service) {
 	format, level := "text", "info"
 	flagSection(command, "The log, on standard error", func(flags *pflag.FlagSet) {
@@ -52,19 +52,19 @@ func addLogFlags(command *cobra.Command) (newService func() *service.Service) {
 		flags.Var(settings.OneOf(&level, "debug", "info", "warn", "error"), "log-level", "the least that is logged")
 	})
 	return func() *service.Service {
-		signal.Ignore(syscall.SIGPIPE) // a service outlives whatever reads its log
-		var least slog.Level
-		_ = least.UnmarshalText([]byte(level)) // which has those four names
-		options := &slog.HandlerOptions{Level: least}
+		signal.Ignore(syscall.SIGPIPE) // a service must survive the exit of whatever reads its log
+		var minLevel slog.Level
+		_ = minLevel.UnmarshalText([]byte(level)) // the flag accepts only valid names
+		options := &slog.HandlerOptions{Level: minLevel}
 		var handler slog.Handler = slog.NewTextHandler(command.ErrOrStderr(), options)
 		if format == "json" {
-			handler = slog.NewJSONHandler(command.ErrOrStderr(), options)
+			handler = slog.NewJSONHandler(output.PrintableJSON(command.ErrOrStderr()), options)
 		}
 		return &service.Service{Version: version(), Log: slog.New(handler), Stdout: command.OutOrStdout()}
 	}
 }
 
-// openInput opens a file, or standard input for "-", and says what messages are to call it.
+// openInput opens a file, or standard input for "-". It also returns the name to use in messages.
 func openInput(path string) (name string, file *os.File, err error) {
 	if path == "-" {
 		return "stdin", os.Stdin, nil

@@ -17,13 +17,14 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 const format1 = "testdata/format1"
 
-// edgeValues has a list for each column of Edges and Past after the first. Row n takes item n of each, going round.
+// edgeValues has a list of values for each column of Edges and Past after the
+// first. Row n takes item n of each list, wrapping around.
 var edgeValues = [][]tuple.Value{
 	eachAs(tuple.IntValue, 0, -1, 63, 64, -65, math.MaxInt32+1, 5<<30, 1<<53+1, math.MaxInt64, math.MinInt64),
 	eachAs(tuple.RealValue, math.Copysign(0, -1), 0.1, -1e300, math.MaxFloat64, math.SmallestNonzeroFloat64, math.Inf(1), math.Inf(-1), math.NaN()),
@@ -52,7 +53,7 @@ func edgeRow(n int) []tuple.Value {
 // keyTables have the values of edgeValues as their keys, in this order.
 var keyTables = []string{"ByInt", "ByReal", "ByBool", "ByTime", "ByText"}
 
-// storedAnswers is what the server that wrote a folder said of it.
+// storedAnswers holds the query results from the server that wrote a data folder.
 type storedAnswers struct {
 	Written time.Time      `json:"written"`
 	Tables  []storedAnswer `json:"tables"`
@@ -66,7 +67,7 @@ type storedAnswer struct {
 	Times    []uint64 `json:"times"`
 }
 
-// answer reads a table's rows in a form that depends on no way of printing them.
+// answer reads a table's rows in a form that does not depend on any output format.
 func (p *serveProcess) answer(client *clients.Client, table, columns string) storedAnswer {
 	p.t.Helper()
 	answer := storedAnswer{Name: table, Columns: columns}
@@ -101,7 +102,7 @@ func (p *serveProcess) eventually(client *clients.Client, query, want string) {
 				lines = append(lines, strings.Trim(fmt.Sprint(result.Rows.Values(row, nil)), "[]"))
 			}
 			got = strings.Join(lines, "; ")
-		} else if !errors.As(err, new(*clients.Error)) { // the table may be yet to come
+		} else if !errors.As(err, new(*clients.Error)) { // The table may not exist yet.
 			p.check(fmt.Errorf("%s gave %q and not %q, until: %w", query, got, want, err))
 		}
 		if err == nil && got == want {
@@ -186,7 +187,7 @@ func TestReleasedFormat1(t *testing.T) {
 		}))
 		t.Cleanup(hook.Close)
 		p, client := serveCopy(t, "--household", "--webhook", hook.URL, "--notify-sends", "adder")
-		p.download("192.168.1.20", "3e9") // which uses up the allowance, whether or not its month is over
+		p.download("192.168.1.20", "3e9") // This uses up the allowance, even if a new month has begun.
 		p.do("allowance", "list").shows("Kitchen", "2 GB a month", "used up")
 		p.eventually(client, "select macaddr from Busy limit 1", tabletMAC)
 		for undelivered := ""; !strings.Contains(undelivered, `["porch",42]`); {
@@ -217,7 +218,7 @@ func checkFormat1Contents(p *serveProcess, client *clients.Client) {
 		if !slices.Equal(got.Rows, want.Rows) {
 			t.Errorf("%s has\n%.300q\nwant\n%.300q", want.Name, got.Rows, want.Rows)
 		}
-		// On a machine whose clock is behind, rows from its future read as just past.
+		// If this machine's clock is behind, rows with future timestamps are read as if they had just arrived.
 		if time.Now().After(stored.Written) && !slices.Equal(got.Times, want.Times) {
 			t.Errorf("%s has the times %v, want %v", want.Name, got.Times, want.Times)
 		}
@@ -226,7 +227,7 @@ func checkFormat1Contents(p *serveProcess, client *clients.Client) {
 		}
 	}
 
-	// These do not rest on the word of the server that wrote them.
+	// These checks do not depend on the answers that the old server recorded.
 	for _, table := range []string{"Edges", "Past"} {
 		var want []string
 		for n := range edgeRows {
@@ -243,7 +244,7 @@ func checkFormat1Contents(p *serveProcess, client *clients.Client) {
 	}
 }
 
-// checkFormat1Works uses what was stored, and sees that the changes last.
+// checkFormat1Works changes the stored data, and checks that the changes persist.
 func checkFormat1Works(p *serveProcess, client *clients.Client) {
 	p.answers("select name, stopped from hwcache.automata order by name", "adder,false", "stranded,true")
 	p.answers("select name, stopped from hwcache.queries order by name", "Busy,true", "Doubled,false", "Sums,false")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 var writeFormat = flag.Bool("write-format", false, "have TestWriteFormat1 make its folder, which must not exist")

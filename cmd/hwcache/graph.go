@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/dataflow"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/dataflow"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func newGraphCommand() *cobra.Command {
@@ -51,7 +51,7 @@ With no steps it asks a server. With steps, which are those of hwcache run, it n
 			return fromServer(command, nil)
 		}
 		if command.Flags().Changed("server") {
-			return usage.Errorf("give either steps or --server")
+			return diag.Usagef("give either steps or --server")
 		}
 		graph, err := dataflow.OfSteps(command.Context(), steps, netFlow, command.ErrOrStderr())
 		if graph == nil {

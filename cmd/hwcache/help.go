@@ -11,15 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 const (
-	// sectionNote is the annotation that puts a flag under a heading of the help.
-	sectionNote = "section"
-	helpColumns = 120
+	// sectionAnnotation is the annotation that puts a flag under a heading of the help.
+	sectionAnnotation = "section"
+	helpColumns       = 120
 )
 
 func newHelpCommand() *cobra.Command {
@@ -28,7 +27,7 @@ func newHelpCommand() *cobra.Command {
 		Short:   "Show a command's help",
 		Example: "  hwcache help allowance set",
 		RunE: func(command *cobra.Command, words []string) error {
-			subject, rest, _ := command.Root().Find(words) // what it cannot find is the rest
+			subject, rest, _ := command.Root().Find(words) // rest holds the words that name no command
 			if len(rest) > 0 {
 				return needsCommand(subject, rest)
 			}
@@ -66,11 +65,12 @@ func printUsage(command *cobra.Command) error {
 
 	titles, sets := []string{"Flags"}, map[string]*pflag.FlagSet{}
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		title := cmp.Or(strings.Join(flag.Annotations[sectionNote], ""), titles[0])
+		title := cmp.Or(strings.Join(flag.Annotations[sectionAnnotation], ""), titles[0])
 		if sets[title] == nil {
 			sets[title] = &pflag.FlagSet{SortFlags: false}
 		}
-		if sets[title].AddFlag(flag); !slices.Contains(titles, title) {
+		sets[title].AddFlag(flag)
+		if !slices.Contains(titles, title) {
 			titles = append(titles, title)
 		}
 	})
@@ -85,7 +85,7 @@ func printUsage(command *cobra.Command) error {
 func flagSection(command *cobra.Command, title string, add func(*pflag.FlagSet)) *pflag.FlagSet {
 	flags := &pflag.FlagSet{SortFlags: false}
 	add(flags)
-	flags.VisitAll(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, sectionNote, []string{title}) })
+	flags.VisitAll(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, sectionAnnotation, []string{title}) })
 	command.Flags().AddFlagSet(flags)
 	return flags
 }
@@ -93,22 +93,22 @@ func flagSection(command *cobra.Command, title string, add func(*pflag.FlagSet))
 // placeholders are the words after a command's name in its Use, such as TABLE and [FILE]...
 func placeholders(command *cobra.Command) []string { return strings.Fields(command.Use)[1:] }
 
-// needsCommand refuses a command line that ends at a group, or goes on with a word that names none of its members.
+// needsCommand returns the usage error for a command group that was given no subcommand, or an unknown one.
 func needsCommand(group *cobra.Command, args []string) error {
 	var names []string
 	for _, member := range group.Commands() {
 		names = append(names, member.Name())
 	}
 	if len(args) > 0 {
-		return usage.Errorf("there is no command %q%s", args[0], diag.Suggest(args[0], names))
+		return diag.Usagef("there is no command %q%s", args[0], diag.Suggest(args[0], names))
 	}
 	group.SetOut(group.ErrOrStderr())
-	_ = group.Help() // which reports its own failure
+	_ = group.Help() // Help reports its own failure
 	fmt.Fprintln(group.ErrOrStderr())
-	return usage.Errorf("a command is needed")
+	return diag.Usagef("a command is needed")
 }
 
-// explainArguments makes a wrong number of arguments an error that says which are wanted.
+// explainArguments makes the error for a wrong number of arguments say which are expected.
 func explainArguments(command *cobra.Command) {
 	check := command.Args
 	command.Args = func(command *cobra.Command, args []string) error {

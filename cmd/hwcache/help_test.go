@@ -13,13 +13,16 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 // otherPrograms stand in for those that examples pipe to and from.
-const otherPrograms = `set -o pipefail; sudo() { "$@"; }; jq() { cat; }; dot() { cat; }; tail() { cat "$2"; }; tcpdump() { cat home.pcapng; }; `
+const otherPrograms = `set -o pipefail; sudo() { "$@"; }; jq() { cat; }; dot() { cat; }; tail() { cat "$2"; }; tcpdump() { cat home.pcapng; }; ` +
+	`vnstat() { echo '{"jsonversion":"2","interfaces":[{"name":"wan0"}]}'; }; `
 
 func exampleLines(command *cobra.Command) (lines []string) {
 	for line := range strings.Lines(command.Example) {
@@ -45,6 +48,8 @@ func examplesFolder(t *testing.T) string {
 		"tables.cql":   "create table Trades (stock varchar, price real)",
 		"scans.gapl":   "subscribe f to Flows; behavior { send(f.saddr); }",
 		"trades.csv":   "stock,price\nA,1.5\n",
+		"monday.csv":   "stock,price\nA,1.5\n",
+		"tuesday.csv":  "stock,price\nA,2.5\n",
 		"events.jsonl": `{"application":"a","logtype":"b","logdata":"c"}`,
 	} {
 		writeFile(t, filepath.Join(folder, name), text)
@@ -52,7 +57,8 @@ func examplesFolder(t *testing.T) string {
 	return folder
 }
 
-// TestEveryCommandHasValidExamples has a shell split each example into words, and the real parser judge them.
+// TestEveryCommandHasValidExamples splits each example into words with a real
+// shell, and checks them with the real flag parser.
 func TestEveryCommandHasValidExamples(t *testing.T) {
 	bash, folder := testenv.Program(t, "bash"), examplesFolder(t)
 	const recorder = `hwcache() { printf '%s\n' "$(printf '%s\t' "$@")" >&3; cat >/dev/null; }; exec 3>&1 >/dev/null; `
@@ -80,7 +86,7 @@ func TestEveryCommandHasValidExamples(t *testing.T) {
 	}
 }
 
-// parseCommandLine goes as far as a command can without doing anything.
+// parseCommandLine validates a command line without running the command.
 func parseCommandLine(words []string) (*cobra.Command, error) {
 	command, rest, err := newRootCommand().Find(words)
 	if err := cmp.Or(err, command.ParseFlags(rest)); err != nil {
@@ -99,7 +105,7 @@ func parseCommandLine(words []string) (*cobra.Command, error) {
 func TestExamplesRun(t *testing.T) {
 	t.Parallel()
 	// These need privileges, a network, a well-known port or half a minute, and have tests of their own.
-	cannotRun := regexp.MustCompile(`sudo|--interface|--netflow|hwcache (demo|bench)`)
+	cannotRun := regexp.MustCompile(`sudo|--interface|--netflow|hwcache (demo|bench|alert test)`)
 	endless := regexp.MustCompile(`hwcache (serve|watch|register \w)`)
 	begun := regexp.MustCompile(`^(ready|watching|registered)`)
 	bash, folder := testenv.Program(t, "bash"), examplesFolder(t)
@@ -115,10 +121,17 @@ func TestExamplesRun(t *testing.T) {
 				continue
 			}
 			done[line] = true
-			// Each example finds what it names, whatever those before it did.
+			// Restore what the examples refer to, in case an earlier example removed it.
 			p.save(client, "scans", readFile(t, filepath.Join(folder, "scans.gapl")))
 			p.exec(client, "insert into Allowances (ipaddr, bytes) values ('02:00:00:00:00:01', 5) on duplicate key update",
 				"insert into Devices (macaddr, name, person) values ('02:00:00:00:00:02', 'phone', 'Alice') on duplicate key update")
+			switch {
+			case strings.Contains(line, "hwcache schedule"):
+				p.do("schedule", "set", "bedtime", "Alice", "--from", "21:00", "--to", "07:00")
+			case strings.Contains(line, "hwcache request"):
+				p.exec(client, "update Devices set status = 'deny'",
+					"insert into RequestsForMore select macaddr, macaddr || now(), '', now(), 'waiting', '' from Devices on duplicate key update")
+			}
 			if command.Name() == "backup" {
 				p.check(os.Remove(filepath.Join(folder, "monday.backup")))
 			}
@@ -132,7 +145,8 @@ func TestExamplesRun(t *testing.T) {
 			p.check(shell.Start())
 			var said []string
 			for lines := bufio.NewScanner(out); lines.Scan(); {
-				if said = append(said, lines.Text()); endless.MatchString(line) && begun.MatchString(lines.Text()) {
+				said = append(said, lines.Text())
+				if endless.MatchString(line) && begun.MatchString(lines.Text()) {
 					p.check(syscall.Kill(-shell.Process.Pid, syscall.SIGINT))
 				}
 			}
@@ -141,4 +155,14 @@ func TestExamplesRun(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Otherwise a relative path in a config file would start from wherever the server was run.
+func TestEverySettingThatNamesAFileIsAPath(t *testing.T) {
+	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		if namesFile := placeholder == "FILE" || placeholder == "FOLDER"; namesFile != settings.IsPath(flag) {
+			t.Errorf("--%s takes a %s, and has the type %T", flag.Name, placeholder, flag.Value)
+		}
+	})
 }

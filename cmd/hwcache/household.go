@@ -3,25 +3,26 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/clients/home"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/cli/home"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/household"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/household/model"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func newHouseholdCommand() *cobra.Command {
 	return commandGroup(&cobra.Command{
 		Use:     "household",
-		Short:   "Set the household's calendar, or read the programs that keep its accounts",
+		Short:   "Set the household's calendar, import its history, or read its programs",
 		Example: "  hwcache household settings",
-	}, newHouseholdSettingsCommand(), newHouseholdSourceCommand())
+	}, newHouseholdSettingsCommand(), newHouseholdImportCommand(), newHouseholdSourceCommand())
 }
 
 func newHouseholdSettingsCommand() *cobra.Command {
@@ -31,37 +32,33 @@ func newHouseholdSettingsCommand() *cobra.Command {
 		Example: "  hwcache household settings --time-zone Europe/London --reset-day 15",
 		Args:    cobra.NoArgs,
 	}
-	var changes home.Settings
+	var change model.SettingsChange
+	var weekStart string
+	var saveEvery time.Duration
 	var format output.Format
 	flags := command.Flags()
 	zone := flags.String("time-zone", "", "the `ZONE` whose midnight resets allowances, such as Europe/London; '' is the server's")
-	flags.Var(settings.OneOf(&changes.WeekStart, home.Weekdays()...), "week-start", "the `WEEKDAY` on which a week begins")
-	flags.Int64Var(&changes.ResetDay, "reset-day", 0, "the `DAY` on which a month begins; a shorter month takes its last")
-	flags.Int64Var(&changes.WarnPercent, "warn-percent", 0, "warn when an allowance reaches this `PERCENT`")
-	flags.Var((*settings.Duration)(&changes.SaveEvery), "save-every", "how often counts are written to disk, from 1s to 1h")
+	flags.Var(settings.OneOf(&weekStart, model.Weekdays()...), "week-start", "the `WEEKDAY` on which a week begins")
+	resetDay := flags.Int64("reset-day", 0, "the `DAY` on which a month begins; a shorter month takes its last")
+	warnPercent := flags.Int64("warn-percent", 0, "warn when an allowance reaches this `PERCENT`")
+	flags.Var((*settings.Duration)(&saveEvery), "save-every", "how often counts are written to disk, from 1s to 1h")
+	keepSites := flags.Bool("keep-sites", false, "keep daily totals by site on disk for 30 days; --keep-sites=false deletes them")
 	addFormatFlag(command, &format)
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if flags.Changed("time-zone") {
-			changes.TimeZone = zone
+		if saveEvery%time.Second != 0 {
+			return diag.Usagef("--save-every is whole seconds, not %v", saveEvery)
 		}
-		switch _, badZone := time.LoadLocation(*zone); {
-		case badZone != nil:
-			return usage.Errorf("%q is not a time zone: give an area and a city, such as Europe/London or America/New_York", *zone)
-		case flags.Changed("reset-day") && (changes.ResetDay < 1 || changes.ResetDay > 31):
-			return usage.Errorf("--reset-day is from 1 to 31, not %d", changes.ResetDay)
-		case flags.Changed("warn-percent") && (changes.WarnPercent < 1 || changes.WarnPercent > 100):
-			return usage.Errorf("--warn-percent is from 1 to 100, not %d", changes.WarnPercent)
-		case changes.SaveEvery%time.Second != 0 || changes.SaveEvery > time.Hour:
-			return usage.Errorf("--save-every is whole seconds from 1s to 1h, not %v", changes.SaveEvery)
+		change = model.SettingsChange{
+			Zone:        ifGiven(command, "time-zone", *zone),
+			ResetDay:    ifGiven(command, "reset-day", *resetDay),
+			WeekStart:   ifGiven(command, "week-start", int64(slices.Index(model.Weekdays(), weekStart))),
+			WarnPercent: ifGiven(command, "warn-percent", *warnPercent),
+			SaveSeconds: ifGiven(command, "save-every", int64(saveEvery/time.Second)),
+			KeepSites:   ifGiven(command, "keep-sites", *keepSites),
 		}
-		return nil
+		return change.Check()
 	}
-	return asHomeClient(command, func(ctx context.Context, h *home.Home, _ []string) error {
-		if err := h.Change(ctx, changes); err != nil {
-			return err
-		}
-		return h.ShowSettings(ctx, format)
-	})
+	return asHomeClient(command, func(ctx context.Context, h *home.Home, _ []string) error { return h.Settings(ctx, change, format) })
 }
 
 func newHouseholdSourceCommand() *cobra.Command {
@@ -78,7 +75,7 @@ after a restart or an upgrade. To go back, unregister it and restart the server.
 			if len(args) > 0 {
 				var ok bool
 				if text, ok = household.Source(args[0]); !ok {
-					return usage.Errorf("there is no shipped program %q%s", args[0], diag.Suggest(args[0], household.Files()))
+					return diag.Usagef("there is no shipped program %q%s", args[0], diag.Suggest(args[0], household.Files()))
 				}
 			}
 			_, err := fmt.Fprint(command.OutOrStdout(), text)

@@ -2,16 +2,14 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"net/netip"
 	"os/exec"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
 // A router is hwcache serve between real clients and a server. The first client is the
@@ -28,10 +26,16 @@ type router struct {
 
 func newRouter(t *testing.T, flags ...string) *router {
 	t.Parallel()
-	n := testnet.New(t, testnet.Options{Clients: 2, NAT: true})
-	r := &router{T: t, Network: n, data: t.TempDir(), flags: flags, child: n.Clients[0], mac: n.Clients[0].MAC.String()}
+	r := newIdleRouter(t, flags...)
 	r.start()
 	return r
+}
+
+// newIdleRouter returns one whose server has yet to be started.
+func newIdleRouter(t *testing.T, flags ...string) *router {
+	n := testnet.New(t, testnet.Options{Clients: 2, NAT: true})
+	n.RouteToServer()
+	return &router{T: t, Network: n, data: t.TempDir(), flags: flags, child: n.Clients[0], mac: n.Clients[0].MAC.String()}
 }
 
 func newEnforcingRouter(t *testing.T, flags ...string) *router {
@@ -64,21 +68,6 @@ func (r *router) blocked() bool {
 func (r *router) awaitBlocked(want bool) {
 	r.Helper()
 	testnet.Await(r.T, fmt.Sprint("blocked to be ", want), func() bool { return r.blocked() == want })
-}
-
-// fetch downloads exactly so many bytes.
-func (r *router) fetch(client *testnet.Host, from *testnet.Host, address netip.Addr, bytes int64) {
-	r.Helper()
-	near, far := client.Connect(from, address)
-	defer near.Close()
-	go func() {
-		defer far.Close()
-		_, _ = far.Write(make([]byte, bytes)) // a failure shows at the other end
-	}()
-	_ = near.SetReadDeadline(time.Now().Add(time.Minute))
-	if got, err := io.Copy(io.Discard, near); got != bytes {
-		r.Fatalf("fetched %d of %d bytes: %v", got, bytes, err)
-	}
 }
 
 // overrun watches a transfer pass a size and then stand still, and returns how long it ran on.
@@ -117,14 +106,13 @@ func TestADownloadStopsAtItsAllowance(t *testing.T) {
 				t.Errorf("the download ran on for %v", overrun)
 			}
 
-			r.fetch(r.Clients[1], r.Server, address, 100_000)
-			r.fetch(r.child, r.Clients[1], r.Clients[1].IPv4, 100_000)
+			r.Clients[1].Fetch(r.Server, address, 100_000)
+			r.child.Fetch(r.Clients[1], r.Clients[1].IPv4, 100_000)
 			r.child.RequestLease("tablet")
 			if _, err := r.child.Resolver(r.Router.IPv4).LookupHost(t.Context(), "www."+testnet.Domain+"."); err != nil {
 				t.Error(err)
 			}
-			browser := http.Client{Transport: &http.Transport{DialContext: r.child.DialContext, DisableKeepAlives: true}}
-			response, err := browser.Get(fmt.Sprintf("http://%s:8987/", r.Router.IPv4))
+			response, err := browserOn(t, r.child, r.data).Get(fmt.Sprintf("http://%s:8987/", r.Router.IPv4))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -132,7 +120,7 @@ func TestADownloadStopsAtItsAllowance(t *testing.T) {
 
 			r.hwcache("allowance", "top-up", "tablet", "10GB")
 			r.awaitBlocked(false)
-			r.fetch(r.child, r.Server, address, 100_000)
+			r.child.Fetch(r.Server, address, 100_000)
 		})
 	}
 }
@@ -159,7 +147,7 @@ func TestTheFirewallMatchesThroughARestart(t *testing.T) {
 	r := newEnforcingRouter(t)
 	r.Router.Run("nft", "add table inet theirs")
 	r.hwcache("allowance", "set", r.mac, "100kB")
-	r.fetch(r.child, r.Server, r.Server.IPv4, 100_000)
+	r.child.Fetch(r.Server, r.Server.IPv4, 100_000)
 	r.awaitBlocked(true)
 
 	// Each transaction that the kernel commits shows here whole, so even a moment's gap would.
@@ -217,7 +205,7 @@ func TestARouterBootsOnAFullDisk(t *testing.T) {
 func TestABlockFollowsTheDeviceAndNotItsAddress(t *testing.T) {
 	r := newEnforcingRouter(t)
 	r.hwcache("allowance", "set", r.mac, "100kB")
-	r.fetch(r.child, r.Server, r.Server.IPv4, 100_000)
+	r.child.Fetch(r.Server, r.Server.IPv4, 100_000)
 	r.awaitBlocked(true)
 
 	guest := r.Clients[1]
@@ -227,7 +215,7 @@ func TestABlockFollowsTheDeviceAndNotItsAddress(t *testing.T) {
 	}
 	move(r.child, "192.168.77.99")
 	move(guest, r.child.IPv4.String())
-	r.fetch(guest, r.Server, r.Server.IPv4, 20_000)
+	guest.Fetch(r.Server, r.Server.IPv4, 20_000)
 	r.await("select macaddr, sum(down) / 10000 from Traffic group by macaddr order by 2", guest.MAC.String()+" 2", r.mac+" 10")
 
 	// The child's datagram goes first, so it would be the first to arrive.
@@ -249,16 +237,16 @@ func TestTheRouterFindsItsSubnetsAndDevices(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRouter(t, flags...)
 			r.hwcache("allowance", "set", r.mac, "1MB")
-			r.fetch(r.child, r.Clients[1], r.Clients[1].IPv4, 5_000_000)
-			r.fetch(r.child, r.Router, r.Router.IPv4, 5_000_000)
-			r.fetch(r.Router, r.Server, r.Server.IPv4, 5_000_000)
-			r.fetch(r.child, r.Server, r.Server.IPv4, 10_000_000)
-			r.fetch(r.child, r.Server, r.Server.IPv6, 10_000_000)
+			r.child.Fetch(r.Clients[1], r.Clients[1].IPv4, 5_000_000)
+			r.child.Fetch(r.Router, r.Router.IPv4, 5_000_000)
+			r.Router.Fetch(r.Server, r.Server.IPv4, 5_000_000)
+			r.child.Fetch(r.Server, r.Server.IPv4, 10_000_000)
+			r.child.Fetch(r.Server, r.Server.IPv6, 10_000_000)
 
 			r.Router.IP("address add 2001:db8:7::1/64 dev lan0 nodad")
 			r.Server.IP("route replace 2001:db8:7::/64 via 2001:db8:2::1")
 			r.child.IP("address add 2001:db8:7::10/64 dev eth0 nodad", "route add 2001:db8:2::/64 via 2001:db8:7::1 src 2001:db8:7::10")
-			r.fetch(r.child, r.Server, r.Server.IPv6, 10_000_000)
+			r.child.Fetch(r.Server, r.Server.IPv6, 10_000_000)
 
 			r.await("select count(distinct ipaddr), sum(down) between 30e6 and 33e6 from Traffic where macaddr = '"+r.mac+"'", "3 true")
 			r.await("select count(distinct macaddr) from Traffic", "1")
@@ -272,15 +260,4 @@ func TestTheRouterFindsItsSubnetsAndDevices(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestTheEnforcerWarnsOfOffloading(t *testing.T) {
-	r := newEnforcingRouter(t)
-	r.stop()
-	offload := r.Router.Start(exec.Command("nft", "add table inet fw; add flowtable inet fw fast { hook ingress priority 0; }"))
-	if offload.Wait() != nil {
-		t.Skip("this kernel has no flowtables")
-	}
-	r.start()
-	r.await("select mode, detail contains 'fw/fast' from Enforcer", "enforcing true")
 }

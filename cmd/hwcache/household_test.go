@@ -67,7 +67,7 @@ func TestAllowanceCommands(t *testing.T) {
 	p.client(1, "", "allowance", "set", "tablt", "1GB").says("did you mean tablet?")
 	p.client(1, "", "allowance", "pause", phoneMAC).says("did you mean that of 192.168.1.21?")
 	p.client(2, "", "allowance", "set", "tablet", "2").says("500MB")
-	p.client(2, "", "allowance", "set", "tablet", "2GB", "--action", "warn", "--rate", "1Mbit").says("--action throttle")
+	p.client(2, "", "allowance", "set", "tablet", "2GB", "--action", "warn", "--rate", "1Mbit").says("the action throttle")
 	p.client(2, "", "allowance", "top-up", "default", "1GB").says("name the device")
 	p.client(2, "", "allowance", "lst").says("did you mean list?")
 	p.client(2, "", "household", "settings", "--time-zone", "London").says("Europe/London")
@@ -84,7 +84,7 @@ func TestDeviceCommands(t *testing.T) {
 	p := startHousehold(t)
 	p.download("192.168.1.20", "2000")
 	p.download("192.168.1.21", "1000")
-	p.do("history", "--format", "csv").shows("start,date,name,person,macaddr,down,up\n", ",tablet,", `"'=1+1"`, phoneMAC+",1000,0\n")
+	p.do("history", "--format", "csv").shows("start,date,name,person,macaddr,down,up,kind,period,zone\n", ",tablet,", `"'=1+1"`, phoneMAC+",1000,0,device,day,")
 
 	p.do("device", "name", "192.168.1.21", "Alice's phone")
 	p.do("device", "group", "Alice", "tablet")
@@ -104,7 +104,7 @@ func TestDeviceCommands(t *testing.T) {
 	p.client(2, "", "device", "name", "tablet", "household").says("cannot be a name")
 	p.do("query", "insert into Leases values ('02:00:00:00:00:03', '192.168.1.22', 'alice', 'add')")
 	p.do("history")
-	p.client(1, "", "allowance", "top-up", "alice", "1GB").says("could be 02:00:00:00:00:03 or person:Alice")
+	p.do("allowance", "top-up", "alice", "1GB").shows("Alice")
 	p.do("device", "forget", "192.168.1.22")
 
 	p.do("device", "ungroup", "person:alice")

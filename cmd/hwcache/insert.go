@@ -1,34 +1,50 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/load"
+	"github.com/hwcache/hwcache/internal/cli/remote"
 )
 
 func newInsertCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "insert TABLE FILE",
-		Short: "Insert the rows of a CSV or JSON Lines file",
-		Long: `Insert matches the file's columns to the table's by name, and makes the table from
-the file if it is missing. A FILE may be gzipped, and - is standard input.
+		Use:   "insert TABLE FILE...",
+		Short: "Insert the rows of CSV or JSON Lines files",
+		Long: `Insert matches each file's columns to the table's by name, and makes the table from
+the first file if it is missing. A FILE may be gzipped, and - is standard input.
 
-Rows go in order, and get the time of their arrival. If one is bad, insert stops
-and says how many went in.`,
-		Example: `  hwcache insert Trades trades.csv
+A table that is made from a file with times keeps them. Such a table gets the rows
+of all the files in order of time. If a row is bad, insert stops and says how many went in.`,
+		Example: `  hwcache insert Trades monday.csv tuesday.csv
   tail -f events.jsonl | hwcache insert UserEvents -`,
-		Args: cobra.ExactArgs(2),
+		Args: cobra.MinimumNArgs(2),
 	}
-	upsert := command.Flags().Bool("upsert", false, "in a persistent table, replace the rows that have the same keys")
+	var options remote.LoadOptions
+	var rows rowFlags
+	command.Flags().BoolVar(&options.Upsert, "upsert", false, "in a persistent table, replace the rows that have the same keys")
+	command.Flags().DurationVar(&options.Lateness, "lateness", 0, "make a table that takes rows up to this `DURATION` out of order (default 5s, or 1h for an old file)")
+	rows.add(command)
 	return asClient(command, func(ctx context.Context, client *clients.Client, args []string) error {
-		name, file, err := openInput(args[1])
+		var files []remote.File
+		var inputs []*os.File
+		for _, path := range args[1:] {
+			name, file, err := openInput(path)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			files, inputs = append(files, remote.File{Name: name, Content: file}), append(inputs, file)
+		}
+		closeBadRows, err := rows.openBadRows(inputs)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		return load.File(ctx, client, name, file, load.Options{Table: args[0], Upsert: *upsert, Stderr: command.ErrOrStderr()})
+		options.Table, options.Rows, options.Stderr = args[0], rows.options, command.ErrOrStderr()
+		return cmp.Or(remote.Load(ctx, client, files, options), closeBadRows())
 	})
 }

@@ -10,25 +10,27 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/localzone"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func main() {
-	localzone.Adopt()
+	// A crash ends with SIGABRT. Go's own status for it is 2, which scripts and systemd would take for wrong usage.
+	debug.SetTraceback("crash")
+	settings.AdoptLocalZone()
 	os.Exit(execute(os.Args[1:]))
 }
 
 // execute runs a command line and returns its exit status: 0, 1 if anything failed, 2 for wrong usage.
 func execute(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignaled()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills
 
 	root := newRootCommand()
 	root.SetArgs(args)
@@ -38,13 +40,13 @@ func execute(args []string) int {
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && errors.Is(err, context.Cause(ctx)) {
-		err = context.Canceled // whichever signal it was
+		err = context.Canceled // report every signal in the same words
 	}
 	switch {
 	case err == nil:
 		return 0
-	case !started || usage.Is(err):
-		fmt.Fprintf(os.Stderr, "hwcache: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+	case !started || diag.IsUsage(err):
+		fmt.Fprintf(os.Stderr, "hwcache: %v\nRun '%s --help' for usage.\n", output.PrintableLines(err.Error()), command.CommandPath())
 		return 2
 	default:
 		output.Report(os.Stderr, err)
@@ -52,7 +54,22 @@ func execute(args []string) int {
 	}
 }
 
-// noteStart sets *started when a command begins its work: any error before that is one of usage.
+// untilSignaled returns a context that ends at the first signal to stop. A second interrupt or SIGTERM kills
+// the process. A second hang-up does not, because closing a terminal may send two.
+func untilSignaled() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup
+		return ctx, stop
+	}
+	ctx, stopHangUps := signal.NotifyContext(ctx, syscall.SIGHUP)
+	return ctx, func() {
+		stopHangUps()
+		stop()
+	}
+}
+
+// noteStart sets *started when a command begins its work. Any error before then is a usage error.
 func noteStart(command *cobra.Command, started *bool) {
 	if run := command.RunE; run != nil {
 		command.RunE = func(command *cobra.Command, args []string) error {

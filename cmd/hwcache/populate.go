@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/live"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/internal/server/live"
 )
 
 func newPopulateCommand() *cobra.Command {
@@ -19,7 +19,7 @@ the server is away rows are queued, and what does not fit is counted and logged.
 
 Captures are pcap or pcapng files, and "-" is standard input. They go as fast as
 the server takes them, and rows older than its clock take its time.`,
-		Example: `  hwcache populate --server nas:7987 --token-file admin.token --interface br-lan
+		Example: `  hwcache populate --server nas:7987 --token-file admin.token --interface auto
   hwcache populate --netflow 2055
   hwcache populate home.pcapng
   tcpdump -U -w - | hwcache populate -`,
@@ -34,13 +34,13 @@ the server takes them, and rows older than its clock take its time.`,
 		}
 		switch {
 		case sources.Any() && len(files) > 0:
-			return usage.Errorf("give captures or live sources, not both")
+			return diag.Usagef("give captures or live sources, not both")
 		case sources.Any():
-			return sources.Populate(command.Context(), newService(), targetOf(command))
+			return sources.Populate(command.Context(), newService(), targetOf(command).Dial)
 		case len(files) > 0:
-			return sources.Replay(command.Context(), files, targetOf(command), command.ErrOrStderr())
+			return sources.Replay(command.Context(), files, targetOf(command).Dial, command.ErrOrStderr())
 		default:
-			return usage.Errorf("name a capture, or one of --interface, --conntrack, --netflow and --leases")
+			return diag.Usagef("name a capture, or one of --interface, --conntrack, --netflow and --leases")
 		}
 	}
 	return command
@@ -57,7 +57,7 @@ func inheritNoBrowsing(command *cobra.Command) error {
 		return err
 	}
 	if err := command.Flags().Set(name, value); err != nil {
-		return usage.Errorf("in the environment or the config file: %w", settings.Explain(err))
+		return diag.Usagef("in the environment or the config file: %w", settings.Explain(err))
 	}
 	return nil
 }

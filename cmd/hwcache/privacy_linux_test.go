@@ -10,14 +10,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
-// secret is one label of a name, so that it shows in DNS's own format too.
+// secret is a single label of a domain name, so that it also appears unbroken in DNS's wire format.
 const secret = "privatematter"
 
-// browse looks a site up and visits it over HTTP and TLS, and returns when capture has written all that.
+// browse looks up a site and visits it over HTTP and TLS. It returns when the
+// capture has inserted all the resulting rows.
 func (r *router) browse() {
 	r.StartDnsmasq()
 	site := secret + "." + testnet.Domain
@@ -35,17 +36,17 @@ func (r *router) browse() {
 	}
 	sendDiscards(r.T, r.Network, 1)
 	r.await("select count(*) > 0 from Flows where dport = 9", "true")
-	r.hwcache("history") // which writes out the counts
+	r.hwcache("history") // This command flushes the counts to disk.
 }
 
-// keepEverything puts on disk all the streams that packets fill.
+// keepEverything archives every stream that is filled from packets.
 func (r *router) keepEverything() {
 	r.hwcache("query", "create stream Heads as select istream(head) from Packets")
 	for _, table := range []string{"Urls", "Dns", "Packets", "Flows", "Traffic"} {
 		r.hwcache("query", "alter table "+table+" archived")
 	}
 	r.stop()
-	r.start() // so that capture wants Packets from its first
+	r.start() // Restart, so that the capture fills Packets from the first packet.
 }
 
 // expectTables requires a text to be in just these tables.
@@ -90,7 +91,8 @@ func TestBrowsingIsKeptOnlyInMemory(t *testing.T) {
 	r := newRouter(t, "--interface", testnet.LAN)
 	r.browse()
 	r.await("select count(*) from Urls", "2")
-	r.expectTables(secret, "Dns", "Urls")
+	r.hwcache("sites") // which has the sums by site published
+	r.expectTables(secret, "Dns", "SiteRequests", "SiteTraffic", "Urls")
 	r.expectTables(r.Server.IPv4.String(), "Dns", "Flows", "Traffic", "Urls")
 	r.expectFiles(secret)
 	r.expectFiles(r.Server.IPv4.String())
@@ -106,7 +108,7 @@ func TestNoBrowsingLeavesNoName(t *testing.T) {
 	r.expectFiles(r.Server.IPv4.String(), "archive.db")
 }
 
-// The steps are those of docs/trust.md.
+// The steps are those of docs/reference/trust.md.
 func TestWhatWasRecordedCanBeErased(t *testing.T) {
 	r := newRouter(t, "--interface", testnet.LAN)
 	r.keepEverything()
@@ -116,13 +118,9 @@ func TestWhatWasRecordedCanBeErased(t *testing.T) {
 	r.expectFiles(secret, "archive.db")
 	r.expectFiles(r.mac, "archive.db", "hwcache.db", "hwcache.db.good")
 
-	r.flags = []string{"--household"} // with no source, so that nothing is learnt again
+	r.flags = []string{"--household"} // Run with no source, so that nothing is learnt again.
 	r.start()
-	for _, table := range []string{"Urls", "Dns", "Packets", "Flows", "Traffic"} {
-		r.hwcache("query", "alter table "+table+" not archived")
-	}
-	r.hwcache("device", "forget", "alicespad")
-	r.hwcache("query", "delete from History; delete from Leases; delete from Alerts")
+	r.hwcache("device", "erase", "alicespad")
 	for _, text := range []string{secret, r.Server.IPv4.String(), r.mac, "alicespad"} {
 		r.expectFiles(text)
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/follow"
-	"github.com/hwcache/hwcache/internal/clients/shell"
-	"github.com/hwcache/hwcache/internal/progress"
+	"github.com/hwcache/hwcache/internal/cli/progress"
+	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/cli/shell"
 )
 
 func newQueryCommand() *cobra.Command {
@@ -25,7 +25,7 @@ history and completion.`,
   hwcache query --format jsonl -n 2 'select sum(nbytes) from Flows [range 10 seconds slide 1 second]'
   hwcache query < tables.cql`,
 	}
-	var events follow.Options
+	var events remote.Follower
 	addFollowFlags(command, &events)
 	return asClient(command, func(ctx context.Context, client *clients.Client, texts []string) error {
 		session := shell.NewSession(client, events, command.OutOrStdout(), command.ErrOrStderr())

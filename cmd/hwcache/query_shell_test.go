@@ -12,7 +12,7 @@ func TestShell(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	press := startTerminal(t, startServe(t, nil), home, `trap : INT; hwcache query; echo "status $?"; hwcache query`).press
-	const semicolon = `\;` // tmux would end its command at a plain one
+	const semicolon = `\;` // tmux treats an unescaped semicolon as the end of its own command.
 	press("help.\nhwcache>")
 	press("(done)\nhwcache>", "create table Visits (page varchar, seconds integer, sender varchar)"+semicolon, "Enter")
 	press("insert into Visits", "ins", "Tab", " into v", "Tab")

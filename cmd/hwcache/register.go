@@ -8,11 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/follow"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/script"
-	"github.com/hwcache/hwcache/internal/textfile"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/textfile"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
 func newRegisterCommand() *cobra.Command {
@@ -28,7 +27,7 @@ restarts. It replaces a saved one of the same name, and no event is lost between
   hwcache register --save scans.gapl && hwcache watch scans`,
 		Args: cobra.ExactArgs(1),
 	}
-	var sends follow.Options
+	var sends remote.Follower
 	var automaton clients.AutomatonSpec
 	var save bool
 	addFollowFlags(command, &sends)
@@ -47,7 +46,7 @@ restarts. It replaces a saved one of the same name, and no event is lost between
 		}
 		renamable := automaton.Name == "" && file != os.Stdin
 		if renamable {
-			automaton.Name = script.AutomatonName(name)
+			automaton.Name = textfile.AutomatonName(name)
 		}
 		if save {
 			name, err := client.Save(ctx, automaton)
@@ -56,7 +55,7 @@ restarts. It replaces a saved one of the same name, and no event is lost between
 			}
 			return err
 		}
-		subscription, err := follow.Register(ctx, client, automaton, renamable)
+		subscription, err := remote.Register(ctx, client, automaton, renamable)
 		if err != nil {
 			return err
 		}

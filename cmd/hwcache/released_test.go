@@ -13,23 +13,23 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/doctor"
-	"github.com/hwcache/hwcache/internal/clients/status"
-	"github.com/hwcache/hwcache/internal/compat"
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/internal/locate"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/settings"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/cli/doctor"
+	"github.com/hwcache/hwcache/internal/cli/locate"
+	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/cli/settings"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/internal/testing/compat"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-// plainKinds keeps Go's types out of the record, since they are no part of the promise.
+// plainKinds keeps Go's type names out of the golden file, because they are not part of the interface.
 var plainKinds = map[string]string{
-	"bool": "no value", "string": "text", "stringArray": "text, repeatedly",
+	"bool": "no value", "string": "text", "stringArray": "text, repeatedly", "PATH": "text", "PATHS": "text, repeatedly",
 	"int": "a number", "int64": "a number", "uint16": "a number", "uint64": "a number",
 }
 
-// TestReleasedCommandLine holds the commands, their arguments and flags, and the other ways to set those.
+// TestReleasedCommandLine guards the commands, their arguments and flags, and the other ways to set the flags.
 func TestReleasedCommandLine(t *testing.T) {
 	var facts []string
 	fact := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
@@ -42,10 +42,11 @@ func TestReleasedCommandLine(t *testing.T) {
 			}
 		}
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
-			for kind := range strings.SplitSeq(flag.Value.Type(), "|") { // so that a choice can gain a word
+			for kind := range strings.SplitSeq(flag.Value.Type(), "|") { // Each choice is a separate fact, so that more can be added.
 				fact("%s --%s takes %s", path, flag.Name, cmp.Or(plainKinds[kind], kind))
 			}
-			if _, stated, ok := strings.Cut(flag.Usage, "(default "); ok && !strings.Contains(stated, " ") { // a value, and not prose
+			// Record only defaults that are values, not descriptions..
+			if _, stated, ok := strings.Cut(flag.Usage, "(default "); ok && !strings.Contains(stated, " ") {
 				fact("%s --%s is by default %s", path, flag.Name, strings.TrimSuffix(stated, ")"))
 			} else if slices.Contains([]string{"", "[]", "0", "false"}, flag.DefValue) {
 				fact("%s --%s is by default not set", path, flag.Name)
@@ -63,7 +64,7 @@ func TestReleasedCommandLine(t *testing.T) {
 			}
 		}
 	}
-	for _, folder := range []string{"locate", "clients/shell", "service"} {
+	for _, folder := range []string{"cli/locate", "cli/shell", "server/service"} {
 		sources, _ := filepath.Glob(filepath.Join(testenv.Checkout(t), "internal", folder, "*.go"))
 		for _, source := range slices.DeleteFunc(sources, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 			for _, read := range regexp.MustCompile(`os\.(?:Getenv|LookupEnv)\("(\w+)"\)`).FindAllStringSubmatch(readFile(t, source), -1) {
@@ -75,10 +76,11 @@ func TestReleasedCommandLine(t *testing.T) {
 	compat.Hold(t, "testdata/released/command-line.txt", facts)
 }
 
-// TestReleasedOutputs holds what programs read: the keys of JSON Lines with their types, the order of CSV's columns, and what serve prints.
+// TestReleasedOutputs guards the output that programs parse: the keys and types of
+// JSON Lines, the order of CSV columns, and what serve prints.
 func TestReleasedOutputs(t *testing.T) {
 	t.Parallel()
-	p := startServe(t, nil, "--household", "--listen", "0", "--http", "0", "--srpc", "0")
+	p := startServe(t, nil, "--household", "--listen", "0", "--http", "0", "--postgres", "0", "--srpc", "0")
 	client := p.dial()
 	p.exec(client, "insert into Leases values ('02:00:00:00:00:01', '192.168.1.20', 'tablet', 'add')",
 		"create stream Counts as select count(*) as n from Flows [range 1 second slide 1 second]")
@@ -91,7 +93,7 @@ func TestReleasedOutputs(t *testing.T) {
 		facts = append(facts, "serve prints a line that starts with "+word)
 	}
 	for _, line := range []string{
-		"history", "device list", "allowance list", "firewall list", "household settings", "bench --duration 1ms loop",
+		"history", "sites", "device list", "allowance list", "firewall list", "household settings", "bench --duration 1ms loop",
 		"watch --from-oldest -n 1 x", "watch --from-oldest -n 1 Flows", "status",
 	} {
 		name, _, _ := strings.Cut(line, " --")
@@ -106,7 +108,7 @@ func TestReleasedOutputs(t *testing.T) {
 		}
 	}
 	var cutOff, finding strings.Builder
-	if err := status.Print(&cutOff, output.JSONL, clients.Status{CutOffs: []clients.CutOff{{Following: []string{"x"}}}}); err != nil {
+	if err := remote.PrintStatus(&cutOff, output.JSONL, clients.Status{CutOffs: []clients.CutOff{{Following: []string{"x"}}}}); err != nil {
 		t.Fatal(err)
 	}
 	facts = append(facts, keysOf(t, "status", strings.SplitAfter(cutOff.String(), "\n")[1])...)
@@ -119,11 +121,13 @@ func keysOf(t *testing.T, command, line string) (facts []string) {
 	if err := json.Unmarshal([]byte(line), &object); err != nil {
 		t.Fatalf("%s printed %q: %v", command, line, err)
 	}
-	if command += " --format jsonl"; object["kind"] != nil {
+	differsByKind := object["kind"] != nil && command != "history"
+	command += " --format jsonl"
+	if differsByKind {
 		command += fmt.Sprint(", of kind ", object["kind"], ",")
 	}
 	for key, value := range object {
-		if key == "slides" || key == "slide_busy_ns" { // which come with the first slide, and the protocol's record holds
+		if key == "slides" || key == "slide_busy_ns" { // these appear only after the first slide; the protocol's record covers them
 			continue
 		}
 		facts = append(facts, command+" has "+key)

@@ -18,7 +18,7 @@ Results go to standard output, and all else to standard error. The exit status i
 1 if anything failed, or 2 for wrong usage.`,
 		Example: `  hwcache demo
   hwcache run home.pcapng -e 'select saddr, sum(nbytes) from Flows group by saddr'
-  hwcache serve --interface br-lan`,
+  hwcache serve --interface auto`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -34,7 +34,8 @@ Results go to standard output, and all else to standard error. The exit status i
 	section("Running a server", newServeCommand(), newPopulateCommand(), newStatusCommand(), newGraphCommand(),
 		newDoctorCommand(), newBackupCommand(), newRestoreCommand())
 	section("Tables and automata", newQueryCommand(), newInsertCommand(), newWatchCommand(), newRegisterCommand(), newUnregisterCommand())
-	section("A household", newDeviceCommand(), newAllowanceCommand(), newHistoryCommand(), newFirewallCommand(), newHouseholdCommand())
+	section("A household", newSetupCommand(), newDeviceCommand(), newAllowanceCommand(), newScheduleCommand(), newHistoryCommand(),
+		newSitesCommand(), newFirewallCommand(), newRequestCommand(), newAlertCommand(), newHouseholdCommand())
 	section("About hwcache", help, newCompletionCommand(), newVersionCommand())
 
 	root.SetHelpCommand(help)

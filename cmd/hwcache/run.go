@@ -1,17 +1,18 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/progress"
-	"github.com/hwcache/hwcache/internal/replay"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/cli/progress"
+	"github.com/hwcache/hwcache/internal/cli/replay"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func newRunCommand() *cobra.Command {
-	var format output.Format
 	var options replay.Options
+	var rows rowFlags
 	command := &cobra.Command{
 		Use:   "run [STEP]...",
 		Short: "Run scripts and automata over data files, with no server",
@@ -22,36 +23,42 @@ func newRunCommand() *cobra.Command {
   TABLE=FILE           inserts a CSV or JSON Lines file, and makes the table if it is missing
   any other file       replays a packet capture through the populators
 
-A data file may be gzipped, and - is standard input. Adjacent data files are merged by time.`,
+A data file may be gzipped, and - is standard input. Rows are replayed in order of
+time, whatever their order in a file, and adjacent data files are merged by time.`,
 		Example: `  hwcache run home.pcapng -e 'select saddr, sum(nbytes) from Flows group by saddr'
   hwcache run --format jsonl tables.cql scans.gapl Trades=trades.csv`,
 		RunE: func(command *cobra.Command, steps []string) error {
 			if len(steps)+len(options.Queries) == 0 {
-				return usage.Errorf("there is nothing to run: give a step or -e")
+				return diag.Usagef("there is nothing to run: give a step or -e")
 			}
-			return runReplay(command, steps, format, options)
+			return runReplay(command, steps, &rows, options)
 		},
 	}
-	addFormatFlag(command, &format)
+	addFormatFlag(command, &options.Format)
 	command.Flags().StringArrayVarP(&options.Queries, "execute", "e", nil, "`CQL` to run after the last step; may be repeated")
 	addNetFlowFlag(command, &options.NetFlow)
+	rows.add(command)
 	return command
 }
 
-func runReplay(command *cobra.Command, steps []string, format output.Format, options replay.Options) error {
+func runReplay(command *cobra.Command, steps []string, rows *rowFlags, options replay.Options) error {
 	r, err := replay.Open(command.Context(), steps)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
+	closeBadRows, err := rows.openBadRows(r.Files())
+	if err != nil {
+		return err
+	}
 
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
 	bar := &progress.Bar{Terminal: stderr, Measure: r.Progress}
-	options.Results, options.Messages = output.NewWriter(bar.Around(stdout), format), bar.Around(stderr)
+	options.Rows, options.Results, options.Messages = rows.options, bar.Around(stdout), bar.Around(stderr)
 	defer bar.Start(func() {
 		if progress.IsTerminal(stdout) {
-			_ = options.Results.Flush() // the next result meets the same error
+			r.Flush()
 		}
 	})()
-	return r.Run(command.Context(), options)
+	return cmp.Or(r.Run(command.Context(), options), closeBadRows())
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -38,7 +40,7 @@ func TestRunIsDeterministic(t *testing.T) {
 		"watch.gapl": `subscribe a to A; subscribe b to B; int n; behavior { n += 1; if (n % 97 == 0) send(currentTopic(), n); }`,
 		"echo.gapl":  `subscribe e to Echo; subscribe t to Timer; int n; behavior { n += 1; if (n % 50 == 0) send(currentEvent(), n); }`,
 	}
-	// The updates do not commute, so any change in whose turn it is changes every later value.
+	// The updates do not commute, so any change in the order in which the automata run changes every later value.
 	for i, topic := range []string{"A", "A", "B"} {
 		files[fmt.Sprintf("mix%d.gapl", i)] = fmt.Sprintf(`subscribe e to %s; associate s with State; int n;
 			behavior {
@@ -85,7 +87,9 @@ type pipedRun struct {
 // startPipedRun returns once a first row has come out, with the input still open.
 func startPipedRun(t *testing.T) *pipedRun {
 	t.Helper()
-	r := &pipedRun{Cmd: exec.CommandContext(t.Context(), "hwcache", "run", "--format", "csv", "echo.gapl", "T=-")}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	r := &pipedRun{Cmd: exec.CommandContext(ctx, "hwcache", "run", "--format", "csv", "echo.gapl", "T=-")}
 	r.Dir, r.Stderr = t.TempDir(), &r.stderr
 	writeFile(t, filepath.Join(r.Dir, "echo.gapl"), "subscribe t to T; behavior { send(t); }")
 	r.in, _ = r.StdinPipe() // a failure shows below
@@ -115,7 +119,7 @@ func TestRunEndsQuietlyWhenItsReaderLeaves(t *testing.T) {
 	t.Parallel()
 	r := startPipedRun(t)
 	r.out.Close()
-	fmt.Fprint(r.in, "2026-01-05T10:00:01Z,2\n")
+	fmt.Fprint(r.in, "2026-01-05T10:00:01Z,2\n2026-01-05T10:01:00Z,3\n")
 	if err := r.Wait(); err == nil || r.stderr.Len() > 0 {
 		t.Errorf("got %v and %q", err, &r.stderr)
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -48,7 +48,7 @@ func hits(count int) *tuple.Batch {
 
 func TestServeSurvivesBeingKilled(t *testing.T) {
 	t.Parallel()
-	const kills = 25 // internal/chaos has a longer soak, which needs root
+	const kills = 25 // internal/testing/chaos has a longer soak, which needs root
 	folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	var acknowledged, total, saves int64
 	for kill := range kills + 1 {
@@ -60,7 +60,7 @@ func TestServeSurvivesBeingKilled(t *testing.T) {
 				"insert into Totals values ('all', 0)", "insert into Debts values ('all', 0)")
 			p.save(writer, "books", keepBooks)
 		}
-		// Each write is two rows. The one that was on its way may be there too, but only whole.
+		// Each write is two rows. The write that was in flight may be there too, but only whole.
 		rows := p.number(writer, "select count(*) from Writes")
 		if rows != 2*acknowledged && rows != 2*acknowledged+2 || p.number(writer, fmt.Sprint("select count(*) from Writes where n < ", rows)) != rows {
 			t.Fatalf("after kill %d there are %d rows of %d acknowledged writes", kill, rows, acknowledged)
@@ -78,7 +78,7 @@ func TestServeSurvivesBeingKilled(t *testing.T) {
 		group.Go(func() {
 			for err := error(nil); err == nil; {
 				_, err = hitter.Insert(p.ctx, "Hits", hits(20))
-				if err == nil { // a client's write to the automaton's table saves that table in mid-flow
+				if err == nil { // A client's write to the automaton's table forces a save while the automaton is busy.
 					_, err = hitter.Exec(p.ctx, "insert into Totals values ('other', 0) on duplicate key update")
 				}
 			}
@@ -101,7 +101,7 @@ func TestServeSurvivesBeingKilled(t *testing.T) {
 			}
 		})
 		<-flowing
-		time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond)))) // the random moment
+		time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond)))) // Kill the server at a random moment.
 		p.kill()
 		group.Wait()
 	}
@@ -137,7 +137,7 @@ func TestServeEightAutomataShareACounter(t *testing.T) {
 	}
 }
 
-func TestServeCulpritsHarmOnlyThemselves(t *testing.T) {
+func TestServeIsolatesMisbehavingAutomataAndClients(t *testing.T) {
 	t.Parallel()
 	p := startServe(t, nil, "--automaton-bytes", "8MiB")
 	client := p.dial()
@@ -216,7 +216,8 @@ func TestServeRefusesAFloodInBoundedMemory(t *testing.T) {
 	}
 	var guests []net.Conn
 	for n := range 200 {
-		if guests = append(guests, visit("tcp", p.printed["rpc"], "")); n >= 128 {
+		guests = append(guests, visit("tcp", p.printed["rpc"], ""))
+		if n >= 128 {
 			awaitRefusal(guests[n-128])
 		}
 	}

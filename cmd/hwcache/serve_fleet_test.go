@@ -10,10 +10,10 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-// awaitNumber polls for what another process does without a signal.
+// awaitNumber polls a query, because the other process gives no signal when it has acted.
 func (p *serveProcess) awaitNumber(client *clients.Client, query string, want int64) {
 	p.t.Helper()
 	for poll := time.Tick(20 * time.Millisecond); ; <-poll {
@@ -57,7 +57,7 @@ func startBroker(t *testing.T) *fleetlab.Broker {
 func TestServeCountsAKilledSitesRingAsAGap(t *testing.T) {
 	broker := startBroker(t)
 	site, office := startMember(t, broker, "--site", "a", "--export", "UserEvents"), startMember(t, broker, "--import", "UserEvents")
-	site.terminate() // which is no gap
+	site.terminate() // A clean stop does not count as a gap.
 	site.start()
 	site.kill()
 	site.start()
@@ -68,7 +68,7 @@ func TestServeCountsAKilledSitesRingAsAGap(t *testing.T) {
 	}
 }
 
-func TestServeResumesAKilledReaderWhereItsTablesStand(t *testing.T) {
+func TestServeResumesAKilledReaderAtItsSavedPosition(t *testing.T) {
 	job := filepath.Join(t.TempDir(), "job.cql")
 	if err := os.WriteFile(job, []byte("create stream Copies as select istream(logdata) from UserEvents"), 0o600); err != nil {
 		t.Fatal(err)
@@ -90,8 +90,8 @@ func TestServeResumesAKilledReaderWhereItsTablesStand(t *testing.T) {
 			reader.start()
 			reader.awaitNumber(reader.client, "select count(*) from "+table, 10)
 			reader.awaitNumber(reader.client, counted, 110)
-			if !strings.Contains(reader.log(), "the last run was cut short") {
-				t.Errorf("the log has no warning:\n%s", reader.log())
+			if strings.Contains(reader.log(), "level=WARN") {
+				t.Errorf("nothing was lost or repeated, yet the log warns:\n%s", reader.log())
 			}
 		})
 	}

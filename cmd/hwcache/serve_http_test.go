@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 func TestServeHasTheDashboard(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -46,13 +47,13 @@ func TestServePostsEachAlertOnceThoughItIsKilled(t *testing.T) {
 	}
 
 	start()
-	server.exec(server.dial(), "insert into Neighbours values ('02:00:00:00:00:0a', '192.168.1.10')")
+	server.exec(server.dial(), "insert into Leases values ('02:00:00:00:00:0a', '192.168.1.10', 'tablet', 'add')")
 	expect("1", http.StatusServiceUnavailable)
 	start()
 	expect("1", http.StatusOK)
 	server.terminate()
 	start()
-	server.exec(server.dial(), "insert into Neighbours values ('02:00:00:00:00:0b', '192.168.1.11')")
+	server.exec(server.dial(), "insert into Leases values ('02:00:00:00:00:0b', '192.168.1.11', 'tablet', 'add')")
 	expect("2", http.StatusOK)
 	server.terminate()
 	if server.printed["alerts"] != hook.URL || strings.Contains(server.log(), "hunter2") {
@@ -81,10 +82,37 @@ func TestServeCountsTheSendsThatAKillMayHaveLost(t *testing.T) {
 	hook := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(hook.Close)
 	flags := []string{"--data", shortTempDir(t), "--webhook", hook.URL, "--notify-sends", "echo"}
-	startServe(t, nil, flags...).terminate() // which is no gap
+	startServe(t, nil, flags...).terminate() // A clean stop does not count as a gap.
 	startServe(t, nil, flags...).kill()
 	server := startServe(t, nil, flags...)
 	if gaps := server.number(server.dial(), "select gaps from Notifiers"); gaps != 1 || !strings.Contains(server.log(), "cut short") {
 		t.Errorf("it counted %d gaps, and logged:\n%s", gaps, server.log())
 	}
+}
+
+func TestATestAlertSaysWhoTookIt(t *testing.T) {
+	t.Parallel()
+	services := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/services/") {
+			http.Error(w, "no_service at "+r.URL.Path, http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(services.Close)
+	p := startServe(t, []string{"HWCACHE_SLACK=" + services.URL + "/services/hunter2"}, "--household", "--http", "0", "--ntfy", services.URL+"/hunter2")
+	outcome := p.client(1, "", "alert", "test")
+	outcome.says("--ntfy: " + services.URL + " took the test.")
+	outcome.says("--slack: " + services.URL + " did not take the test: the webhook answered 404 Not Found: no_service\n")
+
+	_, tested := p.ask("admin", "POST notifiers/test")
+	_, listed := p.ask("read", "GET notifiers")
+	if want := `{"name":"ntfy","to":"` + services.URL + `","error":""}`; !strings.Contains(tested, want) || !strings.Contains(listed, `"name":"slack"`) {
+		t.Errorf("the routes answered %s and %s", tested, listed)
+	}
+	if status, _ := p.ask("read", "POST notifiers/test"); status != http.StatusForbidden {
+		t.Errorf("a reader's test got %d", status)
+	}
+	if strings.Contains(tested+listed+p.log()+fmt.Sprint(p.printed), "hunter2") {
+		t.Errorf("a secret shows in %s, %s, %s or %s", tested, listed, p.log(), p.printed)
+	}
+	startServe(t, nil).client(1, "", "alert", "test").says("the server sends alerts nowhere")
 }

@@ -30,7 +30,8 @@ type serveProcess struct {
 	printed map[string]string // the rest of each line on standard output, by its first word
 }
 
-// shortTempDir is for a socket that is dialed without the Go client, since t.TempDir can be too long.
+// shortTempDir returns a folder for a socket that is dialed without the Go client.
+// The path of t.TempDir can be too long for that.
 func shortTempDir(t *testing.T) string {
 	folder, err := os.MkdirTemp("/tmp", "serve")
 	if err != nil {
@@ -40,7 +41,8 @@ func shortTempDir(t *testing.T) string {
 	return folder
 }
 
-// serveCommand has no TCP doors unless args or env open them. TestMain has put hwcache on PATH.
+// serveCommand returns a command with no TCP listeners, unless args or env enable
+// them. TestMain has put hwcache on PATH.
 func serveCommand(t *testing.T, env []string, args ...string) *exec.Cmd {
 	command := exec.Command("hwcache", append([]string{"serve"}, args...)...)
 	command.Env = append([]string{

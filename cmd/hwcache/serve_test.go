@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/locate"
+	"github.com/hwcache/hwcache/internal/cli/locate"
 )
 
 func writeServeFile(t *testing.T, name, text string) string {
@@ -103,6 +103,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 	requireServeFails(t, 2, `--listen cannot be "localhost": expected host:port`, nil, "--listen", "localhost")
 	requireServeFails(t, 2, "HWCACHE_STREAM_BYTES", []string{"HWCACHE_STREAM_BYTES=lots"})
 	requireServeFails(t, 2, "go together", nil, "--tls-key", "k")
+	requireServeFails(t, 2, "not both", nil, "--plaintext", "--tls-cert", "c", "--tls-key", "k")
 	requireServeFails(t, 2, "did you mean listen", nil, "--config", config(`listn = "off"`))
 	requireServeFails(t, 2, "c.toml:2:", nil, "--config", config("\ndata = /x"))
 	requireServeFails(t, 2, "data: expected a string", nil, "--config", config(`data = ["a", "b"]`))
@@ -141,7 +142,7 @@ func TestServeSettingsAndScripts(t *testing.T) {
 			t.Errorf("run %d starts with a total of %d", run, total)
 		}
 		p.exec(client, "insert into Hits values (5)")
-		p.terminate() // must save what the automaton has yet to do
+		p.terminate() // The server must finish and save the automaton's pending work.
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
 // startInHost runs hwcache in a host, and returns when it is ready.
@@ -101,10 +101,9 @@ func TestServeWithEverySource(t *testing.T) {
 func TestServeFailsWhenASourceCannotStart(t *testing.T) {
 	t.Parallel()
 	host := testnet.NewHost(t)
-	host.Sysctl("net.netfilter.nf_conntrack_acct", "0")
 	withoutCapture := []string{testenv.Program(t, "setpriv"), "--bounding-set=-net_raw"}
 	for want, command := range map[string][]string{
-		"net.netfilter.nf_conntrack_acct=1": {"hwcache", "serve", "--conntrack"},
+		"AmbientCapabilities=CAP_NET_ADMIN": {withoutCapture[0], "--bounding-set=-net_admin", "hwcache", "serve", "--conntrack"},
 		"sudo setcap cap_net_raw+ep":        append(withoutCapture, "hwcache", "serve", "--interface", "lo"),
 	} {
 		p := host.Start(exec.Command(command[0], append(command[1:], "--data", t.TempDir())...))

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/clients/status"
-	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/data/output"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -24,10 +24,10 @@ clients, with those that were cut off.`,
 	var format output.Format
 	addFormatFlag(command, &format, output.Table, output.JSONL)
 	return asClient(command, func(ctx context.Context, client *clients.Client, _ []string) error {
-		account, err := client.Status(ctx)
+		status, err := client.Status(ctx)
 		if err != nil {
 			return err
 		}
-		return status.Print(command.OutOrStdout(), format, account)
+		return remote.PrintStatus(command.OutOrStdout(), format, status)
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
-// A terminal is a real one, in a tmux of its own.
+// A terminal is a real terminal, in its own tmux server.
 type terminal struct {
 	t    *testing.T
 	home string
@@ -38,7 +38,7 @@ func (s *terminal) tmux(args ...string) string {
 	return string(out)
 }
 
-// press waits for the screen to end with want. A screen gives no signal when it changes.
+// press sends keys, and polls until the screen ends with want.
 func (s *terminal) press(want string, keys ...string) {
 	s.t.Helper()
 	s.tmux(append([]string{"send-keys"}, keys...)...)

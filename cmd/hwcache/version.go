@@ -17,7 +17,7 @@ func newVersionCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintf(command.OutOrStdout(), "hwcache %s %s %s/%s%s\n",
-				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, lacking())
+				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, missingFeatures())
 			return err
 		},
 	}
@@ -31,8 +31,9 @@ func version() string {
 	return "(devel)"
 }
 
-// lacking owns up to a build without cgo, which Go falls back on when it finds no C compiler.
-func lacking() string {
+// missingFeatures returns a note if the binary was built without cgo, which Go
+// does silently when it finds no C compiler.
+func missingFeatures() string {
 	info, ok := debug.ReadBuildInfo()
 	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}) {
 		return " (no SQLite, as it was built without cgo)"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/rpc"
 )
 

@@ -3,6 +3,7 @@
 // It starts a NATS server, three sites, two workers and an office that collects their results,
 // and gives a lone cache the same rows. On the way it kills a worker and the broker.
 // It exits with 0 only if the office ends with the same totals as the lone cache.
+// Given several binaries, such as those of two releases, it has the members take them by turns.
 package main
 
 import (
@@ -16,8 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -41,13 +42,13 @@ type demo struct {
 func main() {
 	log.SetFlags(0)
 	broker, err := exec.LookPath("nats-server")
-	if err != nil || len(os.Args) != 2 {
-		log.Fatal("usage: fleet PATH-OF-HWCACHE, in the top folder of the source and with nats-server on PATH")
+	if err != nil || len(os.Args) < 2 {
+		log.Fatal("usage: fleet PATH-OF-HWCACHE..., in the top folder of the source and with nats-server on PATH")
 	}
 	host := new(host)
 	defer host.cleanUp()
 	d := &demo{Lab: &fleetlab.Lab{Host: host}, began: time.Now(), random: rand.New(rand.NewPCG(1, 2))}
-	d.start(broker, os.Args[1])
+	d.start(broker, os.Args[1:])
 	d.disrupt()
 	d.compare()
 }
@@ -56,13 +57,16 @@ func (d *demo) say(format string, args ...any) {
 	fmt.Printf("%4.1f s  %s\n", time.Since(d.began).Seconds(), fmt.Sprintf(format, args...))
 }
 
-func (d *demo) start(broker, hwcache string) {
+func (d *demo) start(broker string, binaries []string) {
 	d.broker = d.StartBroker(broker, "")
+	members := 0
 	member := func(flags string) *fleetlab.Server {
+		hwcache := binaries[members%len(binaries)]
+		members++
 		return d.Serve(hwcache, slices.Concat([]string{"--nats", d.broker.URL, "--partitions", "4", "--partition-key", "Flows=daddr"}, strings.Fields(flags))...)
 	}
 	const job = " --job " + queries + " --job " + automaton
-	d.alone = d.Serve(hwcache, "-c", queries, "-c", automaton)
+	d.alone = d.Serve(binaries[0], "-c", queries, "-c", automaton)
 	d.office = member("--push Allowances --collect" + job)
 	for _, name := range []string{"north", "south", "west"} {
 		d.sites = append(d.sites, member("--site "+name+" --export Flows --pull Allowances"))

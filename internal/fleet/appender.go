@@ -9,14 +9,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// errOvertaken means that the subject's last message was not the one expected. Look again, and try again.
+// errOvertaken means that the subject's last message was not the expected one. The caller should refresh and retry.
 var errOvertaken = errors.New("another writer came first")
 
 // An appender writes to one subject, and stores no message twice.
 //
-// JetStream's own de-duplication, by Nats-Msg-Id, forgets after two minutes, and an outage can be
-// longer. So each write is conditional on the subject's last message, and after any doubt the
-// appender reads that message to see how far it, or a rival, has come.
+// JetStream's own de-duplication, by Nats-Msg-Id, forgets after two minutes, and an outage can last longer.
+// So each write is conditional on the subject's last message. After a write whose outcome is unknown, the
+// appender reads that message to learn how far it, or another writer, has got.
 type appender struct {
 	subject string
 	known   bool
@@ -24,8 +24,8 @@ type appender struct {
 	last    mark
 }
 
-// look makes sure that a.last is that of the broker's last message.
-func (a *appender) look(s *session) error {
+// refresh makes a.seq and a.last describe the subject's last message, asking the broker if they are not known.
+func (a *appender) refresh(s *session) error {
 	if a.known {
 		return nil
 	}
@@ -36,25 +36,26 @@ func (a *appender) look(s *session) error {
 	case err != nil:
 		return err
 	default:
-		m, _ := decodeMessage(stored.Data) // a stranger's message covers nothing
+		m, _ := decodeMessage(stored.Data) // a message that we cannot decode has a zero mark, which covers nothing
 		a.seq, a.last = stored.Sequence, m.mark
 	}
 	a.known = true
 	return nil
 }
 
-// append stores a message after the one that look saw. A row that is too large for the broker
-// comes in a message of its own, which then goes without it, and counts it as lost.
+// append stores a message after the one that refresh saw. A row that is too large for the broker is
+// always packed alone, so its message is sent without it and counts it as lost.
 func (a *appender) append(s *session, m *message) error {
 	data := m.encode()
-	if most, _ := s.room(); len(data) > most && len(m.parts) > 0 {
-		s.link.lose(m.rows(), tooLarge("a row of "+m.parts[0].name, len(data), most))
-		m.missing.Lost, m.parts = m.missing.Lost+m.rows(), nil
+	if maxBytes, _ := s.messageLimits(); len(data) > maxBytes && m.rows() > 0 {
+		s.link.lose(m.rows(), tooLarge("a row of "+slices.Concat(m.removed, m.parts)[0].name, len(data), maxBytes))
+		m.missing.Lost, m.parts, m.removed = m.missing.Lost+m.rows(), nil, nil
 		data = m.encode()
 	}
 	header := nats.Header{previousHeader: {strconv.FormatUint(a.seq, 10)}}
 	ack, err := s.js.PublishMsg(s.ctx, &nats.Msg{Subject: a.subject, Header: header, Data: data}, jetstream.WithExpectLastSequencePerSubject(a.seq))
-	if a.known = err == nil; a.known {
+	a.known = err == nil
+	if a.known {
 		a.seq, a.last = ack.Sequence, m.mark
 	}
 	// A replicated stream gives the second code while another write to the subject is under way.

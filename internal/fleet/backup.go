@@ -13,12 +13,12 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A backup is one of a partition's two objects in the broker. They are written by turns, since
-// a Put that fails has already replaced the description of the object, and so lost what it held.
+// A backup is one of a partition's two objects in the broker. They are written alternately, because a Put
+// that fails has already replaced the object's description, and so destroys the old copy.
 type backup struct {
 	name  string
 	bytes uint64
-	clock tuple.Time // how far the copy in it has come; 0 if there is none, or it is torn
+	clock tuple.Time // the clock of its checkpoint; 0 if it is missing or incomplete
 }
 
 func (p *partition) backups(s *session, store objectStore) (newer, older backup, err error) {
@@ -26,7 +26,7 @@ func (p *partition) backups(s *session, store objectStore) (newer, older backup,
 	for slot := range both {
 		b := &both[slot]
 		b.name = backupName(p.member.job.name, p.number, slot)
-		info, err := store.whole(s.ctx, b.name)
+		info, err := store.completeInfo(s.ctx, b.name)
 		if errors.Is(err, jetstream.ErrObjectNotFound) {
 			continue
 		} else if err != nil {
@@ -43,7 +43,8 @@ func (p *partition) backups(s *session, store objectStore) (newer, older backup,
 
 func (p *partition) backupFile() string { return p.dir + ".copy" }
 
-// backUp lets another worker take over when the stream no longer goes back to the beginning.
+// backUp stores a copy of the partition in the broker, so that another worker can
+// take over after the stream has dropped its oldest messages.
 func (p *partition) backUp(s *session) error {
 	store, err := s.objects()
 	if err != nil {
@@ -63,21 +64,21 @@ func (p *partition) backUp(s *session) error {
 		return err
 	}
 	defer file.Close()
-	_, aim := s.room()
+	_, targetBytes := s.messageLimits()
 	meta := jetstream.ObjectMeta{
 		Name: older.name, Description: strconv.FormatUint(uint64(p.saved.Clock), 10),
-		Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(backupChunkBytes, aim))},
+		Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(backupChunkBytes, targetBytes))},
 	}
 	if _, err = store.Put(s.ctx, meta, file); err == nil {
 		p.backedUp = p.saved
 	}
-	if p.number == 0 { // one sweep serves all
+	if p.number == 0 { // the store is shared, so only one partition sweeps it
 		err = errors.Join(err, store.sweep(s.ctx, strayChunkAge))
 	}
 	return err
 }
 
-// fetchBackup replaces the engine with the broker's copy, if that has come further.
+// fetchBackup replaces the engine with the broker's copy, if that is further ahead.
 func (p *partition) fetchBackup(s *session) error {
 	store, err := s.objects()
 	if err != nil {

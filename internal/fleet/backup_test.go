@@ -6,7 +6,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-func TestATakeoverPassesOverATornCopy(t *testing.T) {
+func TestATakeoverSkipsAnIncompleteBackup(t *testing.T) {
 	w := newWorld(t, "")
 	job := w.job(inTables)
 	traffic, collector, worker := w.startTraffic(job), w.startCollector("", job), w.startWorker(job, 0, 1)
@@ -19,7 +19,7 @@ func TestATakeoverPassesOverATornCopy(t *testing.T) {
 	collector.await("select sum(bytes) from BWUsage", "999000")
 	worker.Stop()
 
-	// This is how Put leaves an object when the broker has refused a chunk.
+	// Put leaves an object in this state when the broker rejects a chunk.
 	store := must(w.session().objects())
 	for number := range 2 {
 		p := &partition{member: collector.member, number: number}
@@ -32,7 +32,7 @@ func TestATakeoverPassesOverATornCopy(t *testing.T) {
 	collector.await("select sum(bytes) from BWUsage", "1498500")
 }
 
-func TestASweepDeletesOnlyChunksThatAreStrayAndOld(t *testing.T) {
+func TestASweepDeletesOnlyOldOrphanedChunks(t *testing.T) {
 	w, ctx := newWorld(t, ""), t.Context()
 	s := w.session()
 	store := must(s.objects())
@@ -45,10 +45,12 @@ func TestASweepDeletesOnlyChunksThatAreStrayAndOld(t *testing.T) {
 		return err == nil
 	}
 
-	if w.Check(store.sweep(ctx, age+1)); !left(stray) {
+	w.Check(store.sweep(ctx, age+1))
+	if !left(stray) {
 		t.Error("a chunk went before its time")
 	}
-	if w.Check(store.sweep(ctx, age)); left(stray) || !left(later) {
+	w.Check(store.sweep(ctx, age))
+	if left(stray) || !left(later) {
 		t.Errorf("left: the stray chunk %v, the upload %v", left(stray), left(later))
 	}
 	if got := must(store.GetString(ctx, "kept")); got != "whole" {

@@ -22,23 +22,23 @@ type broker struct {
 
 	mu      sync.Mutex
 	conn    *nats.Conn
-	spell   context.Context // ends when the connection next breaks
-	breakUp context.CancelCauseFunc
-	trouble error // why it last broke or was refused
-	denial  error // the last thing that the member's permissions forbade
+	connCtx context.Context // ends when the connection next breaks
+	endConn context.CancelCauseFunc
+	lastErr error // why it last broke or was refused
+	denial  error // the last operation that the member's permissions forbade
 }
 
 func dial(o Options) (*broker, error) {
 	b := &broker{url: o.URL}
-	b.spell, b.breakUp = context.WithCancelCause(context.Background())
+	b.connCtx, b.endConn = context.WithCancelCause(context.Background())
 	b.options = []nats.Option{
 		nats.Name(strings.TrimSpace("hwcache " + o.Site)),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(time.Second), nats.ReconnectJitter(time.Second, 2*time.Second), nats.PingInterval(pingInterval),
-		nats.ReconnectBufSize(-1), // rows wait in their ring, and nowhere else
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { b.broke(err) }),
-		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { b.note(err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.note(err) }),
+		nats.ReconnectBufSize(-1), // while the broker is away, rows wait only in their ring
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { b.onDisconnect(err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { b.onError(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.onError(err) }),
 	}
 	if o.Credentials != "" {
 		option, err := credentials(o.Credentials)
@@ -56,7 +56,8 @@ func dial(o Options) (*broker, error) {
 	var err error
 	b.conn, err = nats.Connect(b.url, b.options...)
 	if _, ok := errors.AsType[*url.Error](err); ok {
-		return nil, errors.New("the NATS URL is malformed; it should be like nats://host:4222") // the cause would quote any password
+		// The library's error would quote any password.
+		return nil, errors.New("the NATS URL is malformed; it should be like nats://host:4222")
 	}
 	return b, err
 }
@@ -72,21 +73,21 @@ func credentials(file string) (nats.Option, error) {
 	return nats.NkeyOptionFromSeed(file)
 }
 
-func (b *broker) broke(err error) {
+func (b *broker) onDisconnect(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.trouble = cmp.Or(err, b.trouble)
-	b.breakUp(b.unreachable())
-	b.spell, b.breakUp = context.WithCancelCause(context.Background())
+	b.lastErr = cmp.Or(err, b.lastErr)
+	b.endConn(b.unreachable())
+	b.connCtx, b.endConn = context.WithCancelCause(context.Background())
 }
 
-func (b *broker) note(err error) {
+func (b *broker) onError(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if errors.Is(err, nats.ErrPermissionViolation) {
 		b.denial = err
 	} else {
-		b.trouble = err
+		b.lastErr = err
 	}
 }
 
@@ -96,9 +97,9 @@ func (b *broker) lastDenial() error {
 	return b.denial
 }
 
-// unreachable needs b.mu.
+// unreachable returns the error for a broken connection. The caller must hold b.mu.
 func (b *broker) unreachable() error {
-	return fmt.Errorf("no connection to the broker: %w", cmp.Or(b.trouble, nats.ErrNoServers))
+	return fmt.Errorf("no connection to the broker: %w", cmp.Or(b.lastErr, nats.ErrNoServers))
 }
 
 func (b *broker) connected() bool {
@@ -117,10 +118,10 @@ func (b *broker) current() (*nats.Conn, context.Context, error) {
 		b.conn = conn
 	}
 	if !b.conn.IsConnected() {
-		b.trouble = cmp.Or(b.conn.LastError(), b.trouble)
+		b.lastErr = cmp.Or(b.conn.LastError(), b.lastErr)
 		return nil, nil, b.unreachable()
 	}
-	return b.conn, b.spell, nil
+	return b.conn, b.connCtx, nil
 }
 
 func (b *broker) close() {

@@ -11,12 +11,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
 
 var leaderKills = flag.Int("leader-kills", 0, "how often to kill the leader of a cluster of three brokers; each takes 10 to 30 seconds")
 
-// createStream does what an operator would, as soon as the broker allows.
+// createStream creates a stream as an operator would, retrying until the broker is ready.
 func (w *world) createStream(url string, config jetstream.StreamConfig) jetstream.JetStream {
 	conn, err := nats.Connect(url, nats.MaxReconnects(-1))
 	w.Check(err)
@@ -38,7 +38,7 @@ func TestAStreamThatWouldDropUnreadRowsIsRefused(t *testing.T) {
 	site.awaitLink("export Flows", "lag, problem", "5 the stream hwcache has the retention policy Interest, and needs Limits")
 }
 
-func TestReplicasNeedABrokerThatOrdersRivalWrites(t *testing.T) {
+func TestReplicasNeedABrokerThatOrdersConcurrentWrites(t *testing.T) {
 	for version, admitted := range map[string]bool{"2.9.25": false, "2.10.18": false, "2.10.19": true, "2.11.0-RC.1": true, "3.0.0": true} {
 		one, three := checkStream(&jetstream.StreamConfig{Replicas: 1}, version), checkStream(&jetstream.StreamConfig{Replicas: 3}, version)
 		if one != nil || (three == nil) != admitted {
@@ -74,13 +74,13 @@ func TestDroppedMessagesAreAGapThoughTheirSiteSendsNoMore(t *testing.T) {
 
 func TestAGapInOneSubjectShowsAmongOthers(t *testing.T) {
 	r := &reader{floor: 10, latest: map[string]uint64{}}
-	got := []bool{r.pass("a", 9, 11), r.pass("b", 5, 21), r.pass("a", 15, 22), r.pass("b", 21, 23)}
+	got := []bool{r.track("a", 9, 11), r.track("b", 5, 21), r.track("a", 15, 22), r.track("b", 21, 23)}
 	if !slices.Equal(got, []bool{false, false, true, false}) {
 		t.Errorf("gaps: %v", got)
 	}
 }
 
-func TestAStreamThatIsMadeAgainUnderAReader(t *testing.T) {
+func TestAStreamIsRecreatedWhileBeingRead(t *testing.T) {
 	w := newWorld(t, "")
 	site, hub := w.join(Options{Site: "a", Export: flows}), w.join(Options{Import: flows})
 	for i := range 2 {
@@ -90,7 +90,7 @@ func TestAStreamThatIsMadeAgainUnderAReader(t *testing.T) {
 	w.Check(w.session().js.DeleteStream(t.Context(), fleetName))
 	site.addFlows(2, 1)
 	hub.await(countFlows, "3 3")
-	hub.awaitLink("import Flows", "gaps", "2") // it has seen this one for itself, and heard of it
+	hub.awaitLink("import Flows", "gaps", "2") // The hub detects this gap itself, and the exporter reports it too.
 }
 
 func TestKillingTheLeaderOfAClusterChangesNoResult(t *testing.T) {
@@ -123,7 +123,7 @@ func TestKillingTheLeaderOfAClusterChangesNoResult(t *testing.T) {
 	traffic, collector := w.startTraffic(job), w.startCollector("", job)
 	office, hub := w.join(Options{Push: tables}, "insert into Allowances values ('a', 0)"), w.join(Options{Import: flows, Pull: tables})
 	w.startWorker(job, 0, 1)
-	w.startWorker(job, 1) // the two race for this one
+	w.startWorker(job, 1) // Both workers compete for this partition.
 	traffic.burst()
 	collector.awaitSends(traffic)
 	hub.await("select bytes from Allowances", "0")

@@ -2,30 +2,32 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// collected is how far a collector has come.
+var errCombined = errors.New("their windows have been combined already: the partition was taken to be quiet, and then got rows older than the lateness")
+
+// collected is a collector's saved position.
 type collected struct {
 	Read    []cursor   `json:"read"`    // for each partition, the last message taken
-	Held    []cursor   `json:"held"`    // and the last before any partial result that is still needed
-	Through tuple.Time `json:"through"` // the windows that end by then are combined
+	Held    []cursor   `json:"held"`    // for each partition, the last message before any partial result that is still needed
+	Through tuple.Time `json:"through"` // windows that end by this time have been combined
 }
 
 // A collector reads the results of every partition, each on a link of its own, and puts them in tables.
 type collector struct {
 	*link
-	job   *job
-	cache *cache.Cache
+	job *job
+	inlet
 
 	mu        sync.Mutex
 	done      collected
-	taken     []cursor     // behind done.Read while what was held is read again
+	taken     []cursor     // lags done.Read after a restart, while held results are read again
 	clocks    []tuple.Time // by partition
 	combiners []*combiner
 	progress  chan struct{} // closed when a clock moves
@@ -36,12 +38,14 @@ func (m *Member) addCollector() error {
 		return nil
 	}
 	n := m.options.Partitions
-	c := &collector{job: m.job, cache: m.cache, clocks: make([]tuple.Time, n), progress: make(chan struct{})}
+	c := &collector{job: m.job, clocks: make([]tuple.Time, n), progress: make(chan struct{})}
 	c.link = m.addLink("combine "+m.job.name, nil)
-	if interrupted, err := loadPosition(m.cache, c.name, &c.done); err != nil {
+	_, err := loadPosition(m.cache, c.name, &c.done)
+	if err != nil {
 		return err
-	} else if interrupted {
-		c.warnOfRepeats()
+	}
+	if c.inlet, err = m.openInlet(); err != nil {
+		return err
 	}
 	if len(c.done.Read) != n || len(c.done.Held) != n {
 		c.done = collected{Read: make([]cursor, n), Held: make([]cursor, n)}
@@ -49,22 +53,22 @@ func (m *Member) addCollector() error {
 	c.taken = slices.Clone(c.done.Held)
 	for _, q := range m.job.splits {
 		c.combiners = append(c.combiners, newCombiner(q, n, c.done.Through, func(rows *tuple.Batch) error {
-			return c.insert(m.alive, c.cache, q.stream.Name, rows, m.job.name)
+			return c.insert(m.alive, c.inlet, q.stream.Name, rows, m.job.name)
 		}))
 	}
 	for partition := range n {
 		m.addLink(fmt.Sprint("collect ", partition), func(s *session) error { return c.read(s, partition) })
 	}
-	c.alone = func() error { return c.watch(m.running) }
+	c.runLocally = func() error { return c.watch(m.running) }
 	c.position = func() string { return encodePosition(c.resumable()) }
 	return nil
 }
 
 func (c *collector) read(s *session, partition int) error {
-	if err := s.agree(c.job.inputs...); err != nil {
+	if err := s.checkLayouts(c.job.inputs...); err != nil {
 		return err
 	}
-	after, err := c.place(s, partition)
+	after, err := c.resumePoint(s, partition)
 	if err != nil {
 		return err
 	}
@@ -86,15 +90,15 @@ func (c *collector) read(s *session, partition int) error {
 			if d.err != nil {
 				return d.err
 			}
-			if err := c.handle(s, partition, &d); err != nil {
+			if err := c.Step(s.ctx, func() error { return c.handle(s, partition, &d) }); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// place returns the message after which to read a partition.
-func (c *collector) place(s *session, partition int) (uint64, error) {
+// resumePoint returns the sequence number after which to read a partition.
+func (c *collector) resumePoint(s *session, partition int) (uint64, error) {
 	c.mu.Lock()
 	read := c.done.Read[partition]
 	c.mu.Unlock()
@@ -107,7 +111,7 @@ func (c *collector) place(s *session, partition int) (uint64, error) {
 	return c.taken[partition].Seq, err
 }
 
-// backpressure returns something to wait for if a partition is too far ahead of the slowest.
+// backpressure returns a channel to wait on if a partition is too far ahead of the slowest, and otherwise nil.
 func (c *collector) backpressure(partition int) <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,24 +129,33 @@ func (c *collector) handle(s *session, partition int, d *delivery) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	fresh := d.at.Seq > c.done.Read[partition].Seq
-	// Tables go first: only they can fail, and writing one again does no harm.
+	for i := 0; fresh && i < len(d.removed); i++ {
+		if err := s.link.remove(context.WithoutCancel(s.ctx), c.inlet, d.removed[i].name, d.removed[i].rows, c.job.name); err != nil {
+			return err
+		}
+	}
+	// Persistent tables go first, because only they can fail and writing one twice is harmless.
 	slices.SortStableFunc(d.parts, func(a, b part) int { return rank(a) - rank(b) })
 	for _, p := range d.parts {
 		combiner := slices.IndexFunc(c.combiners, func(other *combiner) bool { return other.label == p.name })
 		switch {
 		case combiner >= 0:
-			c.combiners[combiner].hold(partition, c.taken[partition], p.rows)
-			s.link.moved.Add(int64(p.rows.Len()))
+			late := c.combiners[combiner].hold(partition, c.taken[partition], p.rows)
+			if late > 0 && fresh {
+				s.link.lose(late, errCombined)
+			}
+			s.link.moved.Add(int64(p.rows.Len()) - late)
 		case !fresh:
 		case !slices.ContainsFunc(c.job.results, func(t tuple.Table) bool { return t.Name == p.name }):
 			s.link.lose(int64(p.rows.Len()), fmt.Errorf("%.255q is no result of the job as this member has it", p.name))
 		default:
-			if err := s.link.insert(context.WithoutCancel(s.ctx), c.cache, p.name, p.rows, c.job.name); err != nil {
+			if err := s.link.insert(context.WithoutCancel(s.ctx), c.inlet, p.name, p.rows, c.job.name); err != nil {
 				return err
 			}
 		}
 	}
-	if c.taken[partition] = d.at; fresh {
+	c.taken[partition] = d.at
+	if fresh {
 		c.done.Read[partition] = d.at
 		s.link.account(d)
 	}
@@ -158,21 +171,21 @@ func (c *collector) handle(s *session, partition int, d *delivery) error {
 }
 
 func rank(p part) int {
-	if p.persistent {
+	if p.persistent() {
 		return 0
 	}
 	return 1
 }
 
-// watch says what keeps windows from being combined.
+// watch keeps the link's problem up to date with whatever stops windows from being combined.
 func (c *collector) watch(ctx context.Context) error {
 	for pause(ctx, statusInterval) {
-		c.setProblem(c.trouble())
+		c.setProblem(c.findProblem())
 	}
 	return nil
 }
 
-func (c *collector) trouble() error {
+func (c *collector) findProblem() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var waiting int64
@@ -183,7 +196,7 @@ func (c *collector) trouble() error {
 		waiting += combiner.waiting
 	}
 	c.lag.Store(waiting)
-	// An idle partition tells its clock only at the end of each window, so it may well be a whole slide behind.
+	// An idle partition publishes its clock only at the end of each window, so it can be a whole slide behind.
 	slowest, overdue := slices.Min(c.clocks), slices.Max(c.clocks).Add(-maxSkew)
 	if slices.ContainsFunc(c.combiners, func(q *combiner) bool { return overdue.Truncate(q.Slide) > slowest }) {
 		return fmt.Errorf("windows wait for partition %d; is a worker running it?", slices.Index(c.clocks, slowest))
@@ -191,7 +204,7 @@ func (c *collector) trouble() error {
 	return nil
 }
 
-// resumable returns the position from which a restart would go on.
+// resumable returns the position from which a restart would continue.
 func (c *collector) resumable() collected {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -5,44 +5,50 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hwcache/hwcache/internal/cql"
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A combiner holds the partial results of one query until every partition has passed the end of their window.
 type combiner struct {
 	*splitQuery
-	emit    func(*tuple.Batch) error
-	quiet   tuple.Time // the windows that end by then were emitted before a restart
-	running *cql.Running
-	err     error // what stopped it
+	emit           func(*tuple.Batch) error
+	emittedThrough tuple.Time // windows that end by this time were emitted before a restart
+	released       tuple.Time // the last watermark
+	running        *cql.Running
+	err            error // what stopped it
 
 	pieces  []piece // in order of time
-	pushed  int     // so many of them are combined, and kept only for their place
-	bytes   []int64 // of the others, by partition
-	waiting int64   // their rows
+	pushed  int     // how many of them are already combined, and are kept only for their cursors
+	bytes   []int64 // the size of the uncombined pieces, by partition
+	waiting int64   // the rows in the uncombined pieces
 }
 
-// A piece is one partition's rows for one window, or some of them.
+// A piece is some or all of one partition's rows for one window.
 type piece struct {
 	time      tuple.Time // the window's last instant
 	rows      *tuple.Batch
 	bytes     int64
 	partition int
-	after     cursor // reading from here brings it again
+	after     cursor // reading from here delivers the piece again
 }
 
-func newCombiner(q *splitQuery, partitions int, quiet tuple.Time, emit func(*tuple.Batch) error) *combiner {
-	return &combiner{splitQuery: q, emit: emit, quiet: quiet, bytes: make([]int64, partitions)}
+func newCombiner(q *splitQuery, partitions int, emittedThrough tuple.Time, emit func(*tuple.Batch) error) *combiner {
+	return &combiner{splitQuery: q, emit: emit, emittedThrough: emittedThrough, bytes: make([]int64, partitions)}
 }
 
-func (c *combiner) hold(partition int, after cursor, rows *tuple.Batch) {
+// hold returns how many of the rows are too late to hold, because their windows have been combined.
+func (c *combiner) hold(partition int, after cursor, rows *tuple.Batch) (late int64) {
 	if c.err == nil && rows.Schema().String() != c.Partial.Schema().String() {
 		c.err = errors.New("a worker's partial results have other columns; all members need the same job")
 	}
 	for from, to := 0, 0; c.err == nil && from < rows.Len(); from = to {
 		for to < rows.Len() && rows.Time(to) == rows.Time(from) {
 			to++
+		}
+		if rows.Time(from) < c.released {
+			late += int64(to - from)
+			continue
 		}
 		p := piece{rows.Time(from), rows.Slice(from, to), int64(rows.Size()) * int64(to-from) / int64(rows.Len()), partition, after}
 		// Ties go by partition, so that the result does not depend on which was read first.
@@ -53,10 +59,12 @@ func (c *combiner) hold(partition int, after cursor, rows *tuple.Batch) {
 		c.bytes[partition] += p.bytes
 		c.waiting += int64(to - from)
 	}
+	return late
 }
 
 // release combines the windows that end by the watermark.
 func (c *combiner) release(watermark tuple.Time) {
+	c.released = watermark
 	for ; c.err == nil && c.pushed < len(c.pieces) && c.pieces[c.pushed].time < watermark; c.pushed++ {
 		p := &c.pieces[c.pushed]
 		c.bytes[p.partition] -= p.bytes
@@ -90,11 +98,11 @@ func (c *combiner) push(p *piece) (err error) {
 	return c.running.Push(0, p.rows, 0, p.rows.Len())
 }
 
-// deliver gives rows the columns of the named stream.
+// deliver converts rows to the columns of the named stream, and emits them.
 func (c *combiner) deliver(rows *tuple.Batch) error {
 	named := tuple.NewBatch(c.stream.Schema)
 	for row := range rows.Len() {
-		if rows.Time(row) < c.quiet {
+		if rows.Time(row) < c.emittedThrough {
 			continue
 		}
 		last := named.Extend(1)

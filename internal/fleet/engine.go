@@ -2,27 +2,28 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/cql/ast"
-	"github.com/hwcache/hwcache/internal/hosting"
-	"github.com/hwcache/hwcache/internal/output"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A checkpoint is saved in one transaction with a partition's tables, once the results up to it are published.
 type checkpoint struct {
 	At     cursor     `json:"at"`     // the last message handled
-	Clock  tuple.Time `json:"clock"`  // the latest time of any
+	Clock  tuple.Time `json:"clock"`  // the latest time of any message handled
 	Origin uint64     `json:"origin"` // the first message handled
-	Rows   int64      `json:"rows"`   // since then
+	Rows   int64      `json:"rows"`   // the rows handled since Origin
 }
 
-// replayable reports whether the history is short enough to go through again, and the stream, which begins at first, has it all.
+// replayable reports whether the history is short enough to replay, and the
+// stream, whose oldest message is first, still holds all of it.
 func (c checkpoint) replayable(first uint64) bool {
 	return c.Rows <= maxReplayRows && first <= c.Origin
 }
@@ -31,29 +32,34 @@ const checkpointName = "checkpoint"
 
 // An engine runs a job on the messages of one partition, in a cache whose clock they drive.
 //
-// Started from a checkpoint, it first takes earlier messages again to fill its
-// windows. Meanwhile no automaton runs, and no result leaves.
+// When it starts from a checkpoint, it first replays earlier messages to refill its
+// windows. During that replay no automaton runs and no result is published.
 type engine struct {
 	job   *job
 	link  *link
 	cache *cache.Cache
 	feed  *cache.Feed
-	ctx   context.Context // never ends, since half a step cannot be undone
+	wall  *cache.ManualClock // the broker's, by which a row is too far ahead in every replay alike
+	ctx   context.Context    // never ends, since half a step cannot be undone
 
 	checkpoint        // as it would be saved now
-	read       uint64 // the last message taken, which is before the checkpoint while windows are filled
+	read       uint64 // the last message read, which precedes the checkpoint while windows are refilled
 	outbox     outbox
-	partials   []hosting.Query
-	landed     map[string]*tuple.Batch // one for each input, used again and again
+	partials   []*cache.Query
+	watched    []watchedTable
+	converted  map[string]*tuple.Batch // a reusable batch for each input
+	skipped    map[string]int64        // the faults of each query that have been dealt with
 
-	prepare       func() error // is called when the job's tables exist
+	prepare       func() error // called once the job's tables exist
 	started, live bool
 }
 
 // openEngine opens the partition that a folder holds, or a new one.
 func openEngine(j *job, l *link, options cache.Options) (e *engine, err error) {
 	options.Replay, options.ReplayFrom, options.SaveInterval, options.StreamBytes = true, 1, -1, partitionRingBytes
-	e = &engine{job: j, link: l, ctx: context.Background(), landed: map[string]*tuple.Batch{}}
+	e = &engine{job: j, link: l, ctx: context.Background(), converted: map[string]*tuple.Batch{}, skipped: map[string]int64{}}
+	e.wall = cache.NewManualClock(time.Now())
+	options.Clock = e.wall
 	if e.cache, err = cache.Open(options); err != nil {
 		return nil, err
 	}
@@ -64,7 +70,8 @@ func openEngine(j *job, l *link, options cache.Options) (e *engine, err error) {
 	return e, nil
 }
 
-// clear stops what the cache has brought back by itself, which must start at the right moment instead.
+// clear stops the automata and named streams that the cache restored on opening.
+// The engine restarts them at the right point in the replay.
 func (e *engine) clear() (err error) {
 	status := e.cache.Status()
 	for _, automaton := range status.Automata {
@@ -112,7 +119,9 @@ func (e *engine) step(d *delivery) error {
 	if err := e.feed.Advance(now); err != nil {
 		return err
 	}
-	if e.read = d.at.Seq; !fresh {
+	e.wall.Set(now.UTC())
+	e.read = d.at.Seq
+	if !fresh {
 		return e.insert(d, now)
 	}
 	if err := e.reportTables(now); err != nil {
@@ -121,17 +130,48 @@ func (e *engine) step(d *delivery) error {
 	if err := e.insert(d, now); err != nil {
 		return err
 	}
+	if err := e.reportRemovals(); err != nil {
+		return err
+	}
 	for _, partial := range e.partials {
 		if err := partial.Err(); err != nil {
-			return err // going on would pass off the other partitions' rows as the whole result
+			return err // continuing would present the other partitions' rows as the whole result
 		}
 	}
-	if e.At, e.Clock = d.at, now; e.Origin == 0 {
+	e.At, e.Clock = d.at, now
+	if e.Origin == 0 {
 		e.Origin = d.at.Seq
 	}
 	e.link.account(d)
-	e.outbox.seal(d.at.Seq, now)
+	e.outbox.seal(d.at.Seq, e.completeBefore(now))
 	return nil
+}
+
+// completeBefore returns the time before which the partition has given all its results. A stream with
+// a TIME column that has had no row counts as quiet, since a partition may have none of its keys.
+func (e *engine) completeBefore(now tuple.Time) tuple.Time {
+	if len(e.job.timed) == 0 {
+		return now
+	}
+	complete, tables := now, e.cache.Status().Tables
+	for _, table := range e.job.timed {
+		watermark := now.Add(-table.Lateness)
+		if i := slices.IndexFunc(tables, func(t cache.TableStatus) bool { return t.Name == table.Name }); i >= 0 && !tables[i].Watermark.IsZero() {
+			watermark = tuple.TimeOf(tables[i].Watermark)
+		}
+		complete = min(complete, watermark)
+	}
+	return complete
+}
+
+// countSkipped counts as lost the rows that the job's queries have skipped since the last call, unless those only refilled windows.
+func (e *engine) countSkipped() {
+	for _, q := range e.cache.Status().Queries {
+		if fresh := q.Faults - e.skipped[q.Name]; fresh > 0 && e.live {
+			e.link.lose(fresh, errors.New(q.LastFault))
+		}
+		e.skipped[q.Name] = q.Faults
+	}
 }
 
 // start makes the job's tables and queries.
@@ -154,7 +194,7 @@ func (e *engine) start(now tuple.Time) error {
 		}
 	}
 	for _, q := range e.job.splits {
-		partial, err := hosting.Start(e.ctx, e.cache, q.Partial, e.emitter(q.label))
+		partial, err := e.cache.StartPlan(e.ctx, q.Partial, e.emitter(q.label))
 		if err != nil {
 			return err
 		}
@@ -169,7 +209,7 @@ func (e *engine) emitter(name string) func(*tuple.Batch) error {
 		if !e.live {
 			return nil
 		}
-		return e.outbox.add(name, false, rows)
+		return e.outbox.add(part{name, 0, rows}, false)
 	}
 }
 
@@ -178,7 +218,8 @@ func (e *engine) goLive() error {
 	if err := e.feed.Advance(e.Clock); err != nil {
 		return err
 	}
-	e.live, e.outbox.clock = true, e.Clock
+	e.countSkipped()
+	e.live, e.outbox.clock = true, e.completeBefore(e.Clock)
 	for _, table := range e.job.outputs {
 		if table.Persistent {
 			continue
@@ -191,8 +232,11 @@ func (e *engine) goLive() error {
 			return err
 		}
 	}
+	if err := e.watchRemovals(); err != nil {
+		return err
+	}
 	for _, spec := range e.job.automata {
-		spec.OnSend = e.keepSends
+		spec.OnSend, spec.OnFault = e.keepSends, func(fault error) { e.link.lose(1, fault) }
 		if _, err := e.cache.Register(e.ctx, spec); err != nil {
 			return err
 		}
@@ -211,7 +255,7 @@ func (e *engine) keepSends(sends []cache.Send) error {
 			return err
 		}
 	}
-	return e.outbox.add(sendsTable.Name, false, rows)
+	return e.outbox.add(part{sendsTable.Name, 0, rows}, false)
 }
 
 // reportTables adds the rows that automata have written to the results, once for each second of the clock.
@@ -223,7 +267,7 @@ func (e *engine) reportTables(now tuple.Time) error {
 		}
 		changed, err := e.cache.Exec(e.ctx, selectFrom(table, "")+" where tstamp >= ?", tuple.TstampValue(since))
 		if err == nil {
-			err = e.outbox.add(table.Name, true, changed.Rows)
+			err = e.outbox.add(part{table.Name, table.KeyLen(), changed.Rows}, false)
 		}
 		if err != nil {
 			return err
@@ -238,10 +282,10 @@ func (e *engine) insert(d *delivery, now tuple.Time) error {
 			continue
 		}
 		table, _ := e.cache.Table(p.name)
-		if e.landed[table.Name] == nil {
-			e.landed[table.Name] = tuple.NewBatch(table.Schema)
+		if e.converted[table.Name] == nil {
+			e.converted[table.Name] = tuple.NewBatch(table.Schema)
 		}
-		rows, err := landIn(e.landed[table.Name], p.rows, d.site, table, now)
+		rows, err := convertRowsInto(e.converted[table.Name], p.rows, d.site, table, now)
 		if err != nil {
 			if e.live {
 				e.link.lose(int64(p.rows.Len()), fmt.Errorf("from %s: %w", d.site, err))
@@ -261,6 +305,6 @@ func (e *engine) insert(d *delivery, now tuple.Time) error {
 
 // flush publishes the results so far, and the clock if it has passed the end of a window that must be combined.
 func (e *engine) flush(s *session) error {
-	passed := func(q *splitQuery) bool { return e.outbox.clock.Truncate(q.Slide) > e.outbox.said }
+	passed := func(q *splitQuery) bool { return e.outbox.clock.Truncate(q.Slide) > e.outbox.publishedClock }
 	return e.outbox.flush(s, slices.ContainsFunc(e.job.splits, passed))
 }

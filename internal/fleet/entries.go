@@ -11,11 +11,11 @@ import (
 
 // entryOf returns what the bucket holds for a pushed row: a message with that row alone.
 func entryOf(table tuple.Table, rows *tuple.Batch, row int) []byte {
-	return (&message{parts: []part{{table.Name, true, rows.Slice(row, row+1)}}}).encode()
+	return (&message{parts: []part{{table.Name, table.KeyLen(), rows.Slice(row, row+1)}}}).encode()
 }
 
-// watchTable keeps entries equal to a table's in the bucket, and calls changed when they
-// first are, and after each run of changes. It passes the keys that were touched, or nil at first.
+// watchTable mirrors a table's entries in the bucket into a map. It calls changed once the initial entries have
+// arrived, with nil for touched, and then after each burst of changes, with the keys that changed.
 func watchTable(s *session, bucket jetstream.KeyValue, name string, changed func(entries map[string][]byte, touched []string) error) error {
 	watcher, err := bucket.Watch(s.running, tablePrefix(name)+"*")
 	if err != nil {
@@ -40,7 +40,7 @@ func watchTable(s *session, bucket jetstream.KeyValue, name string, changed func
 				complete, touched = true, nil
 			default:
 				key := strings.TrimPrefix(entry.Key(), tablePrefix(name))
-				entries[key], touched = entry.Value(), append(touched, key) // a deleted one is empty
+				entries[key], touched = entry.Value(), append(touched, key) // a deleted entry has an empty value
 				if !complete || len(watcher.Updates()) > 0 {
 					continue
 				}

@@ -18,7 +18,7 @@ var (
 	errStopped     = errors.New("the server stopped before they were known to be sent")
 )
 
-// An exporter sends one topic to the broker. It holds one lot of rows; the rest wait in the ring.
+// An exporter sends one topic to the broker. It holds one batch of rows at a time; the rest wait in the ring.
 type exporter struct {
 	*link
 	source *cache.Subscription
@@ -26,24 +26,23 @@ type exporter struct {
 	site   string
 	layout layout
 	key    []int // as layout.columns gives them
-	origin int   // the column that marks imported rows, which must not go back; or -1
+	origin int   // the column that marks imported rows, which must not be exported again; or -1
 
-	lanes   []lane // by partition
-	mark    mark
-	held    atomic.Int64            // rows in the lanes
-	unsaid  missing                 // what no message has told of
-	bequest atomic.Pointer[missing] // what the next run must tell of
+	lanes            []lane // by partition
+	mark             mark
+	held             atomic.Int64            // rows in the lanes
+	unreported       missing                 // losses that no message has reported yet
+	unreportedAtStop atomic.Pointer[missing] // losses that the next run must report
 }
 
-// A lane is the rows on their way to one partition.
+// A lane holds the rows bound for one partition.
 type lane struct {
 	appender
-	rows  *tuple.Batch
-	next  int      // the first row that is in no message
-	doubt *message // it may or may not be stored
+	runs     []changeRun // the rows not yet packed into a message; a run that removes has only their keys
+	inFlight *message    // a message that the broker may or may not have stored
 
-	acknowledged uint64 // the place of its last message that the broker was known to have
-	follows      uint64 // and of the message that the one in doubt was last written after
+	acknowledged uint64 // the sequence number of the last message that the broker acknowledged
+	follows      uint64 // the sequence number that inFlight was last written after
 }
 
 func (m *Member) addExports() error {
@@ -57,10 +56,11 @@ func (m *Member) addExports() error {
 
 func (m *Member) addExport(topic string) (err error) {
 	e := &exporter{site: m.options.Site, layout: m.options.layoutOf(topic), origin: -1, mark: mark{run: m.cache.Epoch()}}
-	if e.source, err = m.cache.Subscribe(m.running, topic, cache.SubscribeOptions{Snapshot: true}); err != nil {
+	e.table, _ = m.cache.Table(topic)
+	if e.source, err = m.cache.Subscribe(m.running, topic, cache.SubscribeOptions{Snapshot: true, Changes: e.table.Persistent, AddedColumns: true}); err != nil {
 		return err
 	}
-	if e.table, _ = m.cache.Table(topic); e.source.Schema() == nil {
+	if e.source.Schema() == nil {
 		return errors.New("that is an automaton; have it publish to a stream, and export that")
 	}
 	if e.key, err = e.layout.columns(e.table.Schema); err != nil {
@@ -77,15 +77,16 @@ func (m *Member) addExport(topic string) (err error) {
 		}
 	}
 	for n := range e.layout.partitions {
-		e.lanes = append(e.lanes, lane{appender: appender{subject: rowsSubject(strconv.Itoa(n), topic, e.site)}, rows: tuple.NewBatch(e.table.Schema)})
+		e.lanes = append(e.lanes, lane{appender: appender{subject: rowsSubject(strconv.Itoa(n), topic, e.site)}})
 	}
+	e.startAfresh()
 	e.link = m.addLink("export "+e.table.Name, e.run)
 	e.behind = func() int64 { return int64(e.source.Lag()) + e.held.Load() }
-	e.finish, e.position = e.close, func() string { return encodePosition(*e.bequest.Load()) }
-	e.bequest.Store(new(missing))
-	interrupted, err := loadPosition(m.cache, e.name, &e.unsaid)
+	e.finish, e.position = e.close, func() string { return encodePosition(*e.unreportedAtStop.Load()) }
+	e.unreportedAtStop.Store(new(missing))
+	interrupted, err := loadPosition(m.cache, e.name, &e.unreported)
 	if interrupted {
-		e.unsaid.Gaps++
+		e.unreported.Gaps++
 		e.noteGap("the last run was cut short, so any rows that it had not sent are lost")
 	}
 	return err
@@ -93,19 +94,19 @@ func (m *Member) addExport(topic string) (err error) {
 
 func (e *exporter) close() {
 	left := missing{Lost: e.behind()}
-	e.miss(left, errStopped)
-	left.add(e.unsaid)
+	e.countLoss(left, errStopped)
+	left.add(e.unreported)
 	for _, l := range e.lanes {
-		if l.doubt != nil {
-			left.add(l.doubt.missing)
+		if l.inFlight != nil {
+			left.add(l.inFlight.missing)
 		}
 	}
-	e.bequest.Store(&left)
+	e.unreportedAtStop.Store(&left)
 	e.source.Close()
 }
 
 func (e *exporter) run(s *session) error {
-	if err := s.agree(e.layout); err != nil {
+	if err := s.checkLayouts(e.layout); err != nil {
 		return err
 	}
 	for {
@@ -113,7 +114,7 @@ func (e *exporter) run(s *session) error {
 			return err
 		}
 		e.setProblem(nil)
-		// Next gives what is there even after its context has ended, so a stop sends all that is left.
+		// Next returns buffered rows even after its context has ended, so stopping sends all that is left.
 		if err := e.gather(s.running); s.running.Err() != nil && errors.Is(err, context.Cause(s.running)) {
 			return s.stopped()
 		} else if err != nil {
@@ -129,9 +130,9 @@ func (e *exporter) gather(ctx context.Context) error {
 	}
 	lingering, cancel := context.WithTimeout(ctx, exportLinger)
 	defer cancel()
-	for e.held.Load() < lotRows && (lingering.Err() == nil || e.source.Lag() > 0) {
+	for e.held.Load() < exportBatchRows && (lingering.Err() == nil || e.source.Lag() > 0) {
 		if e.take(lingering) != nil {
-			break // a lasting error comes again, after these rows have gone
+			break // a lasting error will recur after these rows are sent
 		}
 	}
 	return nil
@@ -143,10 +144,40 @@ func (e *exporter) take(ctx context.Context) error {
 		return err
 	}
 	if events.Lost > 0 {
-		e.unsaid.Lost += int64(events.Lost)
+		e.unreported.Lost += int64(events.Lost)
 		e.lose(int64(events.Lost), errOverwritten)
+		e.startAfresh()
 	}
-	rows, key := events.Rows, make([]tuple.Value, len(e.key))
+	if !e.table.Persistent {
+		return e.distribute(changeRun{rows: events.Rows})
+	}
+	for _, run := range runsOf(events.Rows) {
+		if err := e.distribute(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startAfresh comes before a snapshot of a persistent table. It tells readers to forget
+// this site's rows, since some may have been deleted unseen, and drops those that wait.
+func (e *exporter) startAfresh() {
+	if !e.table.Persistent {
+		return
+	}
+	for i := range e.lanes {
+		for _, run := range e.lanes[i].runs {
+			e.held.Add(-int64(run.rows.Len()))
+		}
+		e.lanes[i].runs = nil
+	}
+	e.lanes[0].runs = []changeRun{{removes: true, rows: keysOf(e.table)}}
+}
+
+// distribute adds rows to the lanes of their partitions.
+func (e *exporter) distribute(run changeRun) error {
+	rows, key := run.rows, make([]tuple.Value, len(e.key))
+	e.table.Schema = rows.Schema() // It may have gained columns.
 	for to := 0; to < rows.Len(); {
 		from, n := to, e.partitionOf(rows, to, key)
 		for to++; to < rows.Len() && e.partitionOf(rows, to, key) == n; {
@@ -155,7 +186,9 @@ func (e *exporter) take(ctx context.Context) error {
 		if n < 0 {
 			continue
 		}
-		if err := e.lanes[n].rows.AppendRows(rows, from, to); err != nil {
+		if run.removes {
+			appendKeys(e.lanes[n].open(true, keysOf(e.table).Schema()), rows, from, to)
+		} else if err := e.lanes[n].open(false, rows.Schema()).AppendRows(rows, from, to); err != nil {
 			return err
 		}
 		e.held.Add(int64(to - from))
@@ -163,77 +196,99 @@ func (e *exporter) take(ctx context.Context) error {
 	return nil
 }
 
-// partitionOf returns -1 for a row that was imported.
+// open returns the batch at the end of a lane, which is a new one unless the last is of the same kind and has rows.
+func (l *lane) open(removes bool, schema *tuple.Schema) *tuple.Batch {
+	if n := len(l.runs); n > 0 {
+		if last := l.runs[n-1]; last.removes == removes && last.rows.Len() > 0 && last.rows.Schema().Len() == schema.Len() {
+			return last.rows
+		}
+	}
+	l.runs = append(l.runs, changeRun{removes, tuple.NewBatch(schema)})
+	return l.runs[len(l.runs)-1].rows
+}
+
+// partitionOf returns a row's partition, or -1 if the row was imported.
 func (e *exporter) partitionOf(rows *tuple.Batch, row int, key []tuple.Value) int {
 	if e.origin >= 0 && rows.Text(row, e.origin) != "" {
 		return -1
 	}
 	for i, column := range e.key {
-		if key[i] = tuple.StringValue(e.site); column >= 0 {
+		key[i] = tuple.StringValue(e.site)
+		if column >= 0 {
 			key[i] = rows.Value(row, column)
 		}
 	}
 	return e.layout.partitionOf(key)
 }
 
-// send empties the lanes. News of a loss does not wait for rows to go with.
+// send empties the lanes. A loss is reported even if there are no rows to send with it.
 func (e *exporter) send(s *session) error {
-	_, aim := s.room()
+	_, targetBytes := s.messageLimits()
 	for i := range e.lanes {
 		l := &e.lanes[i]
-		for l.doubt != nil || l.next < l.rows.Len() || e.unsaid != (missing{}) && e.held.Load() == 0 {
-			if l.doubt == nil {
-				l.doubt = e.pack(l, aim)
+		for l.inFlight != nil || len(l.runs) > 0 || e.unreported != (missing{}) && e.held.Load() == 0 {
+			if l.inFlight == nil {
+				l.inFlight = e.pack(l, targetBytes)
 			}
 			if err := e.settle(s, l); err != nil && !errors.Is(err, errOvertaken) {
 				return err
 			}
 		}
-		if l.next > 0 {
-			l.rows, l.next = tuple.NewBatch(e.table.Schema), 0
-		}
 	}
 	return nil
 }
 
-// pack makes a message of as many of a lane's next rows as fit, or of the very next alone.
+// pack makes a message of as many of a lane's next rows as fit, and always at least one.
 func (e *exporter) pack(l *lane, room int) *message {
 	e.mark.step++
-	m := &message{mark: e.mark, missing: e.unsaid}
-	if e.unsaid = (missing{}); l.next < l.rows.Len() {
-		to, _ := fit(l.rows, l.next, room)
-		to = max(to, l.next+1)
-		m.parts, l.next = []part{{e.table.Name, e.table.Persistent, l.rows.Slice(l.next, to)}}, to
+	m := &message{mark: e.mark, missing: e.unreported}
+	e.unreported = (missing{})
+	if len(l.runs) == 0 {
+		return m
+	}
+	run := &l.runs[0]
+	to, _ := fit(run.rows, 0, room)
+	to = min(max(to, 1), run.rows.Len())
+	if parts := []part{{e.table.Name, e.table.KeyLen(), run.rows.Slice(0, to)}}; run.removes {
+		m.removed = parts
+	} else {
+		m.parts = parts
+	}
+	if to < run.rows.Len() {
+		run.rows = run.rows.Slice(to, run.rows.Len())
+	} else {
+		l.runs = slices.Delete(l.runs, 0, 1)
 	}
 	return m
 }
 
-// settle stores the message in doubt, unless an earlier try has.
+// settle stores the in-flight message, unless an earlier attempt already has.
 func (e *exporter) settle(s *session, l *lane) error {
-	err, before := l.look(s), l.doubt.rows()
-	if err == nil && !l.last.covers(l.doubt.mark) {
+	err, before := l.refresh(s), l.inFlight.rows()
+	if err == nil && !l.last.covers(l.inFlight.mark) {
 		l.follows = l.seq
-		err = l.append(s, l.doubt)
+		err = l.append(s, l.inFlight)
 	}
-	sent := l.doubt.rows() // fewer, if a row was too large
-	if e.held.Add(sent - before); err == nil {
+	sent := l.inFlight.rows() // fewer than before, if a row was too large
+	e.held.Add(sent - before)
+	if err == nil {
 		e.held.Add(-sent)
 		e.moved.Add(sent)
 		e.checkKept(s, l)
-		l.doubt, l.acknowledged = nil, l.seq
+		l.inFlight, l.acknowledged = nil, l.seq
 	}
 	return err
 }
 
-// checkKept counts a gap if the broker has lost a message that it acknowledged, as in a
-// power cut. If nobody had read that yet, only its writer can tell.
+// checkKept counts a gap if the broker has lost a message that it acknowledged, as in a power
+// cut. Only the writer can notice this if nobody had read the message yet.
 func (e *exporter) checkKept(s *session, l *lane) {
 	if l.follows >= l.acknowledged {
 		return
 	}
 	if now, err := s.stream.Info(s.ctx); err == nil && now.State.FirstSeq > l.acknowledged {
-		return // it was merely old, which readers see for themselves
+		return // the message merely expired, which readers detect by themselves
 	}
-	e.unsaid.Gaps++
-	e.miss(missing{Gaps: 1}, errors.New("the broker has lost messages that it had acknowledged"))
+	e.unreported.Gaps++
+	e.countLoss(missing{Gaps: 1}, errors.New("the broker has lost messages that it had acknowledged"))
 }

@@ -28,7 +28,7 @@ func TestMirrorsDoNotLoop(t *testing.T) {
 	const bySite = "select source_site, count(*) from Flows group by 1 order by 1"
 	a.await(bySite, " 100\nb 50")
 	b.await(bySite, " 50\na 100")
-	// These follow any row that was sent back.
+	// If any row had looped back, it would arrive before these.
 	a.addFlows(200, 1)
 	b.addFlows(201, 1)
 	a.await(bySite, " 101\nb 51")
@@ -37,7 +37,7 @@ func TestMirrorsDoNotLoop(t *testing.T) {
 	b.await("select source_time, tstamp > source_time from Flows where sport = 7", a.ask("select tstamp, true from Flows where sport = 7"))
 }
 
-func TestImportMakesTablesAndCountsMisfits(t *testing.T) {
+func TestImportCreatesTablesAndCountsRejectedRows(t *testing.T) {
 	w := newWorld(t, "max_payload: 16KB")
 	hub := w.join(Options{Import: []string{"Notes=AllNotes"}})
 	a := w.join(Options{Site: "a", Export: []string{"Notes"}}, "create table Notes (n integer, text varchar)")
@@ -77,7 +77,8 @@ func TestAnOutageLosesOnlyWhatTheRingCannotHold(t *testing.T) {
 	site.await("select count(*) from Sys where message contains 'overwrote'", "1")
 }
 
-// swallowAcks is a proxy that breaks the connection in place of passing on each of the first few acknowledgements of rows.
+// swallowAcks starts a proxy that breaks the connection instead of forwarding each
+// of the first few acknowledgements of rows.
 func swallowAcks(w *world, left *atomic.Int32) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	w.Check(err)
@@ -146,7 +147,7 @@ func TestAnImportResumesAndReportsGaps(t *testing.T) {
 	site.addFlows(30, 10)
 	hub.await(span, "20 20")
 	site.awaitLink("export Flows", "gaps", "1")
-	hub.awaitLink("import Flows", "gaps", "3") // it has seen this one for itself, and heard of it
+	hub.awaitLink("import Flows", "gaps", "3") // The hub detects this gap itself, and the exporter reports it too.
 }
 
 func TestAStopSendsWhatIsLeft(t *testing.T) {
@@ -172,7 +173,7 @@ func TestRowsLeftAtAStopAreCountedByTheNextRunsReaders(t *testing.T) {
 	hub.awaitLink("import Flows", "lost, gaps", "14 0")
 }
 
-func TestAnOutsizeRowHoldsUpNoOtherOfAPushedTable(t *testing.T) {
+func TestAnOversizedRowDoesNotBlockAPushedTable(t *testing.T) {
 	w, tables := newWorld(t, "max_payload: 16KB"), []string{"Allowances"}
 	office := w.join(Options{Push: tables}, fmt.Sprintf("insert into Allowances values ('%s', 1), ('%s', 2), ('c', 3)",
 		strings.Repeat("a", 20_000), strings.Repeat("b", 10_000)))
@@ -208,7 +209,7 @@ func TestPushedTablesFollow(t *testing.T) {
 	office.ask("delete from Allowances where bytes = 6")
 	w.broker.Restart()
 	early.await(all, " 7\n10.0.0.1 50")
-	early.awaitLink("pull Rates", "up, moved", "true 1") // a row that has not changed is not written again
+	early.awaitLink("pull Rates", "up, moved", "true 1") // An unchanged row is not written again.
 
 	late := w.join(Options{Pull: tables}, "insert into Allowances values ('stale', 1), ('10.0.0.1', 2)")
 	late.await(all, office.ask(all))
@@ -231,4 +232,24 @@ func TestBadOptionsAreRefused(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestAnExportedTableFollowsUpdatesAndDeletes(t *testing.T) {
+	const all = "select ipaddr, bytes, source_site from Allowances order by 1"
+	w, dir, exporting := newWorld(t, ""), t.TempDir(), Options{Site: "a", Export: []string{"Allowances"}}
+	office := w.join(Options{Import: []string{"Allowances"}})
+	office.ask("insert into Allowances (ipaddr, bytes) values ('own', 1)")
+	site := w.joinAt(dir, exporting, "insert into Allowances values ('x', 1), ('y', 2), ('z', 3)")
+	office.await(all, "own 1 \nx 1 a\ny 2 a\nz 3 a")
+	for _, statement := range []string{
+		"update Allowances set bytes = 10 where ipaddr = 'x'", "delete from Allowances where ipaddr <> 'x'", "insert into Allowances values ('z', 30)",
+	} {
+		site.ask(statement)
+	}
+	office.await(all, "own 1 \nx 10 a\nz 30 a")
+
+	site.leave()
+	w.joinAt(dir, Options{Site: "a"}, "delete from Allowances where ipaddr = 'z'").leave() // Nothing exports this.
+	w.joinAt(dir, exporting)
+	office.await(all, "own 1 \nx 10 a")
 }

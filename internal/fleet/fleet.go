@@ -1,7 +1,7 @@
 // Package fleet joins a cache to others through NATS JetStream.
 //
 // A member can export topics, import them, push and pull persistent tables, work on
-// partitions of a job, and collect that job's results. docs/fleet.md states the guarantees.
+// partitions of a job, and collect that job's results. docs/reference/fleet-rules.md states the guarantees.
 // Start with [Join]. A member does its work in goroutines of its own; its methods are for one goroutine.
 package fleet
 
@@ -11,11 +11,11 @@ package fleet
 //	hwcache.rows.PARTITION.~.~          ticks, which move an idle partition's clock
 //	hwcache.results.PARTITION.JOB       what a worker makes of them
 //
-// The broker gives each message a place and a time. A partition is a cache of its own
+// The broker gives each message a sequence number and a time. A partition is a cache of its own
 // that replays its messages at those times, so its results depend on the stream alone,
 // and any worker can compute them again. Every write names the message that it
 // expects to follow, so that none is stored twice. Readers keep their own
-// places, so the broker holds no durable consumer, and waits for no acknowledgement.
+// positions, so the broker holds no durable consumer, and waits for no acknowledgement.
 //
 // Each of these activities is a link: one goroutine, which keeps its state while the
 // broker is away, and gets a new session when it is back.
@@ -39,12 +39,13 @@ type Member struct {
 	cache   *cache.Cache
 	log     *slog.Logger
 	broker  *broker
-	job     *job // nil unless it works or collects
+	job     *job          // nil unless it works or collects
+	intake  *cache.Intake // nil unless it imports or collects
 	pullers []*puller
 	links   []*link
 	started bool
 
-	running, alive context.Context // the first ends at Close, and the second a little later
+	running, alive context.Context // running ends at Close, and alive after a grace period
 	stop, abandon  context.CancelFunc
 	goroutines     sync.WaitGroup
 }
@@ -73,8 +74,10 @@ func Join(ctx context.Context, c *cache.Cache, options Options) (_ *Member, err 
 }
 
 func (m *Member) declareTables(ctx context.Context) error {
-	if _, err := m.cache.Exec(ctx, createStatus); err != nil {
-		return err
+	for _, create := range []string{createStatus, createLosses} {
+		if _, err := m.cache.Exec(ctx, create); err != nil {
+			return err
+		}
 	}
 	for _, spec := range m.options.Import {
 		if err := declareImport(ctx, m.cache, spec); err != nil {
@@ -91,22 +94,20 @@ func (m *Member) declareTables(ctx context.Context) error {
 	return nil
 }
 
-// Start sets everything going. It does not wait for the broker, which may come and go.
+// Start starts the member's links. It does not wait for the broker, which may come and go.
 func (m *Member) Start() error {
 	for _, add := range []func() error{m.addExports, m.addImports, m.addPushes, m.addPulls, m.addPartitions, m.addCollector} {
 		if err := add(); err != nil {
 			return err
 		}
 	}
-	first := m.positions()
-	if err := first.save(m.cache, true); err != nil { // a full disk must not keep the member out
+	if err := m.positions().save(m.cache, true); err != nil { // a full disk must not stop the member from joining
 		m.log.Warn("cannot record that the fleet's links are running, so a kill would leave no trace", "error", err)
 	}
 	m.started = true
 	for _, l := range m.links {
-		m.goroutines.Go(func() { m.keep(l) })
+		m.goroutines.Go(func() { m.supervise(l) })
 	}
-	m.goroutines.Go(func() { m.notePositions(first) })
 	m.goroutines.Go(m.report)
 	return nil
 }
@@ -127,29 +128,29 @@ func (m *Member) Close() {
 	}
 }
 
-// keep runs a link again and again, until the member stops.
-func (m *Member) keep(l *link) {
+// supervise runs a link, and retries it with backoff until the member stops.
+func (m *Member) supervise(l *link) {
 	defer l.warnOfLosses(false)
 	if l.finish != nil {
 		defer l.finish()
 	}
-	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+	for wait := firstRetryPause; ; wait = min(2*wait, maxRetryPause) {
 		began, last := time.Now(), m.running.Err() != nil
 		err := m.attempt(l)
 		if last || err == nil {
 			return
 		}
 		l.setProblem(err)
-		if !m.broker.connected() || time.Since(began) > lastRetry {
-			wait = firstRetry
+		if !m.broker.connected() || time.Since(began) > maxRetryPause {
+			wait = firstRetryPause
 		}
 		pause(m.running, wait)
 	}
 }
 
 func (m *Member) attempt(l *link) error {
-	if l.alone != nil {
-		return l.alone()
+	if l.runLocally != nil {
+		return l.runLocally()
 	}
 	s, err := m.broker.newSession(m.alive, m.running, l)
 	if err != nil {
@@ -159,7 +160,7 @@ func (m *Member) attempt(l *link) error {
 	return s.explain(l.run(s))
 }
 
-// pause reports whether it waited the whole time.
+// pause sleeps for d. It returns false if ctx ends first.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

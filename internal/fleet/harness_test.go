@@ -13,15 +13,15 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/internal/fleet/fleetlab"
-	"github.com/hwcache/hwcache/internal/standard"
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 const workerVariable = "FLEET_TEST_WORKER"
 
-// TestMain makes the test binary a worker when it is asked to, so that there is a process to kill.
+// TestMain can run the test binary as a worker, so that tests have a process to kill.
 func TestMain(m *testing.M) {
 	if options := os.Getenv(workerVariable); options == "" {
 		m.Run()
@@ -63,7 +63,7 @@ type world struct {
 	broker *fleetlab.Broker
 }
 
-// newWorld starts the broker if it is given a configuration, which may be empty.
+// newWorld starts the broker only if a configuration is passed. The configuration may be empty.
 func newWorld(t *testing.T, config ...string) *world {
 	t.Parallel()
 	w := &world{Lab: &fleetlab.Lab{Host: t}, t: t}
@@ -172,7 +172,7 @@ func (n *node) addFlows(first, count int) {
 	n.Check(err)
 }
 
-// session is for looking into the broker.
+// session connects to the broker, so that a test can inspect it.
 func (w *world) session() *session {
 	b, err := dial(Options{URL: w.broker.URL})
 	w.Check(err)

@@ -2,30 +2,41 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 )
 
 // An importer puts the rows that other sites export into a table.
 type importer struct {
 	*link
-	cache        *cache.Cache
+	inlet
+	alive        context.Context // ends when the member gives up stopping cleanly
 	topic, table string
-	site         string                 // its own
+	site         string                 // this member's site, whose rows are skipped
 	at           atomic.Pointer[cursor] // the last message handled
+	madeTable    atomic.Bool            // so the table follows the exporters' columns
+	leftOut      map[string]bool        // the columns that the log has said the table lacks
 }
 
-// declareImport creates the table for a standard topic. Another gets its columns from a script, or from its first rows.
+// imported is an importer's saved position.
+type imported struct {
+	cursor
+	MadeTable bool `json:"made_table,omitempty"`
+}
+
+// declareImport creates the table for a standard topic. Any other table gets its
+// columns from a script, or from its first rows.
 func declareImport(ctx context.Context, c *cache.Cache, spec string) error {
 	topic, name := parseImport(spec)
 	table, known := standard.Find(topic)
 	if existing, ok := c.Table(name); !known || ok && hasOrigin(existing) {
 		return nil
 	}
-	if topic != name { // or else it keeps its own spelling
+	if topic != name { // otherwise keep the standard spelling
 		table.Name = name
 	}
 	if err := c.Create(ctx, withOrigin(table)); err != nil {
@@ -41,20 +52,23 @@ func originAdvice(topic string) string {
 
 func (m *Member) addImports() error {
 	for _, spec := range m.options.Import {
-		i := &importer{cache: m.cache, site: m.options.Site}
+		i := &importer{alive: m.alive, site: m.options.Site, leftOut: map[string]bool{}}
 		i.topic, i.table = parseImport(spec)
 		if table, ok := m.cache.Table(i.table); ok && !hasOrigin(table) {
 			return fmt.Errorf("import %s: %s", spec, originAdvice(i.topic))
 		}
 		i.link = m.addLink("import "+spec, i.run)
-		var at cursor
-		if interrupted, err := loadPosition(m.cache, i.name, &at); err != nil {
+		var at imported
+		_, err := loadPosition(m.cache, i.name, &at)
+		if err != nil {
 			return err
-		} else if interrupted {
-			i.warnOfRepeats()
 		}
-		i.at.Store(&at)
-		i.position = func() string { return encodePosition(*i.at.Load()) }
+		if i.inlet, err = m.openInlet(); err != nil {
+			return err
+		}
+		i.at.Store(&at.cursor)
+		i.madeTable.Store(at.MadeTable)
+		i.position = func() string { return encodePosition(imported{*i.at.Load(), i.madeTable.Load()}) }
 	}
 	return nil
 }
@@ -75,15 +89,27 @@ func (i *importer) run(s *session) error {
 		case <-s.running.Done():
 			return s.stopped()
 		case d := <-deliveries:
-			if d.err != nil {
-				return d.err
-			}
-			if err := i.handle(s.ctx, &d); err != nil {
+			if err := i.Step(s.ctx, func() error { return i.handleReady(d, deliveries) }); err != nil {
 				return err
 			}
-			i.at.Store(new(d.at))
 		}
 	}
+}
+
+// handleReady handles a delivery and some that are ready after it, since a step may have had to wait for a save.
+func (i *importer) handleReady(d delivery, more <-chan delivery) error {
+	for rows := int64(0); d.err == nil; {
+		// A broken connection must not stop it in the middle of a message.
+		if err := i.handle(i.alive, &d); err != nil {
+			return err
+		}
+		i.at.Store(new(d.at))
+		if rows += max(d.rows(), 1); rows >= stepRows || len(more) == 0 {
+			return nil
+		}
+		d = <-more
+	}
+	return d.err
 }
 
 func (i *importer) handle(ctx context.Context, d *delivery) error {
@@ -91,17 +117,48 @@ func (i *importer) handle(ctx context.Context, d *delivery) error {
 		i.lag.Store(int64(d.pending))
 		return nil
 	}
-	for _, p := range d.parts {
-		if _, ok := i.cache.Table(i.table); !ok {
-			p.name = i.table
-			if err := i.cache.Create(ctx, withOrigin(p.table())); err != nil {
-				i.log.Warn("cannot create the table", "site", d.site, "error", err) // and so its rows count as lost
-			}
+	for _, p := range d.removed {
+		if err := i.remove(ctx, i.inlet, i.table, p.rows, d.site); err != nil {
+			return err
 		}
-		if err := i.insert(ctx, i.cache, i.table, p.rows, d.site); err != nil {
+	}
+	for _, p := range d.parts {
+		i.fitTable(ctx, p, d.site)
+		if err := i.insert(ctx, i.inlet, i.table, p.rows, d.site); err != nil {
 			return err
 		}
 	}
 	i.account(d)
 	return nil
 }
+
+// fitTable makes the table from a site's first rows, and gives it the columns that later ones
+// have gained. A table that a script has made keeps the columns that the script chose.
+func (i *importer) fitTable(ctx context.Context, p part, site string) {
+	table, exists := i.cache.Table(i.table)
+	if !exists {
+		p.name = i.table
+		err := i.cache.Create(ctx, withOrigin(p.table()))
+		if err != nil {
+			i.log.Warn("cannot create the table", "site", site, "error", err) // the insert then counts its rows as lost
+		}
+		i.madeTable.Store(err == nil)
+		return
+	}
+	for n := range p.rows.Schema().Len() {
+		column := p.rows.Schema().Column(n)
+		if _, has := table.Schema.Index(column.Name); has || i.leftOut[column.Name] || len(i.leftOut) >= maxLeftOutColumns {
+			continue
+		}
+		err := errNotMadeHere
+		if i.madeTable.Load() {
+			_, err = i.cache.Exec(ctx, fmt.Sprintf("alter table %s add column %s %s null", quote(i.table), quote(column.Name), column.Type))
+		}
+		if err != nil && ctx.Err() == nil {
+			i.leftOut[column.Name] = true
+			i.log.Warn("a column is left out until ALTER TABLE adds it", "table", i.table, "column", column.Name, "site", site, "cause", err)
+		}
+	}
+}
+
+var errNotMadeHere = errors.New("the import did not make the table")

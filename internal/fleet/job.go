@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/cql"
-	"github.com/hwcache/hwcache/internal/cql/syntax"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/lang/cql"
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -22,12 +22,13 @@ type job struct {
 	automata   []cache.AutomatonSpec
 
 	inputs  []layout      // the topics that it takes from the sites
-	outputs []tuple.Table // whose rows leave each partition as they are
+	outputs []tuple.Table // the tables whose rows are published without being combined
+	timed   []tuple.Table // the streams that have a TIME column
 	splits  []*splitQuery
-	results []tuple.Table // that a collector fills
+	results []tuple.Table // the tables that a collector fills
 
-	reach  time.Duration // how far before a checkpoint its windows may begin
-	memory []string      // what it holds that neither a checkpoint nor that reach brings back
+	reach        time.Duration // how far before a checkpoint its windows may begin
+	unsavedState []string      // describes the state that only a replay from the start can rebuild
 }
 
 type statement struct {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/hwcache/hwcache/internal/cql/function"
+	"github.com/hwcache/hwcache/internal/lang/cql/function"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A layout is how a topic is split. Those who write it and those who work on it must agree.
+// A layout says how a topic is partitioned. Exporters and workers must agree on it.
 type layout struct {
 	topic      string
 	partitions int
@@ -33,12 +33,12 @@ func (l layout) String() string {
 	return fmt.Sprintf("%d by %s", l.partitions, strings.Join(l.key, "+"))
 }
 
-// partitionOf gives the same answer in every release, or rows with one key would part.
+// partitionOf must give the same answer in every release, or rows with the same key would go to different partitions.
 func (l layout) partitionOf(key []tuple.Value) int {
 	return int(function.Fingerprint(key) % uint64(l.partitions))
 }
 
-// columns finds the key in a schema. The site, if that has no column for it, is -1.
+// columns returns the index of each key column in a schema. The site is -1 if the schema has no column for it.
 func (l layout) columns(schema *tuple.Schema) (columns []int, err error) {
 	for _, name := range l.key {
 		column, ok := schema.Index(name)
@@ -52,18 +52,18 @@ func (l layout) columns(schema *tuple.Schema) (columns []int, err error) {
 	return columns, nil
 }
 
-// agree records each layout, or checks it against the one that another member recorded first.
-func (s *session) agree(layouts ...layout) error {
+// checkLayouts records each layout, or checks it against the one that another member recorded first.
+func (s *session) checkLayouts(layouts ...layout) error {
 	bucket, err := s.bucket()
 	for _, l := range layouts {
 		if err == nil {
-			err = l.agree(s.ctx, bucket)
+			err = l.check(s.ctx, bucket)
 		}
 	}
 	return err
 }
 
-func (l layout) agree(ctx context.Context, bucket jetstream.KeyValue) error {
+func (l layout) check(ctx context.Context, bucket jetstream.KeyValue) error {
 	key := layoutKey(l.topic)
 	entry, err := bucket.Get(ctx, key)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {

@@ -59,21 +59,21 @@ func TestLimitsOfAJob(t *testing.T) {
 func TestRowsAtTheEdgeOfMaxPayload(t *testing.T) {
 	w := newWorld(t, "max_payload: 8KB")
 	s := w.session()
-	most, _ := s.room()
+	maxBytes, _ := s.messageLimits()
 	schema := tuple.NewSchema(tuple.Column{Name: "text", Type: tuple.String})
 	sized := func(size int) *message {
 		for length := size - 100; ; length++ {
 			rows := tuple.NewBatch(schema)
 			w.Check(rows.Append(0, tuple.StringValue(strings.Repeat("x", length))))
-			if m := (&message{parts: []part{{"T", false, rows}}}); len(m.encode()) == size {
+			if m := (&message{parts: []part{{"T", 0, rows}}}); len(m.encode()) == size {
 				return m
 			}
 		}
 	}
 	a := appender{subject: rowsSubject("0", "T", "a")}
-	w.Check(a.append(s, sized(most)))
+	w.Check(a.append(s, sized(maxBytes)))
 	at := s.link.losses.whyLost
-	w.Check(a.append(s, sized(most+1)))
+	w.Check(a.append(s, sized(maxBytes+1)))
 	checkEdge(t, 8<<10-256, at, s.link.losses.whyLost)
 	deliveries := must(s.read(a.subject, 0))
 	if first, second := <-deliveries, <-deliveries; first.rows() != 1 || second.rows() != 0 || second.missing.Lost != 1 {
@@ -129,7 +129,7 @@ func TestAPartitionHoldsUpOnlyAWindowThatIsOverdue(t *testing.T) {
 	const start = tuple.Time(time.Hour)
 	for ahead, waits := range map[time.Duration]bool{59 * time.Second: false, 70*time.Second - 1: false, 70 * time.Second: true} {
 		c.clocks = []tuple.Time{start.Add(ahead), start}
-		if err := c.trouble(); (err != nil) != waits {
+		if err := c.findProblem(); (err != nil) != waits {
 			t.Errorf("%v ahead: %v", ahead, err)
 		}
 	}

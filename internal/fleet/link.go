@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,41 +9,47 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 const createStatus = `create table Fleet (link varchar, up boolean, moved integer, lag integer, lost integer, gaps integer, problem varchar)
 	capacity 1 MiB`
 
-// A link is one thing that a member does, and its state as the stream Fleet shows it.
+// The log is kept on disk, and so cannot have a reason that quotes a row. This stream can.
+const createLosses = `create table FleetLosses (link varchar, lost integer, reason varchar) capacity 256 KiB`
+
+// A link is one activity of a member, such as an export. The stream Fleet shows its state.
 type link struct {
-	name     string
-	log      *slog.Logger
-	run      func(*session) error // returns nil once the member is stopping
-	alone    func() error         // in place of run, for a link that needs no broker
-	finish   func()               // may be nil
-	behind   func() int64         // in place of lag; may be nil
-	position func() string        // for positionsTable, from any goroutine; may be nil
+	name       string
+	log        *slog.Logger
+	reports    *cache.Cache         // has FleetLosses
+	run        func(*session) error // returns nil once the member is stopping
+	runLocally func() error         // replaces run, for a link that needs no broker
+	finish     func()               // may be nil
+	behind     func() int64         // replaces lag; may be nil
+	position   func() string        // encodes it for positionsTable, and is safe from any goroutine; may be nil
 
 	moved, lag, lost, gaps atomic.Int64
 
-	skipped *uint64 // the place from which its reader last had to skip
+	skipped *uint64 // the sequence number from which its reader last had to skip
 
 	mu      sync.Mutex
 	problem error
-	losses  losses // that the log has yet to hear of
+	losses  losses // not yet logged
 	warned  time.Time
 }
 
 type losses struct {
 	missing
-	whyLost, whyGaps error // of the latest
+	whyLost, whyGaps error // the reasons for the latest of each
 }
 
 var errStarting = errors.New("starting")
 
 func (m *Member) addLink(name string, run func(*session) error) *link {
-	l := &link{name: name, log: m.log.With("link", name), run: run, problem: errStarting}
+	l := &link{name: name, log: m.log.With("link", name), reports: m.cache, run: run, problem: errStarting}
 	m.links = append(m.links, l)
 	return l
 }
@@ -55,18 +62,27 @@ func (l *link) setProblem(err error) {
 	case err == nil && l.problem != nil:
 		l.log.Info("the link is up")
 	case err != nil && (l.problem == nil || l.problem.Error() != err.Error()):
-		l.log.Warn("the link is down", "error", err)
+		l.log.Warn("the link is down", "error", forLog(err))
 	}
 	l.problem = err
 }
 
-// miss counts rows that are gone. They may go often, so the log is told by warnOfLosses.
-func (l *link) miss(gone missing, why error) {
+// forLog hides the cause of a fault in a job, which may quote a row.
+func forLog(err error) error {
+	if _, inJob := errors.AsType[*diag.Error](err); inJob {
+		return diag.Redact(err)
+	}
+	return err
+}
+
+// countLoss counts rows that are gone. Losses can be frequent, so warnOfLosses logs them later.
+func (l *link) countLoss(gone missing, why error) {
 	l.lost.Add(gone.Lost)
 	l.gaps.Add(gone.Gaps)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.losses.add(gone); gone.Lost > 0 {
+	l.losses.add(gone)
+	if gone.Lost > 0 {
 		l.losses.whyLost = why
 	}
 	if gone.Gaps > 0 {
@@ -74,15 +90,16 @@ func (l *link) miss(gone missing, why error) {
 	}
 }
 
-func (l *link) lose(rows int64, why error) { l.miss(missing{Lost: rows}, why) }
+func (l *link) lose(rows int64, why error) { l.countLoss(missing{Lost: rows}, why) }
 
-// noteGap counts one that is rare enough to be logged at once.
+// noteGap counts a gap of a kind that is rare enough to log at once.
 func (l *link) noteGap(what string, attributes ...any) {
 	l.gaps.Add(1)
 	l.log.Warn(what, attributes...)
 }
 
-// skip counts a gap between a reader's place and the broker's first message, once however often it connects.
+// skip counts a gap between a reader's position and the broker's first message. It
+// counts each gap once, however often the reader reconnects.
 func (l *link) skip(after, first uint64) {
 	if l.skipped == nil || *l.skipped != after {
 		l.skipped = &after
@@ -94,19 +111,14 @@ func (l *link) skip(after, first uint64) {
 func (l *link) account(d *delivery) {
 	l.lag.Store(int64(d.pending))
 	if d.gap {
-		l.miss(missing{Gaps: 1}, fmt.Errorf("the broker dropped messages of %s before they were read", d.site))
+		l.countLoss(missing{Gaps: 1}, fmt.Errorf("the broker dropped messages of %s before they were read", d.site))
 	}
-	if d.garbled != nil {
-		l.miss(missing{Gaps: 1}, fmt.Errorf("number %d, from %s: %w", d.at.Seq, d.site, d.garbled))
+	if d.decodeErr != nil {
+		l.countLoss(missing{Gaps: 1}, fmt.Errorf("number %d, from %s: %w", d.at.Seq, d.site, d.decodeErr))
 	}
 	if d.missing != (missing{}) {
-		l.miss(d.missing, fmt.Errorf("%s could not send them", d.site))
+		l.countLoss(d.missing, fmt.Errorf("%s could not send them", d.site))
 	}
-}
-
-// warnOfRepeats is for a reader whose last run was cut short.
-func (l *link) warnOfRepeats() {
-	l.log.Warn("the last run was cut short, so automata may count again the rows of its last moments")
 }
 
 func (l *link) backlog() int64 {
@@ -116,20 +128,26 @@ func (l *link) backlog() int64 {
 	return l.lag.Load()
 }
 
-// warnOfLosses logs those that are new, unless it has just done so and can wait.
+// warnOfLosses logs the new losses. If canWait is set, it does so at most once in each warnInterval.
 func (l *link) warnOfLosses(canWait bool) {
+	gone := l.takeLosses(canWait)
+	if gone.Lost > 0 {
+		l.log.Warn("rows were lost", "rows", gone.Lost, "total", l.lost.Load(), "reason", forLog(gone.whyLost))
+		_, _ = l.reports.Exec(context.Background(), "insert into FleetLosses values (?, ?, ?)", // A user may have dropped it.
+			tuple.StringValue(l.name), tuple.IntValue(gone.Lost), tuple.StringValue(gone.whyLost.Error()))
+	}
+	if gone.Gaps > 0 {
+		l.log.Warn("an unknown number of rows was lost", "gaps", gone.Gaps, "total", l.gaps.Load(), "reason", gone.whyGaps)
+	}
+}
+
+func (l *link) takeLosses(canWait bool) (gone losses) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.losses.missing == (missing{}) || canWait && time.Since(l.warned) < warnInterval {
-		return
+	if l.losses.missing != (missing{}) && (!canWait || time.Since(l.warned) >= warnInterval) {
+		gone, l.losses, l.warned = l.losses, losses{}, time.Now()
 	}
-	if l.losses.Lost > 0 {
-		l.log.Warn("rows were lost", "rows", l.losses.Lost, "total", l.lost.Load(), "reason", l.losses.whyLost)
-	}
-	if l.losses.Gaps > 0 {
-		l.log.Warn("an unknown number of rows was lost", "gaps", l.losses.Gaps, "total", l.gaps.Load(), "reason", l.losses.whyGaps)
-	}
-	l.losses, l.warned = losses{}, time.Now()
+	return gone
 }
 
 func (l *link) status() []tuple.Value {

@@ -10,19 +10,19 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 func TestAMessageIsPlainMessagePackWithRoomToGrow(t *testing.T) {
-	today := (&message{mark: mark{1, 2, 3}, parts: []part{{"A", false, flowRows(0, 2)}, {"B", true, flowRows(2, 1)}}}).encode()
+	today := (&message{mark: mark{1, 2, 3}, parts: []part{{"A", 0, flowRows(0, 2)}, {"B", 1, flowRows(2, 1)}}}).encode()
 	var fields []any
 	if err := msgpack.Unmarshal(today, &fields); err != nil {
 		t.Fatal(err)
 	}
 	parts := fields[messageFields-1].([]any)
 	parts[0] = append(parts[0].([]any), map[string]any{"later": []int{1}})
-	if got, want := describeMessage(must(msgpack.Marshal(append(fields, "later", nil)))), describeMessage(today); got != want {
+	if got, want := describeMessage(must(msgpack.Marshal(append(fields, []any{}, "later", nil)))), describeMessage(today); got != want {
 		t.Errorf("with more elements it says\n%s\nand not\n%s", got, want)
 	}
 }
@@ -35,12 +35,12 @@ func TestBadMessagesAreRefused(t *testing.T) {
 	}
 	tick := new(message).encode()
 	for want, data := range map[string][]byte{
-		"has format 2, and this release reads 1": must(msgpack.Marshal([]int{2})),
-		"it has a count of -1":                   must(msgpack.Marshal([]any{1, 0, 0, 0, 0, -1, 0, []any{}})),
-		"has 7 elements, and needs 8":            slices.Concat([]byte{tick[0] - 1}, tick[1:]),
-		"more follows its end":                   slices.Concat(tick, tick),
-		"at least 32769, and the limit is 32768": (&message{parts: []part{empty(maxMessageRows), empty(1)}}).encode(),
-		"run 0 step 0":                           (&message{parts: []part{empty(maxMessageRows - 1), empty(1)}}).encode(),
+		"has format 3, and this release reads up to 2": must(msgpack.Marshal([]int{3})),
+		"it has a count of -1":                         must(msgpack.Marshal([]any{1, 0, 0, 0, 0, -1, 0, []any{}})),
+		"has 7 elements, and needs 8":                  slices.Concat([]byte{tick[0] - 1}, tick[1:]),
+		"more follows its end":                         slices.Concat(tick, tick),
+		"at least 32769, and the limit is 32768":       (&message{parts: []part{empty(maxMessageRows), empty(1)}}).encode(),
+		"run 0 step 0":                                 (&message{parts: []part{empty(maxMessageRows - 1), empty(1)}}).encode(),
 	} {
 		if _, err := decodeMessage(data); err != nil && !strings.Contains(err.Error(), want) || (err == nil) != (want == "run 0 step 0") {
 			t.Errorf("got %v, want %q", err, want)
@@ -56,9 +56,10 @@ func TestNoWriterReachesTheLimitOfRows(t *testing.T) {
 	}
 }
 
-// FuzzMessage takes a message everywhere that a reader would: into tables, and into a combiner.
+// FuzzMessage uses a decoded message in every way that a reader does: it inserts
+// it into tables and feeds it to a combiner.
 func FuzzMessage(f *testing.F) {
-	f.Add((&message{parts: []part{{"Flows", false, flowRows(0, 3)}}}).encode())
+	f.Add((&message{parts: []part{{"Flows", 0, flowRows(0, 3)}}}).encode())
 	for _, line := range recorded(f, messagesRecord) {
 		f.Add(fromText(line[0]))
 	}
@@ -79,14 +80,14 @@ func FuzzMessage(f *testing.F) {
 			t.Errorf("the message changed on its way: %v", err)
 		}
 		for _, p := range m.parts {
-			checkLanding(t, p)
+			checkInsertable(t, p)
 			const tight = 1 << 10
 			if n, _ := fit(p.rows, 0, tight); n > 0 {
-				if size := len((&message{parts: []part{{"T", false, p.rows.Slice(0, n)}}}).encode()); size > tight {
+				if size := len((&message{parts: []part{{"T", 0, p.rows.Slice(0, n)}}}).encode()); size > tight {
 					t.Errorf("%d rows were to fit in %d bytes, and take %d", n, tight, size)
 				}
 			}
-			for row := range p.rows.Len() { // a day of empty windows would take most of the time
+			for row := range p.rows.Len() { // Skip distant times: a day of empty windows would make the fuzzer slow.
 				p.rows.SetTime(row, windowStart+p.rows.Time(row)%tuple.Time(4*time.Second))
 			}
 		}
@@ -100,20 +101,20 @@ func FuzzMessage(f *testing.F) {
 	})
 }
 
-func checkLanding(t *testing.T, p part) {
+func checkInsertable(t *testing.T, p part) {
 	for _, table := range []tuple.Table{p.table(), standard.Flows, standard.Allowances} {
 		table = withOrigin(table)
-		landed, err := land(p.rows, "a", table, 1)
+		converted, err := convertRows(p.rows, "a", table, 1)
 		if err != nil {
 			continue
 		}
-		if landed.Len() != p.rows.Len() {
-			t.Fatalf("%d rows landed as %d", p.rows.Len(), landed.Len())
+		if converted.Len() != p.rows.Len() {
+			t.Fatalf("%d rows landed as %d", p.rows.Len(), converted.Len())
 		}
 		site, _ := table.Schema.Index(siteColumn)
-		for row := range landed.Len() {
-			if landed.Text(row, site) != "a" || landed.Time(row) != 1 || tuple.Time(landed.Bits(row, site+1)) != p.rows.Time(row) {
-				t.Fatalf("the row %v landed as %v", p.rows.Values(row, nil), landed.Values(row, nil))
+		for row := range converted.Len() {
+			if converted.Text(row, site) != "a" || converted.Time(row) != 1 || tuple.Time(converted.Bits(row, site+1)) != p.rows.Time(row) {
+				t.Fatalf("the row %v landed as %v", p.rows.Values(row, nil), converted.Values(row, nil))
 			}
 		}
 	}

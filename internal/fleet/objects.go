@@ -14,7 +14,7 @@ const (
 	chunkPrefix  = "$O." + fleetName + ".C."
 )
 
-// An objectStore adds to the library's what it takes to live with interrupted uploads.
+// An objectStore adds the handling of interrupted uploads to the library's object store.
 type objectStore struct {
 	jetstream.ObjectStore
 	stream jetstream.Stream
@@ -31,8 +31,8 @@ func (s *session) objects() (store objectStore, err error) {
 	return store, err
 }
 
-// whole describes an object. One that lacks chunks is not found: reading it would hang.
-func (o objectStore) whole(ctx context.Context, name string) (*jetstream.ObjectInfo, error) {
+// completeInfo describes an object. It reports one with missing chunks as not found, since reading that would hang.
+func (o objectStore) completeInfo(ctx context.Context, name string) (*jetstream.ObjectInfo, error) {
 	object, err := o.GetInfo(ctx, name)
 	if err != nil {
 		return nil, err
@@ -45,8 +45,8 @@ func (o objectStore) whole(ctx context.Context, name string) (*jetstream.ObjectI
 	return object, err
 }
 
-// sweep deletes chunks that belong to no object, unless one came within age of the store's
-// newest message, as in an upload that is still going on.
+// sweep deletes chunks that belong to no object. It spares those written within age of
+// the store's newest message, whose upload may still be in progress.
 func (o objectStore) sweep(ctx context.Context, age time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, readerTimeout)
 	defer cancel()

@@ -20,7 +20,7 @@ type Options struct {
 	Site   string   // the name that exported rows are tagged with; no two members may share one
 	Export []string // topics
 	Import []string // each TOPIC, or TOPIC=TABLE
-	Push   []string // persistent tables that this member has the say over
+	Push   []string // persistent tables that this member sets for the whole fleet
 	Pull   []string // persistent tables that follow the member that pushes them
 
 	Partitions    int      // how many each topic has; 1 if zero
@@ -66,7 +66,8 @@ func (o *Options) checkNames() (err error) {
 	}
 	for _, spec := range o.PartitionKeys {
 		topic, columns, _ := strings.Cut(spec, "=")
-		if keyed = append(keyed, topic); slices.Contains(strings.Split(columns, "+"), "") {
+		keyed = append(keyed, topic)
+		if slices.Contains(strings.Split(columns, "+"), "") {
 			return fmt.Errorf("a partition key is TOPIC=COLUMN or TOPIC=COLUMN+COLUMN, not %q", spec)
 		}
 	}
@@ -89,7 +90,7 @@ func checkList(what string, names []string) error {
 	return nil
 }
 
-// checkName keeps a name from meaning anything in a subject, a key or a path.
+// checkName rejects a name that could have a special meaning in a subject, a key or a path.
 func checkName(kind, name string) error {
 	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 	if name == "" || len(name) > maxNameBytes || strings.Trim(name, allowed) != "" {

@@ -8,7 +8,8 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// The columns that say where and when a row began. Their defaults let a cache write rows of its own without them.
+// These columns say where and when a row originated. They have defaults, so that a
+// cache can write its own rows without them.
 const (
 	siteColumn = "source_site"
 	timeColumn = "source_time"
@@ -28,45 +29,53 @@ func hasOrigin(table tuple.Table) bool {
 	return hasSite && hasTime && table.Schema.Column(site).Type == tuple.String
 }
 
-// land gives rows from a site the columns of a table, matched by name, and the time of their arrival.
-func land(rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
-	return landIn(tuple.NewBatch(table.Schema), rows, site, table, arrival)
+// convertRows gives rows from a site the columns of a table, matched by name. They get the time
+// of their arrival, unless the table is one whose rows keep their own.
+func convertRows(rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
+	return convertRowsInto(tuple.NewBatch(table.Schema), rows, site, table, arrival)
 }
 
-// landIn is land with a batch of the table's schema to use again.
-func landIn(landed, rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
-	landed.Reset()
-	landed.Extend(rows.Len())
+// convertRowsInto is like convertRows, but reuses a batch that has the table's schema.
+func convertRowsInto(converted, rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (*tuple.Batch, error) {
+	converted.Reset()
+	converted.Extend(rows.Len())
 	for row := range rows.Len() {
-		landed.SetTime(row, arrival)
+		if table.Time == tuple.RowTime {
+			arrival = rows.Time(row)
+		}
+		converted.SetTime(row, arrival)
 	}
 	for to := 0; to < table.Schema.Len() && rows.Len() > 0; to++ {
 		column := table.Schema.Column(to)
 		from, found := rows.Schema().Index(column.Name)
 		switch {
 		case strings.EqualFold(column.Name, siteColumn) && column.Type == tuple.String && site != "":
-			fill(landed, to, tuple.StringValue(site))
+			fill(converted, to, tuple.StringValue(site))
 		case strings.EqualFold(column.Name, timeColumn) && column.Type == tuple.Tstamp && site != "":
 			for row := range rows.Len() {
-				landed.SetBits(row, to, uint64(rows.Time(row)))
+				converted.SetBits(row, to, uint64(rows.Time(row)))
 			}
 		case found:
-			if err := copyColumn(landed, to, rows, from); err != nil {
+			if err := copyColumn(converted, to, rows, from); err != nil {
 				return nil, fmt.Errorf("column %s of %s: %w", column.Name, table.Name, err)
 			}
-		case !column.Default.IsNull():
-			fill(landed, to, column.Default)
+		case !column.Required():
+			fill(converted, to, column.Default)
 		default:
 			return nil, fmt.Errorf("%s needs the column %s, and got %.500s", table.Name, column.Name, rows.Schema())
 		}
 	}
-	return landed, nil
+	return converted, nil
 }
 
 func fill(rows *tuple.Batch, column int, v tuple.Value) {
 	rows.Set(0, column, v)
 	for row := range rows.Len() {
-		rows.SetBits(row, column, rows.Bits(0, column))
+		if v.IsNull() {
+			rows.Set(row, column, v)
+		} else {
+			rows.SetBits(row, column, rows.Bits(0, column))
+		}
 	}
 }
 
@@ -76,8 +85,8 @@ func copyColumn(dst *tuple.Batch, to int, src *tuple.Batch, from int) error {
 	case want.Type != have.Type || have.Nullable:
 		for row := range src.Len() {
 			v, err := src.Value(row, from).Convert(want.Type)
-			if err != nil {
-				return err
+			if err != nil { // It quotes the value, which must not reach the log.
+				return fmt.Errorf("a %s that was sent does not fit the type %s", have.Type, want.Type)
 			}
 			if v.IsNull() && !want.Nullable {
 				return fmt.Errorf("row %d is NULL", row+1)

@@ -10,32 +10,34 @@ import (
 
 // An outbox holds a partition's results until the broker has them.
 //
-// A step is the handling of one input message. Each result is known by its step and its number within
-// that, whichever worker computes it, so those that the broker has already are simply dropped.
+// A step is the handling of one input message. Each result is identified by its step and its number within that
+// step, whichever worker computes it, so results that the broker already has can be dropped.
 type outbox struct {
 	appender
 	entries []entry
 	sealed  int // the entries from here on belong to the step in progress
 	bytes   int
 
-	step  uint64     // the last one finished
-	clock tuple.Time // after it
-	said  tuple.Time // the clock, as last published
+	step           uint64     // the last finished step
+	clock          tuple.Time // the clock after that step
+	publishedClock tuple.Time // the clock, as last published
 }
 
 type entry struct {
 	part
-	first  mark       // of the row before its first
-	before tuple.Time // the clock before its step
+	removes bool       // Its rows are the keys of those that have been deleted.
+	first   mark       // the mark just before its first row
+	before  tuple.Time // the clock before its step
 }
 
-// add copies rows.
-func (o *outbox) add(name string, persistent bool, rows *tuple.Batch) error {
+// add copies rows into the step in progress.
+func (o *outbox) add(p part, removes bool) error {
+	rows := p.rows
 	if rows.Len() == 0 {
 		return nil
 	}
-	if last := len(o.entries) - 1; last < o.sealed || o.entries[last].name != name {
-		o.entries = append(o.entries, entry{part: part{name, persistent, tuple.NewBatch(rows.Schema())}})
+	if last := len(o.entries) - 1; last < o.sealed || o.entries[last].name != p.name || o.entries[last].removes != removes {
+		o.entries = append(o.entries, entry{part: part{p.name, p.keyLen, tuple.NewBatch(rows.Schema())}, removes: removes})
 	}
 	held := o.entries[len(o.entries)-1].rows
 	before := held.Size()
@@ -55,22 +57,25 @@ func (o *outbox) seal(step uint64, clock tuple.Time) {
 	o.step, o.clock = step, clock
 }
 
-// flush publishes the results of all finished steps. If there are none it publishes the clock, when that is news.
-func (o *outbox) flush(s *session, news bool) error {
-	for end := (mark{step: o.step, row: math.MaxInt64}); o.sealed > 0 || news; {
-		if err := o.look(s); err != nil {
+// flush publishes the results of all finished steps. If clockIsDue is set, it
+// publishes the clock even when there are no results.
+func (o *outbox) flush(s *session, clockIsDue bool) error {
+	for end := (mark{step: o.step, row: math.MaxInt64}); o.sealed > 0 || clockIsDue; {
+		if err := o.refresh(s); err != nil {
 			return err
 		}
-		if o.forget(); o.last.covers(end) || o.sealed == 0 && !news {
+		o.forget()
+		if o.last.covers(end) || o.sealed == 0 && !clockIsDue {
 			break
 		}
-		_, aim := s.room()
-		if err := o.append(s, o.pack(aim, end)); err != nil && !errors.Is(err, errOvertaken) {
+		_, targetBytes := s.messageLimits()
+		if err := o.append(s, o.pack(targetBytes, end)); err != nil && !errors.Is(err, errOvertaken) {
 			return err
 		}
 	}
-	if o.bytes = 0; news {
-		o.said = o.clock
+	o.bytes = 0
+	if clockIsDue {
+		o.publishedClock = o.clock
 	}
 	return nil
 }
@@ -88,22 +93,30 @@ func (o *outbox) forget() {
 	o.entries, o.sealed = slices.Delete(o.entries, 0, done), o.sealed-done
 }
 
-// pack makes a message of as many of the first results as fit, or of the very first alone.
+// pack makes a message of as many of the first results as fit, and always at least one.
 func (o *outbox) pack(room int, end mark) *message {
 	m := new(message)
 	for _, e := range o.entries[:o.sealed] {
 		n, size := fit(e.rows, 0, room)
-		if room -= size; n == 0 && len(m.parts) > 0 {
+		room -= size
+		named := func(p part) bool { return p.name == e.name }
+		// Removals take effect first, so one cannot join a message that writes to its table.
+		if n == 0 && m.rows() > 0 || e.removes && slices.ContainsFunc(m.parts, named) {
 			return m
 		} else if n == 0 {
 			n, room = 1, 0
 		}
-		i := slices.IndexFunc(m.parts, func(p part) bool { return p.name == e.name })
-		if i < 0 {
-			i, m.parts = len(m.parts), append(m.parts, part{e.name, e.persistent, tuple.NewBatch(e.rows.Schema())})
+		parts := &m.parts
+		if e.removes {
+			parts = &m.removed
 		}
-		_ = m.parts[i].rows.AppendRows(e.rows, 0, n) // they have the same columns
-		if m.mark, m.clock = (mark{step: e.first.step, row: e.first.row + int64(n)}), e.before; n < e.rows.Len() {
+		i := slices.IndexFunc(*parts, named)
+		if i < 0 {
+			i, *parts = len(*parts), append(*parts, part{e.name, e.keyLen, tuple.NewBatch(e.rows.Schema())})
+		}
+		_ = (*parts)[i].rows.AppendRows(e.rows, 0, n) // they have the same columns
+		m.mark, m.clock = (mark{step: e.first.step, row: e.first.row + int64(n)}), e.before
+		if n < e.rows.Len() {
 			return m
 		}
 	}

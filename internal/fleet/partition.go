@@ -12,7 +12,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A partition keeps an engine fed, its results published and its state saved.
+// A partition feeds an engine from the stream, publishes its results and saves its state.
 type partition struct {
 	*link
 	member *Member
@@ -23,7 +23,7 @@ type partition struct {
 	saved, backedUp     checkpoint
 	savedAt, backedUpAt time.Time
 	heardAt             time.Time
-	pulled              int64 // the changes to pulled tables that the engine has
+	pulled              int64 // how many changes to pulled tables the engine has copied
 }
 
 func (m *Member) addPartitions() error {
@@ -50,15 +50,15 @@ func (p *partition) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	for chores := time.Tick(flushInterval); err == nil; {
+	for ticks := time.Tick(flushInterval); err == nil; {
 		select {
 		case <-s.running.Done():
 			if err := s.stopped(); err != nil {
 				return err
 			}
 			return p.save(s, true)
-		case <-chores:
-			err = p.doChores(s)
+		case <-ticks:
+			err = p.runPeriodicWork(s)
 		case d := <-deliveries:
 			err = p.handle(s, &d)
 		}
@@ -82,8 +82,9 @@ func (p *partition) handle(s *session, d *delivery) error {
 	return nil
 }
 
-func (p *partition) doChores(s *session) error {
+func (p *partition) runPeriodicWork(s *session) error {
 	e := p.engine
+	e.countSkipped()
 	if err := e.flush(s); err != nil {
 		return err
 	}
@@ -100,12 +101,12 @@ func (p *partition) doChores(s *session) error {
 		p.heardAt = time.Now()
 	}
 	if e.At.Seq > p.saved.At.Seq {
-		p.setProblem(nil) // not before, or a message that always fails would look like a link that comes and goes
+		p.setProblem(nil) // only after progress, or a message that always fails would make the link flap
 	}
 	return nil
 }
 
-// save makes a checkpoint. Results go first, as nothing before a checkpoint is computed again.
+// save makes a checkpoint. It publishes the results first, since nothing before a checkpoint is computed again.
 func (p *partition) save(s *session, backUp bool) error {
 	e := p.engine
 	if !e.live {
@@ -138,7 +139,8 @@ func (p *partition) pullChanges() (n int64) {
 	return n
 }
 
-// copyPulled writes to the engine's disk, and so would save what automata have written. It may only follow a checkpoint.
+// copyPulled copies the pulled tables into the engine. That write also saves what
+// automata have written, so it must come straight after a checkpoint.
 func (p *partition) copyPulled() error {
 	e, changes := p.engine, p.pullChanges()
 	for _, puller := range p.member.pullers {
@@ -148,7 +150,7 @@ func (p *partition) copyPulled() error {
 		}
 		_, rows, err := rowsOf(e.ctx, p.member.cache, puller.table)
 		if err == nil {
-			rows, err = land(rows, "", table, 0)
+			rows, err = convertRows(rows, "", table, 0)
 		}
 		if err == nil {
 			_, err = mirror(e.ctx, e.cache, table.Name, rows, func(tuple.Value) bool { return true })
@@ -161,9 +163,9 @@ func (p *partition) copyPulled() error {
 	return nil
 }
 
-// resume makes sure that there is an engine whose place in the stream means what it did.
+// resume makes sure that there is an engine, and that its position in the stream is still valid.
 func (p *partition) resume(s *session) error {
-	if err := s.agree(p.member.job.inputs...); err != nil {
+	if err := s.checkLayouts(p.member.job.inputs...); err != nil {
 		return err
 	}
 	for _, puller := range p.member.pullers {
@@ -188,7 +190,7 @@ func (p *partition) resume(s *session) error {
 	return err
 }
 
-// recover opens the engine at the best place that the folder, the broker's copy and the stream allow.
+// recover opens the engine at the latest position that the folder, the broker's copy and the stream allow.
 func (p *partition) recover(s *session) error {
 	if err := p.open(); err != nil {
 		return err
@@ -205,14 +207,15 @@ func (p *partition) recover(s *session) error {
 		e.Rows = max(e.Rows, maxReplayRows+1) // the stream no longer holds its history
 	}
 	switch {
-	case e.Clock == 0 || len(job.memory) > 0 && e.replayable(kept.FirstSeq):
+	case e.Clock == 0 || len(job.unsavedState) > 0 && e.replayable(kept.FirstSeq):
 		p.log.Info("starting from the first message")
-		return p.startAfresh()
-	case len(job.memory) > 0:
-		p.noteGap("the history is too long to replay, or gone, so some state starts afresh at the checkpoint", "state", strings.Join(job.memory, ", "))
+		return p.startFromScratch()
+	case len(job.unsavedState) > 0:
+		p.noteGap("the history is too long to replay, or gone, so some state starts afresh at the checkpoint", "state", strings.Join(job.unsavedState, ", "))
 	}
 	p.log.Info("starting from a checkpoint", "message", e.At.Seq)
-	if e.read, p.saved = e.At.Seq, e.checkpoint; job.reach == 0 {
+	e.read, p.saved = e.At.Seq, e.checkpoint
+	if job.reach == 0 {
 		return nil
 	}
 	from := min(e.At.Time, e.Clock).Add(-job.reach)
@@ -236,7 +239,7 @@ func (p *partition) open() (err error) {
 	return nil
 }
 
-func (p *partition) startAfresh() error {
+func (p *partition) startFromScratch() error {
 	p.discard()
 	if err := os.RemoveAll(p.dir); err != nil {
 		return err

@@ -12,14 +12,14 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A puller makes a table follow the bucket.
+// A puller keeps a table equal to its entries in the bucket.
 type puller struct {
 	*link
-	cache   *cache.Cache
-	table   string
-	changes atomic.Int64
-	current chan struct{} // closed once the table has caught up for the first time
-	arrive  func()
+	cache       *cache.Cache
+	table       string
+	changes     atomic.Int64
+	current     chan struct{} // closed once the table has caught up for the first time
+	markCurrent func()
 }
 
 func (m *Member) addPulls() error {
@@ -28,7 +28,7 @@ func (m *Member) addPulls() error {
 			return fmt.Errorf("pull %s: it is a stream, and only a persistent table can be pulled; import it instead", name)
 		}
 		p := &puller{cache: m.cache, table: name, current: make(chan struct{})}
-		p.link, p.arrive = m.addLink("pull "+name, p.run), sync.OnceFunc(func() { close(p.current) })
+		p.link, p.markCurrent = m.addLink("pull "+name, p.run), sync.OnceFunc(func() { close(p.current) })
 		m.pullers = append(m.pullers, p)
 	}
 	return nil
@@ -48,13 +48,13 @@ func (p *puller) run(s *session) error {
 		}
 		p.changes.Add(1)
 		p.setProblem(nil)
-		p.arrive()
+		p.markCurrent()
 		return nil
 	})
 }
 
 func (p *puller) apply(ctx context.Context, entries map[string][]byte, touched []string) error {
-	// The first push to a watcher that found nothing must also remove the site's own rows.
+	// The first update after an empty bucket covers every key, so that the site's own rows are removed too.
 	scope := map[string]bool{}
 	for _, key := range touched {
 		scope[key] = true
@@ -75,7 +75,7 @@ func (p *puller) apply(ctx context.Context, entries map[string][]byte, touched [
 		}
 	}
 	if _, ok := p.cache.Table(p.table); !ok {
-		return nil // it has no rows, and so no columns yet
+		return nil // no row has arrived to define its columns
 	}
 	changed, err := mirror(ctx, p.cache, p.table, wanted, func(key tuple.Value) bool { return everything || scope[rowKey(key)] })
 	p.moved.Add(changed)
@@ -89,10 +89,11 @@ func (p *puller) decode(ctx context.Context, value []byte) (*tuple.Batch, error)
 	}
 	table, ok := p.cache.Table(p.table)
 	if !ok {
-		table = tuple.Table{Name: p.table, Schema: m.parts[0].rows.Schema(), Persistent: true}
+		table = m.parts[0].table()
+		table.Name, table.Persistent = p.table, true
 		if err := p.cache.Create(ctx, table); err != nil {
 			return nil, err
 		}
 	}
-	return land(m.parts[0].rows, "", table, 0)
+	return convertRows(m.parts[0].rows, "", table, 0)
 }

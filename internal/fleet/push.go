@@ -11,7 +11,7 @@ import (
 	"github.com/hwcache/hwcache/cache"
 )
 
-// A pusher makes the bucket follow a table.
+// A pusher keeps the bucket's entries equal to a table.
 type pusher struct {
 	*link
 	cache *cache.Cache
@@ -56,7 +56,8 @@ func (p *pusher) run(s *session) error {
 	}
 }
 
-// push writes what differs from stored. A row that is too large is the link's problem until it changes, and holds up no other.
+// push writes the rows that differ from stored. A row that is too large is
+// skipped, and is reported as the link's problem until it changes.
 func (p *pusher) push(s *session, bucket jetstream.KeyValue, stored map[string][]byte) error {
 	table, rows, err := rowsOf(s.ctx, p.cache, p.table)
 	if err != nil {
@@ -64,16 +65,17 @@ func (p *pusher) push(s *session, bucket jetstream.KeyValue, stored map[string][
 	}
 	var problem error
 	present := map[string]bool{}
-	most, _ := s.room()
+	maxBytes, _ := s.messageLimits()
 	for row := range rows.Len() {
-		key, value := rowKey(rows.Value(row, 0)), entryOf(table, rows, row)
-		switch present[key] = true; {
+		key, value := rowKey(keyOf(table, rows, row)), entryOf(table, rows, row)
+		present[key] = true
+		switch {
 		case slices.Equal(value, stored[key]):
-		case len(value) > most:
-			problem = tooLarge(fmt.Sprintf("the row %.60q", rows.Value(row, 0)), len(value), most)
+		case len(value) > maxBytes:
+			problem = tooLarge(fmt.Sprintf("the row %.60q", keyOf(table, rows, row)), len(value), maxBytes)
 		default:
 			if _, err := bucket.Put(s.ctx, tablePrefix(p.table)+key, value); err != nil {
-				return fmt.Errorf("the row %.60q: %w", rows.Value(row, 0), err)
+				return fmt.Errorf("the row %.60q: %w", keyOf(table, rows, row), err)
 			}
 			stored[key] = value
 			p.moved.Add(1)

@@ -11,34 +11,35 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A cursor is a message of the stream, or the place before the first.
+// A cursor is the position of a message in the stream. The zero cursor comes before the first.
 type cursor struct {
 	Seq  uint64     `json:"seq"`
-	Time tuple.Time `json:"time"` // the broker's
+	Time tuple.Time `json:"time"` // when the broker stored it
 }
 
-// A delivery is a message as it was read, or else why no more will come.
+// A delivery is a message that was read, or an error that ends the reading.
 type delivery struct {
 	message
-	at      cursor
-	site    string
-	gap     bool  // the broker has dropped messages that came before it
-	garbled error // it could not be decoded
-	pending uint64
-	err     error
+	at        cursor
+	site      string
+	gap       bool  // the broker has dropped messages that came before it
+	decodeErr error // why it could not be decoded
+	pending   uint64
+	err       error
 }
 
-// A reader follows an ephemeral consumer. It is not the library's ordered consumer, which replaces
-// itself unseen, at a number that may mean another message by then. Any doubt ends the session instead.
+// A reader follows an ephemeral consumer, and ends the session on any irregularity.
+// The library's ordered consumer is unsuitable: it silently recreates itself at a
+// sequence number that may by then belong to another message.
 type reader struct {
 	messages jetstream.MessagesContext
 	count    uint64            // of the messages delivered
-	last     uint64            // the place of the latest
-	floor    uint64            // nothing up to here is wanted any more
-	latest   map[string]uint64 // the place of the latest since then, by subject
+	last     uint64            // the sequence number of the latest message
+	floor    uint64            // messages up to here are not needed
+	latest   map[string]uint64 // the latest sequence number above floor, by subject
 }
 
-// read delivers the messages on some subjects after a place, in order, until the session ends.
+// read delivers the messages on some subjects after a sequence number, in order, until the session ends.
 func (s *session) read(subjects string, after uint64) (<-chan delivery, error) {
 	consumer, err := s.stream.CreateConsumer(s.ctx, jetstream.ConsumerConfig{
 		FilterSubject: subjects, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
@@ -47,10 +48,10 @@ func (s *session) read(subjects string, after uint64) (<-chan delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	most, _ := s.room()
+	maxBytes, _ := s.messageLimits()
 	r := &reader{last: after, floor: after, latest: map[string]uint64{}}
 	// With a limit on bytes alone, the library makes room for a million messages, which takes 8 MB.
-	ahead := jetstream.PullMaxMessagesWithBytesLimit(readerMessages, max(readerBytes, 4*most))
+	ahead := jetstream.PullMaxMessagesWithBytesLimit(readerMessages, max(readerBytes, 4*maxBytes))
 	if r.messages, err = consumer.Messages(ahead, jetstream.PullHeartbeat(heartbeat)); err != nil {
 		return nil, err
 	}
@@ -79,33 +80,35 @@ func (r *reader) next() (d delivery) {
 		return delivery{err: err}
 	}
 	meta, err := msg.Metadata()
-	switch r.count++; {
+	r.count++
+	switch {
 	case err != nil:
 		return delivery{err: err}
 	case meta.Sequence.Consumer != r.count:
 		return delivery{err: errors.New("a message went astray between the broker and this member")}
-	case meta.Sequence.Stream <= r.last: // a 2.9 server that lacks the place asked for starts at its own newest
+	case meta.Sequence.Stream <= r.last: // a 2.9 server that lacks the requested message starts at its newest
 		return delivery{err: errors.New("the broker went back to messages that were read before")}
 	}
 	d.at, d.pending, d.site = cursor{meta.Sequence.Stream, tuple.TimeOf(meta.Timestamp)}, meta.NumPending, writerOf(msg.Subject())
 	previous, _ := strconv.ParseUint(msg.Headers().Get(previousHeader), 10, 64)
-	d.gap = r.pass(msg.Subject(), previous, d.at.Seq)
-	d.message, d.garbled = decodeMessage(msg.Data())
+	d.gap = r.track(msg.Subject(), previous, d.at.Seq)
+	d.message, d.decodeErr = decodeMessage(msg.Data())
 	return d
 }
 
-// pass notes a message, and reports whether the one before it on its subject never came.
-func (r *reader) pass(subject string, previous, seq uint64) (gap bool) {
+// track records a message, and reports whether its predecessor on the same subject never arrived.
+func (r *reader) track(subject string, previous, seq uint64) (gap bool) {
 	gap = previous > max(r.floor, r.latest[subject])
-	if r.last, r.latest[subject] = seq, seq; len(r.latest) > maxTrackedSubjects {
+	r.last, r.latest[subject] = seq, seq
+	if len(r.latest) > maxTrackedSubjects {
 		r.floor = seq
 		clear(r.latest)
 	}
 	return gap
 }
 
-// relocate reports whether a cursor had to be moved. A broker that has lost its
-// newest messages, or its whole stream, gives their numbers to others.
+// relocate moves a cursor that no longer points at the same message, and reports whether it did. A broker
+// that has lost its newest messages, or its whole stream, reuses their sequence numbers.
 func (s *session) relocate(at *cursor) (moved bool, err error) {
 	if at.Seq == 0 {
 		return false, nil
@@ -128,7 +131,7 @@ func (s *session) relocate(at *cursor) (moved bool, err error) {
 	return true, nil
 }
 
-// seqBefore returns the place of the last message before a time.
+// seqBefore returns the sequence number of the last message before a time.
 func (s *session) seqBefore(t tuple.Time) (uint64, error) {
 	start := t.UTC()
 	consumer, err := s.stream.CreateConsumer(s.ctx, jetstream.ConsumerConfig{

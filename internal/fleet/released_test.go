@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/compat"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/testing/compat"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -56,7 +56,7 @@ func TestReleasedNames(t *testing.T) {
 	compat.Hold(t, "testdata/names.txt", facts)
 }
 
-// recorded returns the lines of a record, cut at tabs.
+// recorded returns the lines of a golden file, split at tabs.
 func recorded(tb testing.TB, record string) (lines [][]string) {
 	text, err := os.ReadFile(record)
 	if err != nil && os.Getenv("RECORD") != "1" {
@@ -85,7 +85,7 @@ func describeMessage(data []byte) string {
 	}
 	text := fmt.Sprintf("run %d step %d row %d clock %d lost %d gaps %d", m.run, m.step, m.row, m.clock, m.missing.Lost, m.missing.Gaps)
 	for _, p := range m.parts {
-		text += fmt.Sprint("; ", p.name, " persistent ", p.persistent)
+		text += fmt.Sprint("; ", p.name, " persistent ", p.persistent())
 		for _, column := range p.rows.Schema().Columns() {
 			text += fmt.Sprint(" ", column.Name, ":", column.Type)
 		}
@@ -94,7 +94,8 @@ func describeMessage(data []byte) string {
 	return text
 }
 
-// A line of the record is a message that a release wrote, and what it says. Each is read again, whatever is written today.
+// Each line of the golden file holds a message that a release wrote, and its meaning. Every
+// such message must still decode, whatever the current encoder writes.
 func TestReleasedMessages(t *testing.T) {
 	var plain, nullable []tuple.Column
 	for i, v := range everyType {
@@ -109,9 +110,9 @@ func TestReleasedMessages(t *testing.T) {
 	}
 	all := [][]byte{
 		new(message).encode(), // a tick
-		(&message{mark: mark{run: 1 << 52, step: 2}, missing: missing{3, 4}, parts: []part{{"Exported", false, full}}}).encode(),
-		(&message{mark: mark{step: 5, row: math.MaxInt64}, clock: 1 << 60, parts: []part{{"Stream", false, holed}, {"Table", true, full}}}).encode(),
-		entryOf(tuple.Table{Name: "Pushed"}, full, 0),
+		(&message{mark: mark{run: 1 << 52, step: 2}, missing: missing{3, 4}, parts: []part{{"Exported", 0, full}}}).encode(),
+		(&message{mark: mark{step: 5, row: math.MaxInt64}, clock: 1 << 60, parts: []part{{"Stream", 0, holed}, {"Table", 1, full}}}).encode(),
+		entryOf(tuple.Table{Name: "Pushed", Persistent: true}, full, 0),
 	}
 	for _, line := range recorded(t, messagesRecord) {
 		all = append(all, fromText(line[0]))
@@ -123,7 +124,7 @@ func TestReleasedMessages(t *testing.T) {
 	compat.Hold(t, messagesRecord, facts)
 }
 
-// splitSelects has every kind of partial result. W stands for a stream with a window.
+// splitSelects covers every kind of partial result. W stands for a stream with a window.
 var splitSelects = []string{
 	"count(*) as a, sum(nbytes) as b, avg(nbytes) as c, sum(nbytes / 4.0) as d, avg(nbytes / 4.0) as e from W",
 	"dport, min(nbytes) as a, max(nbytes) as b, min(saddr) as c, max(nbytes / 4.0) as d, max(source_time) as e, min(nbytes > 3) as f from W group by dport",
@@ -157,7 +158,7 @@ func partialResults(t *testing.T, j *job, rows *tuple.Batch) []byte {
 	defer e.close()
 	e.prepare = func() error { return nil }
 	for _, d := range []*delivery{
-		{at: cursor{1, windowStart + 1}, site: "a", message: message{parts: []part{{standard.Flows.Name, false, rows}}}},
+		{at: cursor{1, windowStart + 1}, site: "a", message: message{parts: []part{{standard.Flows.Name, 0, rows}}}},
 		{at: cursor{2, windowStart.Add(time.Second)}},
 	} {
 		if err := e.step(d); err != nil {
@@ -186,15 +187,16 @@ func combine(q *splitQuery, messages ...message) (results string, err error) {
 	return results, c.err
 }
 
-// A line of the record is a query, what a release's two workers made of it, and what those combine to.
+// Each line of the golden file holds a query, the partial results from two workers
+// of a past release, and the combined result.
 func TestReleasedPartialResults(t *testing.T) {
 	lines := recorded(t, partialsRecord)
 	for _, selected := range splitSelects {
 		if runtime.GOARCH != "amd64" {
-			break // others fuse multiplications with additions, so they write other last bits
+			break // Other architectures fuse multiplications with additions, which changes the last bits.
 		}
 		j := splitJob(t, selected)
-		// The first has enough rows for approx_count_distinct to send a sketch.
+		// The first partition has enough rows for approx_count_distinct to send a sketch.
 		lines = append(lines, []string{selected, toText(partialResults(t, j, flowRows(0, 1100))), toText(partialResults(t, j, flowRows(1090, 20)))})
 	}
 	var facts []string

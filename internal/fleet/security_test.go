@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nkeys"
 )
 
-// selfSigned returns the files of a certificate for loopback, which is also its own authority.
+// selfSigned writes a self-signed certificate for loopback and its key, and returns their paths.
 func selfSigned(w *world) (certificate, key string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	w.Check(err)
@@ -57,7 +57,7 @@ func TestTLSAndPasswords(t *testing.T) {
 	}
 }
 
-// The permissions are those that docs/fleet.md gives a router.
+// The permissions are those that docs/guides/fleet.md gives a router.
 func TestNKeysAndPermissions(t *testing.T) {
 	w := newWorld(t)
 	office, router := must(nkeys.CreateUser()), must(nkeys.CreateUser())

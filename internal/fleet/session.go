@@ -23,16 +23,16 @@ type session struct {
 }
 
 func (b *broker) newSession(alive, running context.Context, l *link) (*session, error) {
-	conn, spell, err := b.current()
+	conn, connCtx, err := b.current()
 	if err != nil {
 		return nil, err
 	}
 	s := &session{broker: b, link: l}
 	ctx, end := context.WithCancelCause(alive)
 	waiting, stop := context.WithCancel(ctx)
-	unwatchSpell := context.AfterFunc(spell, func() { end(context.Cause(spell)) })
+	unwatchConn := context.AfterFunc(connCtx, func() { end(context.Cause(connCtx)) })
 	unwatchStop := context.AfterFunc(running, stop)
-	s.ctx, s.running, s.close = ctx, waiting, func() { unwatchSpell(); unwatchStop(); end(nil) }
+	s.ctx, s.running, s.close = ctx, waiting, func() { unwatchConn(); unwatchStop(); end(nil) }
 	if s.js, err = jetstream.New(conn); err == nil {
 		err = s.findStream()
 	}
@@ -43,7 +43,7 @@ func (b *broker) newSession(alive, running context.Context, l *link) (*session, 
 	return s, nil
 }
 
-// explain finds the cause behind a call that merely got no answer.
+// explain replaces a timeout or a cancellation with its likely cause.
 func (s *session) explain(err error) error {
 	if err != nil && s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
@@ -60,7 +60,7 @@ func (s *session) explain(err error) error {
 	return errors.New("the broker did not answer in time")
 }
 
-// findStream, like the two below, leaves alone what an operator has made with other settings.
+// findStream opens the fleet's stream, or creates it. It keeps any settings that an operator has chosen.
 func (s *session) findStream() (err error) {
 	if s.stream, err = s.js.Stream(s.ctx, fleetName); errors.Is(err, jetstream.ErrStreamNotFound) {
 		s.stream, err = s.js.CreateStream(s.ctx, jetstream.StreamConfig{Name: fleetName, Subjects: []string{fleetName + ".>"}, MaxAge: retention})
@@ -71,14 +71,14 @@ func (s *session) findStream() (err error) {
 	return checkStream(s.settings(), s.js.Conn().ConnectedServerVersion())
 }
 
-// checkStream refuses a stream that would lose or double rows without a word.
+// checkStream refuses a stream that would silently lose or duplicate rows.
 func checkStream(settings *jetstream.StreamConfig, serverVersion string) error {
 	// Under the other policies the broker acknowledges a message, and drops it if nobody is reading.
 	if settings.Retention != jetstream.LimitsPolicy {
 		return fmt.Errorf("the stream %s has the retention policy %s, and needs %s", fleetName, settings.Retention, jetstream.LimitsPolicy)
 	}
-	// Early 2.9 clusters test a write's condition only before they replicate it, so two
-	// rivals both succeed. Until 2.10.19, refused writes could put replicas out of step.
+	// Early 2.9 clusters test a write's condition only before they replicate it, so two competing writers
+	// can both succeed. Until 2.10.19, refused writes could put replicas out of step.
 	version := make([]int, 3)
 	_, unknown := fmt.Sscanf(serverVersion, "%d.%d.%d", &version[0], &version[1], &version[2])
 	if settings.Replicas > 1 && unknown == nil && slices.Compare(version, []int{2, 10, 19}) < 0 {
@@ -90,7 +90,7 @@ func checkStream(settings *jetstream.StreamConfig, serverVersion string) error {
 // settings are those of the stream when the session began.
 func (s *session) settings() *jetstream.StreamConfig { return &s.stream.CachedInfo().Config }
 
-// bucket, like objects, is made to outlive as many servers as the stream does.
+// bucket opens the fleet's key-value bucket, or creates it with as many replicas as the stream has.
 func (s *session) bucket() (jetstream.KeyValue, error) {
 	bucket, err := s.js.KeyValue(s.ctx, fleetName)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
@@ -99,18 +99,18 @@ func (s *session) bucket() (jetstream.KeyValue, error) {
 	return bucket, err
 }
 
-// room returns the size of the largest message that the broker takes, and the size to aim for.
-func (s *session) room() (most, aim int) {
-	most = int(s.js.Conn().MaxPayload())
+// messageLimits returns the size of the largest message that the broker takes, and the size to aim for.
+func (s *session) messageLimits() (maxBytes, targetBytes int) {
+	maxBytes = int(s.js.Conn().MaxPayload())
 	if limit := int(s.settings().MaxMsgSize); limit > 0 {
-		most = min(most, limit)
+		maxBytes = min(maxBytes, limit)
 	}
-	return most - headerBytes, min(messageBytes, most/2)
+	return maxBytes - headerBytes, min(messageBytes, maxBytes/2)
 }
 
-func tooLarge(what string, size, most int) error {
-	return fmt.Errorf("%s takes %d bytes, and the broker's max_payload leaves room for %d", what, size, most)
+func tooLarge(what string, size, maxBytes int) error {
+	return fmt.Errorf("%s takes %d bytes, and the broker's max_payload leaves room for %d", what, size, maxBytes)
 }
 
-// stopped returns nil if s.running ended because the member is stopping.
+// stopped says why s.running ended. It returns nil if the member is simply stopping.
 func (s *session) stopped() error { return context.Cause(s.ctx) }

@@ -12,18 +12,19 @@ import (
 
 // This file has every name that members of different releases must agree on. None may change.
 
-// fleetName is that of the stream, the key-value bucket and the object store.
+// fleetName names the stream, the key-value bucket and the object store.
 const fleetName = "hwcache"
 
-// previousHeader holds the place of the message before it on its subject, by which a reader notices a gap.
+// previousHeader holds the sequence number of the subject's previous message, so that a reader can detect a gap.
 const previousHeader = "Hwcache-Previous"
 
-// rowsSubject takes * for any of its arguments, to make a filter.
+// rowsSubject returns the subject of a site's rows. Any argument may be *, to make a filter.
 func rowsSubject(partition, topic, site string) string {
 	return strings.Join([]string{fleetName, "rows", partition, strings.ToLower(topic), site}, ".")
 }
 
-// tickSubject is among a partition's rows, under a name that no topic or site can have.
+// tickSubject returns the subject of a partition's ticks. It matches the filter for
+// the partition's rows, under a name that no topic or site can have.
 func tickSubject(partition int) string { return rowsSubject(strconv.Itoa(partition), "~", "~") }
 
 func resultsSubject(partition int, job string) string {
@@ -38,7 +39,7 @@ func layoutKey(topic string) string { return "layouts." + strings.ToLower(topic)
 // tablePrefix and rowKey together name the entry of the bucket that holds a pushed row.
 func tablePrefix(name string) string { return "tables." + strings.ToLower(name) + "." }
 
-// rowKey is a hash, as a row's key may be any text, and a broker hangs up on a subject of over 4 KiB.
+// rowKey hashes a row's key, because that may be any text, and a broker disconnects on a subject of over 4 KiB.
 func rowKey(key tuple.Value) string {
 	hash := sha256.Sum256([]byte(key.String()))
 	return hex.EncodeToString(hash[:16])

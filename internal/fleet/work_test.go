@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 )
 
 const queries = `
@@ -16,9 +16,12 @@ create stream Sized as select istream(daddr, dport, nbytes, source_site) from Fl
 create stream PerPort as select wtime(*) as t, dport, count(*) as n, avg(nbytes) as mean, count(distinct source_site) as sites
 	from Sized [range 2 seconds slide 1 second] group by dport;
 create stream Largest as select * from Flows [range 1 second slide 1 second] order by nbytes desc, sport limit 2;
+create stream PerBucket as select tb, dport, sum(nbytes) as bytes, rank() over (partition by tb order by sum(nbytes)) as place
+	from Flows group by time / 2 as tb, dport;
+create stream Recent as select sport, sum(nbytes) over (partition by daddr order by tstamp range 1 second preceding) as bytes from Flows where sport % 10 = 0;
 create stream Senders as select istream(distinct saddr) from Flows [range 2 seconds slide 1 second];`
 
-// inTables keeps all that it knows in a table.
+// inTables is an automaton that keeps all its state in a table.
 const inTables = `subscribe f to Flows; associate usage with BWUsage; identifier host; int total;
 behavior {
 	host = Identifier(f.daddr);
@@ -27,7 +30,7 @@ behavior {
 	if (f.sport % 10 == 0) send(f.sport);
 }`
 
-// inVariables numbers each host's flows, and tells of every tenth.
+// inVariables is an automaton that counts each host's flows in variables, and reports every tenth flow.
 const inVariables = `subscribe f to Flows; map seen; identifier host; int n;
 initialization { seen = Map(int); }
 behavior {
@@ -41,6 +44,8 @@ var resultQueries = []string{
 	"select t, daddr, bytes from PerHost order by 1, 2",
 	"select t, dport, n, mean, sites from PerPort order by 1, 2",
 	"select sport, nbytes from Largest",
+	"select tb, dport, bytes, place from PerBucket order by 1, 2",
+	"select sport, bytes from Recent order by 1",
 	"select saddr from Senders order by 1",
 	"select ipaddr, bytes from BWUsage order by 1",
 	"select message from Sends order by 1",
@@ -50,7 +55,7 @@ func (w *world) job(automaton string) Options {
 	return Options{Partitions: 2, PartitionKeys: []string{"Flows=daddr"}, Job: []string{w.file("job.cql", queries), w.file("count.gapl", automaton)}}
 }
 
-// A traffic is two sites that export the job's input.
+// A traffic is a pair of sites that export the job's input.
 type traffic struct {
 	sites []*node
 	rows  int
@@ -71,7 +76,7 @@ func (t *traffic) add(rows int) {
 	}
 }
 
-// burst returns when the broker has more rows from each site.
+// burst adds rows at each site and waits until the broker has some of them.
 func (t *traffic) burst() {
 	t.add(500)
 	for _, site := range t.sites {
@@ -84,7 +89,8 @@ func (w *world) startCollector(dir string, job Options) *node {
 	return w.joinAt(dir, job)
 }
 
-// oneCache runs the job whole on the first rows of the stream, at the times that the broker gave them.
+// oneCache computes the expected results. It runs the job unpartitioned on the
+// stream's first rows, with the broker's timestamps.
 func (w *world) oneCache(automaton string, rows int) *node {
 	deliveries, err := w.session().read(rowsSubject("*", "Flows", "*"), 0)
 	w.Check(err)
@@ -102,8 +108,9 @@ func (w *world) oneCache(automaton string, rows int) *node {
 	feed, err := one.cache.Feed(ctx, cache.FeedOptions{})
 	w.Check(err)
 	for ; ; d = <-deliveries {
-		w.Check(feed.Insert("Flows", must(land(d.parts[0].rows, d.site, withOrigin(standard.Flows), d.at.Time))))
-		if rows -= int(d.rows()); rows == 0 {
+		w.Check(feed.Insert("Flows", must(convertRows(d.parts[0].rows, d.site, withOrigin(standard.Flows), d.at.Time))))
+		rows -= int(d.rows())
+		if rows == 0 {
 			break
 		}
 	}
@@ -117,7 +124,7 @@ func (n *node) awaitResultsOf(one *node) {
 	n.t.Helper()
 	for _, query := range resultQueries {
 		want := one.ask(query)
-		if want == "" && !strings.Contains(query, "BWUsage") { // which only one of the automata writes
+		if want == "" && !strings.Contains(query, "BWUsage") { // Only one of the automata writes BWUsage.
 			n.t.Fatalf("%s gave nothing to compare", query)
 		}
 		n.await(query, want)
@@ -138,7 +145,7 @@ func TestKillsChangeNoResult(t *testing.T) {
 			first, second := w.startWorker(job, 0), w.startWorker(job, 1)
 			for round := range 3 {
 				traffic.burst()
-				// Windows are open, and some results are out that no checkpoint covers.
+				// At this point windows are open, and some results have been published since the last checkpoint.
 				collector.await("select count(*) > 0 from PerPort [range 1 second]", "true")
 				traffic.burst()
 				sent := collector.ask("select count(*) from Sends")
@@ -155,7 +162,7 @@ func TestKillsChangeNoResult(t *testing.T) {
 			}
 			second.Kill()
 			traffic.burst()
-			w.startWorker(job, 0, 1) // it takes over one partition, and races for the other
+			w.startWorker(job, 0, 1) // This worker takes over one partition and competes for the other.
 			traffic.burst()
 			collector.awaitResultsOf(w.oneCache(automaton, traffic.rows))
 			collector.await("select sum(lost), sum(gaps) from Fleet", "0 0")
@@ -165,7 +172,7 @@ func TestKillsChangeNoResult(t *testing.T) {
 }
 
 func TestATakeoverNeedsOnlyTheStreamSinceTheLastCopy(t *testing.T) {
-	w := newWorld(t, "max_payload: 16KB") // less than a copy, which must go in pieces
+	w := newWorld(t, "max_payload: 16KB") // A backup is larger than this, so it must be sent in chunks.
 	job := w.job(inTables)
 	job.Job = append(job.Job, w.file("forgetful.gapl", "subscribe f to Flows; int n; behavior { n = n + 1; }"))
 	traffic, collector, worker := w.startTraffic(job), w.startCollector("", job), w.startWorker(job, 0, 1)
@@ -181,7 +188,7 @@ func TestATakeoverNeedsOnlyTheStreamSinceTheLastCopy(t *testing.T) {
 	w.awaitLog(successor, "the variable n of forgetful", 2)
 	w.awaitLog(successor, "rows of the windows that were open", 2)
 
-	// The first worker comes back to a folder that is out of date.
+	// The first worker restarts with a data folder that is out of date.
 	successor.Stop()
 	w.Check(w.session().stream.Purge(t.Context()))
 	traffic.burst()
@@ -244,4 +251,30 @@ func TestBadJobsAreRefused(t *testing.T) {
 			t.Errorf("%s\ngot %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestAFaultInAJobIsCountedAndKeptOutOfTheLog(t *testing.T) {
+	w := newWorld(t, "")
+	job := Options{Partitions: 1, Job: []string{w.file("job.gapl", "subscribe u to Urls; behavior { send(toInt(u.host)); }")}}
+	site := w.join(Options{Site: "a", Export: []string{"Urls"}})
+	site.ask("insert into Urls values (6, '10.0.0.1', 1, '10.0.0.2', 443, 'secret.example', '', 1)")
+	process := w.startWorker(job, 0)
+	w.awaitLog(process, "rows were lost", 1)
+	if log := process.Log(); strings.Contains(log, "secret") || !strings.Contains(log, "job.gapl:1:") {
+		t.Errorf("the log should have the place of the fault, and not its cause:\n%s", log)
+	}
+	job.Work, job.Dir = []int{0}, t.TempDir()
+	w.join(job).await("select link, lost, reason contains 'secret.example' from FleetLosses", "work 0 1 true")
+}
+
+func TestARemovalFromAJobsTableReachesTheCollector(t *testing.T) {
+	w := newWorld(t, "")
+	job := Options{Partitions: 1, Job: []string{w.file("job.gapl", `subscribe u to UserEvents; associate usage with BWUsage;
+		behavior { if (u.logtype == 'leave') remove(usage, u.application); else insert(usage, row<BWUsage>{ipaddr: u.application}); }`)}}
+	site, collector := w.join(Options{Site: "a", Export: []string{"UserEvents"}}), w.startCollector("", job)
+	w.startWorker(job, 0)
+	site.ask("insert into UserEvents values ('x', 'come', ''), ('y', 'come', ''), ('z', 'come', '')")
+	collector.await("select count(*) from BWUsage", "3")
+	site.ask("insert into UserEvents values ('x', 'leave', ''), ('y', 'leave', ''), ('y', 'come', ''), ('w', 'come', '')")
+	collector.await("select ipaddr from BWUsage order by 1", "w\ny\nz")
 }

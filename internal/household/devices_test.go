@@ -115,9 +115,8 @@ func TestFlowsWaitForTheirDevice(t *testing.T) {
 	h.expect("select macaddr from Devices order by 1", tablet, phone, "192.168.1.14")
 }
 
-func TestAMalformedRowFaultsOnce(t *testing.T) {
+func TestAMalformedRowIsReportedOnce(t *testing.T) {
 	h := newHome(t, noon)
-	h.faults = 3 // the prefix in one automaton, and the zone in two
 	h.exec("insert into Networks values ('lan'), ('192.168.1.0/24')")
 	h.exec("update Household set zone = 'Mars/Olympus', reset_day = 99, save_seconds = 0")
 	h.exec("insert into Allowances values ('household', 5, 'year')")
@@ -127,6 +126,9 @@ func TestAMalformedRowFaultsOnce(t *testing.T) {
 	h.expectStatus(tablet, 9, "ok")
 	h.expectStatus("household", 0, "invalid")
 	h.expect(totals, tablet+" 9 0")
+	h.jump("2026-03-20T12:00:00Z")
+	h.expectProblems(`The row "lan" of Networks is ignored. Give a prefix such as 192.168.1.0/24.`,
+		`The time zone "Mars/Olympus" is unknown, and is ignored. Give one such as Europe/London.`)
 }
 
 func TestDevicesAndAddressesAreBounded(t *testing.T) {
@@ -152,5 +154,6 @@ func TestDevicesAndAddressesAreBounded(t *testing.T) {
 	}
 	h.expect("select count(*), sum(name = 'Kitchen'), sum(macaddr = '"+phone+"') from Devices", "512 1 0")
 	h.expect("select count(*) from Addresses", "527")
+	h.ticks(1) // A forgotten device loses its copy of the default at one tick, and its account by the next.
 	h.expect("select (select count(*) from Allowances), (select count(*) from Ledger), (select count(*) from BWUsage)", "512 511 511")
 }

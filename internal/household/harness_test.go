@@ -3,6 +3,7 @@ package household
 import (
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -25,9 +26,8 @@ const (
 type home struct {
 	testing.TB
 	*cache.Cache
-	dir    string
-	clock  *cache.ManualClock
-	faults int64 // that the test means to cause
+	dir   string
+	clock *cache.ManualClock
 }
 
 func instant(t testing.TB, text string) time.Time {
@@ -49,6 +49,8 @@ func startHome(t testing.TB, dir, at string) *home {
 	t.Cleanup(h.stop)
 	h.meet(tablet, tabletIP)
 	h.meet(phone, phoneIP)
+	h.exec("update UnannouncedDevices set due = 0")
+	h.save()
 	return h
 }
 
@@ -77,8 +79,8 @@ func (h *home) stop() {
 	for _, a := range h.Status().Automata {
 		faults, last = faults+a.Faults, last+a.LastFault
 	}
-	if faults != h.faults {
-		h.Errorf("%d faults, want %d: %s", faults, h.faults, last)
+	if faults != 0 {
+		h.Errorf("%d faults: %s", faults, last)
 	}
 	h.must(h.Close())
 }
@@ -156,4 +158,23 @@ func (h *home) expectRestricted(who ...string) {
 func (h *home) expectAlerts(kinds ...string) {
 	h.Helper()
 	h.expect("select kind from Alerts where kind <> 'new-device' order by id", kinds...)
+}
+
+func (h *home) expectProblems(messages ...string) {
+	h.Helper()
+	h.expect("select message from Alerts where kind = 'problem' order by message", messages...)
+}
+
+// replace saves a program under a name.
+func (h *home) replace(name, source string) {
+	h.Helper()
+	_, err := h.Register(h.Context(), cache.AutomatonSpec{Name: name, Source: source, Save: true})
+	h.must(err)
+}
+
+func (h *home) read(path string) string {
+	h.Helper()
+	text, err := os.ReadFile(path)
+	h.must(err)
+	return string(text)
 }

@@ -1,12 +1,14 @@
 // Package household turns a cache into a home router's accountant. The work is done
 // by the GAPL and CQL in the folder programs, which users can read and replace;
-// docs/household-tables.md describes their tables.
+// docs/reference/household-tables.md describes their tables.
 //
 // [Install] starts them, and [Save] writes out the counts that they hold in memory.
+// [BeginRun] and [EndRun] tell a crash from a clean stop.
 // [Survey] tells them what only the kernel knows: its subnets, addresses and neighbours.
 package household
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -15,7 +17,8 @@ import (
 	_ "time/tzdata" // routers have no zone files
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/household/problems"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -27,9 +30,14 @@ const (
 	allowancesAutomaton = "household_allowances"
 )
 
-// Files names the shipped programs, in the order in which they are installed.
+// Files names the shipped programs, in the order in which they are installed. Each starts before
+// those that publish to it, and household_admission makes its requests before the arbiter runs.
 func Files() []string {
-	return []string{tablesFile, allowancesAutomaton + ".gapl", "household_history.gapl", "household_devices.gapl"}
+	return []string{
+		tablesFile, "household_alerts.gapl", "household_problems.gapl", "household_members.gapl", "household_schedules.gapl",
+		"household_admission.gapl", "household_restrictions.gapl", allowancesAutomaton + ".gapl", "household_activity.gapl",
+		"household_history.gapl", "household_sites.gapl", "household_devices.gapl",
+	}
 }
 
 // Source returns the text of one of [Files].
@@ -42,11 +50,14 @@ func Source(file string) (string, bool) {
 // cache only. Where the user has saved a program under the same name, that one stays.
 // When Install returns, resets that fell due while the cache was closed have been made.
 func Install(ctx context.Context, c *cache.Cache) error {
-	for _, want := range []tuple.Table{standard.Devices, standard.Allowances, standard.BWUsage} {
+	for _, want := range []tuple.Table{standard.Devices, standard.Allowances, standard.BWUsage, standard.Urls, standard.Dns} {
 		if have, _ := c.Table(want.Name); have.Schema.Len() != want.Schema.Len() {
 			return fmt.Errorf("the household needs the standard table %[1]s, and a script has made its own: "+
 				"start with --household=false, and drop table %[1]s", want.Name)
 		}
+	}
+	if err := problems.CreateTable(ctx, c); err != nil {
+		return err
 	}
 	for _, file := range Files() {
 		source, _ := Source(file)
@@ -57,10 +68,38 @@ func Install(ctx context.Context, c *cache.Cache) error {
 			_, err = c.Register(ctx, cache.AutomatonSpec{Name: file[:len(file)-len(".gapl")], Source: source, Provided: true})
 		}
 		if err != nil {
-			return fmt.Errorf("install the household: %w", err)
+			return fmt.Errorf("install the household: %w", cmp.Or(findNameClash(ctx, c), err))
 		}
 	}
+	if err := c.SetFlushRequest("HouseholdRequests", tuple.StringValue("save")); err != nil {
+		return err
+	}
+	if err := reportGaps(ctx, c); err != nil {
+		return err
+	}
 	return Save(ctx, c)
+}
+
+// findNameClash explains a failure to install, if a user's table has the name of one of the household's.
+func findNameClash(ctx context.Context, c *cache.Cache) error {
+	blank, err := cache.Open(cache.Options{})
+	if err != nil {
+		return err
+	}
+	defer blank.Close()
+	source, _ := Source(tablesFile)
+	if err := blank.ExecScript(ctx, cache.ScriptSpec{File: tablesFile, Source: source}); err != nil {
+		return err
+	}
+	sameName := func(a, b tuple.Column) bool { return a.Name == b.Name }
+	for _, status := range blank.Status().Tables {
+		want, _ := blank.Table(status.Name)
+		if have, ok := c.Table(status.Name); ok && !slices.EqualFunc(have.Schema.Columns(), want.Schema.Columns(), sameName) {
+			return fmt.Errorf("it needs the name %[1]s, which a table of yours has: "+
+				"start with --household=false, copy its rows to another table, and drop table %[1]s", want.Name)
+		}
+	}
+	return nil
 }
 
 // Save returns once all the traffic inserted so far is in BWUsage and History.
@@ -77,6 +116,15 @@ func Save(ctx context.Context, c *cache.Cache) error {
 	return nil
 }
 
+// Refresh returns once HouseholdMembers shows every change made so far to Devices and Addresses.
+// Unlike [Save], it writes no other table.
+func Refresh(ctx context.Context, c *cache.Cache) error {
+	if _, err := c.Exec(ctx, "insert into MembersRefresh values ('refresh')"); err != nil {
+		return err
+	}
+	return c.Drain(ctx)
+}
+
 // WarnOfRivals logs each other automaton that writes to BWUsage, once, until ctx ends.
 func WarnOfRivals(ctx context.Context, c *cache.Cache) error {
 	const interval = 2 * time.Second
@@ -87,7 +135,8 @@ func WarnOfRivals(ctx context.Context, c *cache.Cache) error {
 			if a.Stopped || a.Name == allowancesAutomaton || !slices.Contains(a.Outputs, standard.BWUsage.Name) {
 				continue
 			}
-			if rivals = append(rivals, a.Name); !slices.Contains(warned, a.Name) {
+			rivals = append(rivals, a.Name)
+			if !slices.Contains(warned, a.Name) {
 				c.Logger().Warn("an automaton writes to BWUsage, as the household's does, so traffic may be charged twice; "+
 					"unregister it, or start with --household=false", "automaton", a.Name)
 			}

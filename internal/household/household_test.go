@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -32,10 +32,10 @@ func TestNothingRunsUnlessInstalled(t *testing.T) {
 
 func TestAUsersVersionStays(t *testing.T) {
 	h := newHome(t, noon)
-	const free = "if (flow.sport == 443) return;\n        if (flow.nbytes <= 0)"
+	const free = "{ if (flow.sport != 443) onFlow(flow); }"
 	source, _ := Source("household_devices.gapl")
 	_, err := h.Register(t.Context(), cache.AutomatonSpec{
-		Name: "household_devices", Source: strings.Replace(source, "if (flow.nbytes <= 0)", free, 1), Save: true,
+		Name: "household_devices", Source: strings.Replace(source, "onFlow(flow);", free, 1), Save: true,
 	})
 	h.must(err)
 	h.exec("drop stream LineRate")
@@ -104,4 +104,21 @@ func BenchmarkAccounting(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*flows.Len())/b.Elapsed().Seconds(), "flows/s")
 	h.expectStatus("person:Alice", b.N*flows.Len(), "ok")
+}
+
+// BenchmarkIdleSecond times what the programs do each second with no traffic, in a usual home and at the limits.
+func BenchmarkIdleSecond(b *testing.B) {
+	for _, c := range []struct{ devices, addresses int }{{20, 3}, {510, 16}} {
+		b.Run(fmt.Sprint("devices=", c.devices), func(b *testing.B) {
+			h := startHome(b, "", noon)
+			h.allow("default", 2000*mb, "day")
+			for n := range c.addresses {
+				h.insertEach("Neighbours", fmt.Sprintf("('%%s', '2001:db8:%x::%%s')", n), 0, c.devices)
+			}
+			h.expect("select count(*) from Addresses", fmt.Sprint(c.devices*c.addresses+2))
+			for b.Loop() {
+				h.ticks(1)
+			}
+		})
+	}
 }

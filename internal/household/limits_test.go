@@ -83,7 +83,7 @@ func TestLimitOfAlerts(t *testing.T) {
 	h.insertEach("Allowances", "('%[2]s', 0)", 0, 998) // each is used up at once, and two devices are new
 	h.save()
 	h.expect("select count(*), min(id) from Alerts", "1000 1")
-	h.meet("02:00:00:00:00:0c", "192.168.1.12")
+	h.lease("02:00:00:00:00:0c", "192.168.1.12", "guest")
 	h.expect("select count(*), min(id) from Alerts", "1000 2")
 	h.allow(tablet, 0, "day")
 	h.expect("select count(*), min(id) from Alerts", "1000 3")

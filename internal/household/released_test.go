@@ -2,11 +2,12 @@ package household
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/compat"
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/testing/compat"
 )
 
 // People's queries, automata and dashboards rely on these tables, and their replacements on the programs' names.
@@ -18,8 +19,9 @@ func TestReleasedTables(t *testing.T) {
 	}
 	for _, status := range h.Status().Tables {
 		table, _ := h.Table(status.Name)
-		if _, isStandard := standard.Find(table.Name); isStandard || table.Name == "Timer" || table.Name == "Ledger" {
-			continue // the cache records the first two, and the last is household_allowances' own
+		if _, isStandard := standard.Find(table.Name); isStandard || table.Name == "Timer" || table.Name == "UnannouncedDevices" || table.Name == "Ledger" ||
+			slices.Contains([]string{"LineCounters", "ClockJumps", "HistoryImports", "HistorySaves", "HouseholdChanges"}, table.Name) {
+			continue // the cache records the first two, and the others are the programs' own
 		}
 		facts = append(facts, fmt.Sprintf("%s persistent %v", table.Name, table.Persistent))
 		for i := range table.Schema.Len() {

@@ -5,37 +5,46 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/links"
+	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A layout is the router's interfaces, and the names of those that face the devices.
+// A layout is the router's interfaces, and the names of those whose devices are counted.
 type layout struct {
-	links []links.Link
-	lan   []string
+	links links.Links
+	names []string
 }
 
 // networks returns the rows of Networks, without their keys. A subnet of another interface
 // is local only if it is plainly not the way to the Internet.
 func (l layout) networks() map[string][]string {
-	lan, local, routed := map[string][]string{}, map[string][]string{}, false
+	lan, local, lans := map[string][]string{}, map[string][]string{}, l.links.LANs(l.names)
 	for _, link := range l.links {
-		routed = routed || link.Uplink
 		for _, address := range link.Addresses {
 			switch prefix := address.Masked().String(); {
 			case !address.Addr().IsGlobalUnicast() || address.IsSingleIP():
-			case slices.Contains(l.lan, link.Name):
+			case lans.Has(link.Index):
 				lan[prefix] = []string{"lan", link.Name}
 			case !link.Uplink:
 				local[prefix] = []string{"local", link.Name}
 			}
 		}
+		// Routes lead to a VPN's peers, and to the devices behind a second router.
+		for _, route := range link.Routes {
+			inSubnet := slices.ContainsFunc(link.Addresses, func(a netip.Prefix) bool {
+				return !a.IsSingleIP() && a.Bits() <= route.Bits() && a.Contains(route.Addr())
+			})
+			if lans.Has(link.Index) && links.IsPrivate(route) && !inSubnet {
+				lan[route.String()] = []string{"lan", link.Name}
+			}
+		}
 	}
-	if len(lan) == 0 || !routed {
+	if len(lan) == 0 || !l.links.HasUplink() {
 		return lan
 	}
 	maps.Copy(local, lan)
@@ -58,21 +67,10 @@ func (l layout) own() map[string][]string {
 	return rows
 }
 
-// devices picks the neighbours on the LAN. If no interface was named, those are the
-// ones away from the uplinks whose MAC has a private address.
+// devices picks the neighbours on the LANs.
 func (l layout) devices(all []links.Neighbour) []links.Neighbour {
-	byIndex, private := map[int]links.Link{}, map[string]bool{}
-	for _, link := range l.links {
-		byIndex[link.Index] = link
-	}
-	for _, n := range all {
-		private[n.MAC] = private[n.MAC] || n.Address.IsPrivate()
-	}
-	return slices.DeleteFunc(all, func(n links.Neighbour) bool {
-		link := byIndex[n.Link]
-		onLAN := slices.Contains(l.lan, link.Name) || len(l.lan) == 0 && !link.Uplink && private[n.MAC]
-		return !onLAN || !n.Address.IsGlobalUnicast()
-	})
+	lans := l.links.LANs(l.names)
+	return slices.DeleteFunc(all, func(n links.Neighbour) bool { return !lans.Has(n.Link) || !n.Address.IsGlobalUnicast() })
 }
 
 func (l layout) write(ctx context.Context, c *cache.Cache) error {

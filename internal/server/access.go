@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,9 +10,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/locate"
-	"github.com/hwcache/hwcache/internal/textfile"
+	"github.com/hwcache/hwcache/internal/data/atomicfile"
+	"github.com/hwcache/hwcache/internal/data/textfile"
+	"github.com/hwcache/hwcache/internal/server/endpoint"
 	"github.com/hwcache/hwcache/rpc"
+)
+
+// The files of a data folder that only the server reads.
+const (
+	keyName      = "tls.key"
+	sessionsName = "sessions.json"
 )
 
 const (
@@ -21,27 +27,34 @@ const (
 	maxTokenFileBytes = 1024
 )
 
-// loadAccess loads the tokens and the certificate, and makes what the doors share.
+// loadAccess loads the tokens and the certificate, and makes what the protocols share.
 func (s *Server) loadAccess(context.Context) (err error) {
-	if s.config.Certificate != "" {
-		pair, err := tls.LoadX509KeyPair(s.config.Certificate, s.config.Key)
-		if err != nil {
-			return fmt.Errorf("loading %s and %s: %w", s.config.Certificate, s.config.Key, err)
+	s.Access = rpc.Options{TLSOnLoopback: s.config.Certificate != "", BehindProxy: s.config.Plaintext, SessionFile: filepath.Join(s.Folder, sessionsName)}
+	var paths []string
+	nameOf := map[string]string{}
+	for _, file := range []struct {
+		name  string
+		token *string
+	}{
+		{endpoint.ReadTokenName, &s.Access.ReadToken},
+		{endpoint.AdminTokenName, &s.Access.AdminToken},
+		{endpoint.MetricsTokenName, &s.Access.MetricsToken},
+	} {
+		if *file.token, err = s.loadToken(file.name); err != nil {
+			return err
 		}
-		s.tls = &tls.Config{Certificates: []tls.Certificate{pair}}
+		if other, taken := nameOf[*file.token]; taken {
+			return fmt.Errorf("%s and %s in %s are the same, so each would give the rights of both", other, file.name, s.Folder)
+		}
+		nameOf[*file.token] = file.name
+		paths = append(paths, filepath.Join(s.Folder, file.name))
 	}
-	if s.Tokens.ReadToken, err = s.loadToken(locate.ReadTokenName); err != nil {
+	s.Announce("tokens", strings.Join(paths, " "))
+	if s.Access.TLS, err = s.loadTLS(); err != nil {
 		return err
 	}
-	if s.Tokens.AdminToken, err = s.loadToken(locate.AdminTokenName); err != nil {
-		return err
-	}
-	if s.Tokens.ReadToken == s.Tokens.AdminToken {
-		return fmt.Errorf("%s and %s in %s are the same, so a reader could administer", locate.ReadTokenName, locate.AdminTokenName, s.Folder)
-	}
-	s.Announce("tokens", filepath.Join(s.Folder, locate.ReadTokenName)+" "+filepath.Join(s.Folder, locate.AdminTokenName))
-	s.doors = rpc.NewServer(s.Cache, s.Tokens)
-	s.OnStop(s.doors.Close)
+	s.protocols = rpc.NewServer(s.Cache, s.Access)
+	s.OnStop(s.protocols.Close)
 	return nil
 }
 
@@ -51,7 +64,10 @@ func (s *Server) loadToken(name string) (string, error) {
 	text, err := textfile.Read(path, maxTokenFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		token := rand.Text()
-		return token, writeSecret(path, token+"\n")
+		if err := atomicfile.Write(path, []byte(token+"\n")); err != nil { // a full disk must not stop enforcement
+			s.Log.Warn("cannot save a new token, so nobody can use it", "file", path, "error", err)
+		}
+		return token, nil
 	}
 	if err != nil {
 		return "", err
@@ -65,26 +81,4 @@ func (s *Server) loadToken(name string) (string, error) {
 		s.Log.Warn("a token's file is open to every user", "file", path, "mode", info.Mode().String())
 	}
 	return token, nil
-}
-
-// writeSecret makes a file that only its owner can read, and that a crash leaves whole or absent.
-func writeSecret(path, text string) error {
-	draft := path + ".new"
-	os.Remove(draft) // left by a crash, if it is there at all
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

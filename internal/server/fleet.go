@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/internal/fleet"
-	"github.com/hwcache/hwcache/internal/usage"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 func (s *Server) joinFleet(ctx context.Context) (err error) {
@@ -17,7 +17,7 @@ func (s *Server) joinFleet(ctx context.Context) (err error) {
 		return nil
 	}
 	if options.Partitions == 0 { // to which the fleet would give its default
-		return usage.Errorf("--partitions cannot be 0: expected 1 or more")
+		return diag.Usagef("--partitions cannot be 0: expected 1 or more")
 	}
 	options.Dir, options.Print = filepath.Join(s.Folder, "partitions"), s.config.Cache.Print
 	if s.member, err = fleet.Join(ctx, s.Cache, options); err != nil {

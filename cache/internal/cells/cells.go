@@ -37,7 +37,8 @@ func Append(buf []byte, values ...tuple.Value) []byte {
 		case tuple.Real:
 			buf = binary.LittleEndian.AppendUint64(append(buf, realTag), v.Bits())
 		case tuple.Bool:
-			if buf = append(buf, boolTag, 0); v.Bool() {
+			buf = append(buf, boolTag, 0)
+			if v.Bool() {
 				buf[len(buf)-1] = 1
 			}
 		case tuple.Tstamp:

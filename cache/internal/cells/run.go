@@ -57,7 +57,8 @@ func ReadRun(data []byte, schema *tuple.Schema, count int64, first, last tuple.T
 	columns := schema.Columns()
 	sources := make([]int, len(columns))
 	for i := range columns {
-		if sources[i] = i; i >= len(names) || names[i].Text() != columns[i].Name {
+		sources[i] = i
+		if i >= len(names) || names[i].Text() != columns[i].Name {
 			sources[i] = slices.IndexFunc(names, func(name tuple.Value) bool {
 				at, ok := schema.Index(name.Text())
 				return ok && at == i
@@ -90,6 +91,27 @@ func ReadRun(data []byte, schema *tuple.Schema, count int64, first, last tuple.T
 		}
 	}
 	return rows, nil
+}
+
+// Rewrite returns a run in which edit has changed some values, or nil if it said of every row that it had not.
+func Rewrite(data []byte, edit func(tuple.Time, []tuple.Value) bool) ([]byte, error) {
+	r, rewritten, changed := runReader{data: data, text: string(data)}, new(Run), false
+	values, err := Decode(nil, r.record())
+	rewritten.addRecord(values)
+	for err == nil && !r.damaged && r.offset < len(data) {
+		at := r.time()
+		values, err = Decode(values[:0], r.record())
+		changed = edit(at, values) || changed
+		rewritten.Add(at, values)
+	}
+	switch {
+	case err != nil || r.damaged:
+		return nil, errDamaged
+	case changed:
+		return rewritten.Bytes(), nil
+	default:
+		return nil, nil
+	}
 }
 
 func fits(v tuple.Value, column *tuple.Column) bool {

@@ -1,17 +1,19 @@
 package keyed
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
+	"github.com/hwcache/hwcache/internal/data/accountant"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // Frozen is the rows that a table held at one moment. The zero Frozen has none.
 type Frozen struct {
-	pages []*page
-	width int
+	pages    []*page
+	width    int
+	keyLen   int
+	writable uint64 // the generation of the pages that may yet change, which only [Table.Rows] has
 }
 
 // A Row is one row of a table. Its values must not be changed.
@@ -20,36 +22,41 @@ type Row struct {
 	Values []tuple.Value
 }
 
-// Key returns the row's key.
-func (r Row) Key() string { return Key(r.Values[0]) }
-
 // Freeze returns the rows held now.
 func (t *Table) Freeze() Frozen {
-	t.generation++
-	return Frozen{slices.Clone(t.pages), t.width}
+	t.store.Generation++
+	return Frozen{slices.Clone(t.store.Pages), t.store.Width, t.keyLen, t.store.Generation}
 }
 
-// Rows returns the rows from the earliest written to the latest. They are valid until the next write.
-func (t *Table) Rows() []Row { return Frozen{t.pages, t.width}.Rows() }
+// Pin describes the rows held now, for a query that has frozen them.
+func (t *Table) Pin() accountant.Pin {
+	if len(t.store.Pages) <= 1 {
+		return accountant.Pin{}
+	}
+	copied := t.copied.Load()
+	return accountant.Pin{Released: &t.copied, From: copied, To: copied + t.bytes}
+}
 
-// Revert undoes every write since before was frozen.
+// Discard lets go of the rows. Neither f nor a copy or a cursor of it may be used again.
+func (f Frozen) Discard() { clear(f.pages) }
+
+// SharesAll reports whether two freezes of a table have had no write between them.
+func (f Frozen) SharesAll(other Frozen) bool { return slices.Equal(f.pages, other.pages) }
+
+// Revert undoes every write since before was frozen. It empties the journal, which must have been empty then.
 func (t *Table) Revert(before Frozen) {
+	if t.Journal != nil {
+		defer t.Journal.Reset()
+	}
 	now := t.Freeze()
 	for row := range before.RemovedSince(now) {
-		t.Remove(row.Key())
+		t.Remove(t.Key(row.Values))
 	}
 	for row := range before.WrittenSince(now) {
 		if err := t.Load(row.Values, row.Stamp); err != nil {
-			panic(err) // the table held this row before
+			panic(err) // The table held this row before.
 		}
 	}
-}
-
-// Rows returns the rows from the earliest written to the latest.
-func (f Frozen) Rows() []Row {
-	rows := slices.AppendSeq(make([]Row, 0, len(f.pages)*pageRows), f.WrittenSince(Frozen{}))
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Order, b.Order) })
-	return rows
 }
 
 // WrittenSince yields the rows that old lacks, or holds in another place or version.
@@ -69,7 +76,7 @@ func (f Frozen) RemovedSince(old Frozen) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		for place := range f.changedPlaces(old) {
 			was, is := old.at(place), f.at(place)
-			if was.Order != 0 && (is.Order == 0 || is.Values[0] != was.Values[0]) && !yield(was) {
+			if was.Order != 0 && (is.Order == 0 || !slices.Equal(is.Values[:f.keyLen], was.Values[:f.keyLen])) && !yield(was) {
 				return
 			}
 		}
@@ -96,5 +103,5 @@ func (f Frozen) at(place int) Row {
 		return Row{}
 	}
 	p := f.pages[place/pageRows]
-	return Row{p.stamps[place%pageRows], p.row(place, f.width)}
+	return Row{p.Stamps[place%pageRows], p.Row(place, f.width)}
 }

@@ -1,94 +1,79 @@
-// Package keyed is the map under a persistent table: one row for each value of the first column.
+// Package keyed is the map under a persistent table: one row for each value of its key.
 //
 // Rows lie in pages. Freezing a table shares its pages, and a writer copies a
 // shared page before it changes it, so a query or a save takes a consistent
-// picture at the cost of one pointer a page. Comparing two pictures gives the
-// rows to save, so writing keeps no log.
+// snapshot at the cost of one pointer a page. Comparing two snapshots gives the
+// rows to save, so saving needs no log of the writes.
 //
 // A Table needs a lock. A [Frozen] needs none.
 package keyed
 
 import (
 	"fmt"
-	"iter"
 	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
-	"github.com/hwcache/hwcache/internal/strindex"
-	"github.com/hwcache/hwcache/internal/valuetext"
+	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/data/paged"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-const pageRows = 64
+const (
+	pageRows = paged.PageRows
+	// minReturnedBytes is the least that a table which has shrunk gives back to its account.
+	minReturnedBytes = 64 << 10
+)
 
 // A Table holds the rows of a persistent table.
 type Table struct {
+	// Journal, unless it is nil, is told of every change.
+	Journal *Journal
+	// OnChange, unless it is nil, is called before the first write after each freeze, and at some other writes.
+	OnChange func()
+	// Account is charged for the rows.
+	Account accountant.Account
+
 	schema   *tuple.Schema
-	width    int
-	hasText  bool // after its key, so replacing a row can make it grow
+	keyLen   int
+	hasText  bool // A column after the first holds text, so replacing a row can make the table grow.
 	maxBytes int64
+	allowed  int64 // how far it may grow before it asks its account again
+	loading  bool  // No limit applies.
 
-	index      strindex.Index // a key's number is the place of its row
-	pages      []*page
-	generation uint64 // a page of an earlier generation is shared
-	writes     uint64
-	bytes      int64
-
-	// From the write numbered inOrderFrom on, no time is before the one before. The last is latest.
-	inOrderFrom uint64
-	latest      tuple.Time
-
-	// The last key found, since a write usually follows a read of the same row.
-	lastKey   string
-	lastPlace int
+	store   paged.Table
+	bytes   int64
+	copied  atomic.Int64 // counts the bytes of the shared pages that writers have replaced
+	history history
 }
 
-type page struct {
-	generation uint64
-	cells      []tuple.Value
-	stamps     [pageRows]Stamp
-	given      [pageRows]uint16 // the cells after so many hold their defaults; 0 if that is not known
-}
+type page = paged.Page
 
 // A Stamp says when a row was written.
-type Stamp struct {
-	Order uint64 // counts the table's writes from 1; 0 marks a free place
-	Time  tuple.Time
+type Stamp = paged.Stamp
+
+// New returns an empty table, whose key is its first keyLen columns. It refuses to grow past maxBytes.
+func New(schema *tuple.Schema, keyLen int, maxBytes int64) *Table {
+	t := &Table{keyLen: keyLen, maxBytes: maxBytes, store: paged.Table{Last: -1}}
+	t.setSchema(schema)
+	return t
 }
 
-// New returns an empty table that refuses to grow past maxBytes.
-func New(schema *tuple.Schema, maxBytes int64) *Table {
-	hasText := slices.ContainsFunc(schema.Columns()[1:], func(c tuple.Column) bool { return c.Type == tuple.String })
-	return &Table{schema: schema, width: schema.Len(), hasText: hasText, maxBytes: maxBytes, lastPlace: -1}
+func (t *Table) setSchema(schema *tuple.Schema) {
+	t.schema, t.store.Width = schema, schema.Len()
+	t.hasText = slices.ContainsFunc(schema.Columns()[1:], func(c tuple.Column) bool { return c.Type == tuple.String })
 }
 
-// Key returns the key of a row that starts with v. It is the text that GAPL's
-// Identifier gives, but for reals that need more decimals to tell them apart.
-func Key(v tuple.Value) string {
-	if v.Type() == tuple.String {
-		return v.Text()
-	}
-	return string(appendKey(nil, v))
-}
+// Key returns the key of a row, which may end after the columns of its key.
+func (t *Table) Key(row []tuple.Value) string { return builtin.Key(row[:t.keyLen]...) }
 
-func appendKey(buf []byte, v tuple.Value) []byte {
-	if v.Type() != tuple.Real {
-		return valuetext.Append(buf, v)
-	}
-	if v.Real() == 0 {
-		v = tuple.RealValue(0) // -0.0 equals 0.0
-	}
-	text := valuetext.Append(buf, v)
-	if rounded, _ := strconv.ParseFloat(string(text), 64); rounded == v.Real() {
-		return text
-	}
-	return strconv.AppendFloat(buf, v.Real(), 'g', -1, 64)
-}
+// Schema returns the columns.
+func (t *Table) Schema() *tuple.Schema { return t.schema }
 
 // Len returns the number of rows.
-func (t *Table) Len() int { return t.index.Len() }
+func (t *Table) Len() int { return t.store.Index.Len() }
 
 // A Version differs after any change to a table.
 type Version struct {
@@ -97,49 +82,55 @@ type Version struct {
 }
 
 // Version returns the table's version.
-func (t *Table) Version() Version { return Version{t.writes, t.Len()} }
+func (t *Table) Version() Version { return Version{t.store.Writes, t.Len()} }
 
 // Bytes returns about how much memory the rows take.
 func (t *Table) Bytes() int64 { return t.bytes }
 
 // Find returns the row with the given key, or nil. It is valid until the next write.
 func (t *Table) Find(key string) []tuple.Value {
-	place := t.index.Find(key)
+	place := t.store.Index.Find(key)
 	if place < 0 {
 		return nil
 	}
-	t.lastKey, t.lastPlace = t.index.Key(place), place
-	return t.pages[uint(place)/pageRows].row(place, t.width)
+	t.store.Last = place
+	return t.store.Row(place)
 }
+
+// Paged returns the rows, for an automaton to read in place while it holds the lock.
+func (t *Table) Paged() *paged.Table { return &t.store }
+
+// Locate returns the place of the row with a key, or -1. The index remembers that by the key's code, if it has one.
+func (t *Table) Locate(code tuple.Code, key string) int {
+	index := &t.store.Index
+	if growth := index.MemoGrowth(); growth > 0 {
+		if granted, err := t.Account.Resize(t.charge(t.bytes) + growth); err != nil {
+			index.DeclineGrowth()
+		} else {
+			index.GrowMemo()
+			t.allow(granted)
+		}
+	}
+	return index.Learn(code, key)
+}
+
+// AllowOverwrites lets [paged.Table.Overwrite] give rows the time of the last write, if the table
+// is fit for that, until [Table.EndOverwrites]. The caller holds the lock all the while.
+func (t *Table) AllowOverwrites() {
+	if t.keyLen == 1 && !t.hasText && t.Journal == nil {
+		t.store.WriteTime = t.history.latest
+	}
+}
+
+// EndOverwrites undoes [Table.AllowOverwrites].
+func (t *Table) EndOverwrites() { t.store.WriteTime = 0 }
 
 // Row is like Find, and also gives the row's stamp.
 func (t *Table) Row(key string) (Row, bool) {
 	if t.Find(key) == nil {
 		return Row{}, false
 	}
-	return Frozen{t.pages, t.width}.at(t.lastPlace), true
-}
-
-// TimesAfter yields the times of the rows written after one. If it knows them all to lie from
-// that one's time to horizon, as they do unless the clock has stepped back, it yields none.
-func (t *Table) TimesAfter(stamp Stamp, horizon tuple.Time) iter.Seq[tuple.Time] {
-	return func(yield func(tuple.Time) bool) {
-		if stamp.Order >= t.inOrderFrom && t.latest <= horizon {
-			return
-		}
-		for _, p := range t.pages {
-			for _, later := range &p.stamps {
-				if later.Order > stamp.Order && !yield(later.Time) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (p *page) row(place, width int) []tuple.Value {
-	first := int(uint(place)%pageRows) * width
-	return p.cells[first : first+width : first+width]
+	return Frozen{pages: t.store.Pages, width: t.store.Width}.at(t.store.Last), true
 }
 
 // Put adds or replaces a row, which it copies.
@@ -147,24 +138,26 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 	if err := t.schema.Check(row); err != nil {
 		return err
 	}
-	place := t.lastPlace
-	if place < 0 || row[0].Type() != tuple.String || row[0].Text() != t.lastKey {
+	place := t.store.Last
+	if place < 0 || t.keyLen > 1 || row[0] != t.store.Row(place)[0] {
 		var err error
 		if place, err = t.place(row); err != nil {
 			return err
 		}
 	}
-	p := t.pages[uint(place)/pageRows]
-	if p.generation != t.generation {
+	p := t.store.Pages[uint(place)/pageRows]
+	if p.Generation != t.store.Generation {
 		p = t.unshare(place)
 	}
-	cells, given := p.row(place, t.width), &p.given[uint(place)%pageRows]
+	cells, given := p.Row(place, t.store.Width), &p.Given[uint(place)%pageRows]
 	if int(*given) == len(row) {
 		cells = cells[:len(row)]
 	}
 	if t.hasText {
-		if growth := textBytes(row[1:]) - textBytes(cells[1:]); growth > 0 && t.bytes+growth > t.maxBytes {
-			return t.full()
+		if growth := textBytes(row[1:]) - textBytes(cells[1:]); growth > 0 && t.bytes+growth > t.allowed {
+			if err := t.makeRoom(growth); err != nil {
+				return err
+			}
 		}
 	}
 	for i := 1; i < len(cells); i++ {
@@ -178,11 +171,20 @@ func (t *Table) Put(row []tuple.Value, at tuple.Time) error {
 		}
 	}
 	*given = uint16(len(row))
-	if t.writes++; at < t.latest {
-		t.inOrderFrom = t.writes
+	t.store.Writes++
+	if at < t.history.latest {
+		t.history.noteSetback(Stamp{Order: t.store.Writes, Time: at}, t.Len())
 	}
-	t.latest = at
-	p.stamps[uint(place)%pageRows] = Stamp{t.writes, at}
+	t.history.latest = at
+	stamp := &p.Stamps[uint(place)%pageRows]
+	if t.Journal != nil {
+		kind := Update
+		if stamp.Order == 0 {
+			kind = Insert
+		}
+		t.Journal.Add(kind, at, p.Row(place, t.store.Width))
+	}
+	*stamp = Stamp{Order: t.store.Writes, Time: at}
 	return nil
 }
 
@@ -202,65 +204,85 @@ func (t *Table) setText(cell *tuple.Value, v tuple.Value) {
 func (t *Table) place(row []tuple.Value) (int, error) {
 	first := row[0]
 	key := first.Text()
-	if first.Type() != tuple.String {
+	isKey := first.Type() == tuple.String && t.keyLen == 1
+	if !isKey {
 		var buf [32]byte
-		key = string(appendKey(buf[:0], first))
+		key = string(builtin.AppendKey(buf[:0], row[:t.keyLen]))
 	}
-	if place := t.index.Find(key); place >= 0 {
+	if place := t.store.Index.Find(key); place >= 0 {
 		return place, nil
 	}
-	if t.bytes+t.rowBytes(key)+textBytes(row[1:]) > t.maxBytes {
-		return 0, t.full()
+	if growth := t.rowBytes(key) + t.extraKeyBytes(row) + textBytes(row[1:]); t.bytes+growth > t.allowed {
+		if err := t.makeRoom(growth); err != nil {
+			return 0, err
+		}
 	}
-	place, _ := t.index.AddBorrowed(strings.Clone(key))
-	if first.Type() == tuple.String {
-		first = tuple.StringValue(t.index.Key(place))
+	place, _ := t.store.Index.AddBorrowed(strings.Clone(key))
+	if isKey {
+		first = tuple.StringValue(t.store.Index.Key(place))
+	} else if first.Type() == tuple.String {
+		first = tuple.StringValue(strings.Clone(first.Text()))
 	}
-	if place/pageRows == len(t.pages) {
-		t.pages = append(t.pages, &page{generation: t.generation, cells: make([]tuple.Value, pageRows*t.width)})
+	if place/pageRows == len(t.store.Pages) {
+		t.announceChange()
+		t.store.Pages = append(t.store.Pages, &page{Generation: t.store.Generation, Cells: make([]tuple.Value, pageRows*t.store.Width)})
 	}
-	t.unshare(place).row(place, t.width)[0] = first
-	t.bytes += t.rowBytes(key)
+	t.unshare(place).Row(place, t.store.Width)[0] = first
+	t.bytes += t.rowBytes(key) + t.extraKeyBytes(row)
 	return place, nil
 }
 
 func (t *Table) unshare(place int) *page {
-	p := t.pages[place/pageRows]
-	if p.generation != t.generation {
-		p = &page{generation: t.generation, cells: slices.Clone(p.cells), stamps: p.stamps, given: p.given}
-		t.pages[place/pageRows] = p
+	p := t.store.Pages[place/pageRows]
+	if p.Generation != t.store.Generation {
+		t.announceChange()
+		p = &page{Generation: t.store.Generation, Cells: slices.Clone(p.Cells), Stamps: p.Stamps, Given: p.Given}
+		t.store.Pages[place/pageRows] = p
+		t.copied.Add(max(t.bytes/int64(len(t.store.Pages)), pageRows*t.rowBytes("")))
 	}
 	return p
 }
 
+func (t *Table) announceChange() {
+	if t.OnChange != nil {
+		t.OnChange()
+	}
+}
+
 // Remove deletes the row with the given key, if there is one.
 func (t *Table) Remove(key string) {
-	place := t.index.Remove(key)
+	place := t.store.Index.Remove(key)
 	if place < 0 {
 		return
 	}
 	p := t.unshare(place)
-	cells := p.row(place, t.width)
-	t.bytes -= t.rowBytes(key) + textBytes(cells[1:])
+	cells := p.Row(place, t.store.Width)
+	if t.Journal != nil {
+		t.Journal.Add(Delete, 0, cells)
+	}
+	t.bytes -= t.rowBytes(key) + t.extraKeyBytes(cells) + textBytes(cells[1:])
 	clear(cells)
-	p.stamps[place%pageRows], p.given[place%pageRows] = Stamp{}, 0
-	t.lastKey, t.lastPlace = "", -1
+	p.Stamps[place%pageRows], p.Given[place%pageRows] = Stamp{}, 0
+	t.store.Last = -1
+	if t.bytes < t.allowed-t.allowed/4-minReturnedBytes {
+		t.allow(t.Account.Force(t.charge(t.bytes)))
+	}
 }
 
 // Load adds a row that was written before, with the stamp that it had. The limit does not apply.
 func (t *Table) Load(row []tuple.Value, stamp Stamp) error {
-	writes, maxBytes := t.writes, t.maxBytes
-	t.writes, t.maxBytes = stamp.Order-1, 1<<62
+	writes := t.store.Writes
+	t.store.Writes, t.loading = stamp.Order-1, true
 	err := t.Put(row, stamp.Time)
-	t.writes, t.maxBytes = max(writes, stamp.Order), maxBytes
-	t.inOrderFrom = t.writes + 1
+	t.store.Writes, t.loading = max(writes, stamp.Order), false
+	t.history = history{unknown: true}
 	return err
 }
 
-// rowBytes is the memory of a row but for the text after its key.
+// rowBytes returns the memory of a row, without the text of the columns after the first.
 func (t *Table) rowBytes(key string) int64 {
 	const indexEntry = 40
-	return int64(t.width)*int64(unsafe.Sizeof(tuple.Value{})) + int64(unsafe.Sizeof(Stamp{})) + indexEntry + int64(len(key))
+	return int64(t.store.Width)*int64(unsafe.Sizeof(tuple.Value{})) + int64(unsafe.Sizeof(Stamp{})) + indexEntry + int64(len(key))
 }
 
 func textBytes(row []tuple.Value) (n int64) {
@@ -270,6 +292,31 @@ func textBytes(row []tuple.Value) (n int64) {
 	return n
 }
 
-func (t *Table) full() error {
-	return fmt.Errorf("the table is full: its %d rows take %d bytes, and the limit is %d", t.Len(), t.bytes, t.maxBytes)
+// makeRoom fails if the table may not grow by some bytes.
+func (t *Table) makeRoom(growth int64) (err error) {
+	var granted int64
+	switch needed := t.bytes + growth; {
+	case t.loading:
+		granted = t.Account.Force(t.charge(needed))
+	case needed > t.maxBytes:
+		return fmt.Errorf("the table is full: its %d rows take %d bytes, and the limit is %d", t.Len(), t.bytes, t.maxBytes)
+	default:
+		granted, err = t.Account.Resize(t.charge(needed))
+	}
+	t.allow(granted)
+	return err
+}
+
+// charge returns what the account pays for rows of some bytes. The memo does not count against the table's own limit.
+func (t *Table) charge(bytes int64) int64 { return bytes + t.store.Index.MemoBytes() }
+
+func (t *Table) allow(granted int64) { t.allowed = min(granted-t.store.Index.MemoBytes(), t.maxBytes) }
+
+// extraKeyBytes returns the memory that a row takes because its key has several columns:
+// the text of the first, which the index does not then share.
+func (t *Table) extraKeyBytes(row []tuple.Value) int64 {
+	if t.keyLen == 1 {
+		return 0
+	}
+	return textBytes(row[:1])
 }

@@ -9,7 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hwcache/hwcache/internal/testenv"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -25,7 +26,7 @@ func row(texts ...string) (values []tuple.Value) {
 // The model is the rows in order of writing. A third copy is kept up by differences alone, as the disk is.
 func TestTableAgreesWithAList(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
-		table := New(schema, 1<<30)
+		table := New(schema, 1, 1<<30)
 		var model, atFreeze [][]tuple.Value
 		var frozen, saved Frozen
 		disk := map[string]Row{}
@@ -61,15 +62,16 @@ func TestTableAgreesWithAList(t *testing.T) {
 			"save": func(t *rapid.T) {
 				now, want := table.Freeze(), map[string]Row{}
 				for r := range now.RemovedSince(saved) {
-					delete(disk, r.Key())
+					delete(disk, builtin.Key(r.Values[0]))
 				}
 				for r := range now.WrittenSince(saved) {
-					disk[r.Key()] = r
+					disk[builtin.Key(r.Values[0])] = r
 				}
-				for _, r := range now.Rows() {
-					want[r.Key()] = r
+				for r := range now.Rows() {
+					want[builtin.Key(r.Values[0])] = r
 				}
-				if saved = now; !maps.EqualFunc(disk, want, func(a, b Row) bool { return a.Stamp == b.Stamp && slices.Equal(a.Values, b.Values) }) {
+				saved = now
+				if !maps.EqualFunc(disk, want, func(a, b Row) bool { return a.Stamp == b.Stamp && slices.Equal(a.Values, b.Values) }) {
 					t.Fatalf("the disk has %v, want %v", disk, want)
 				}
 			},
@@ -78,8 +80,8 @@ func TestTableAgreesWithAList(t *testing.T) {
 				for _, r := range model {
 					bytes += table.rowBytes(r[0].Text()) + textBytes(r[1:])
 				}
-				if !same(table.Rows(), model) || !same(frozen.Rows(), atFreeze) || table.Len() != len(model) || table.Bytes() != bytes {
-					t.Fatalf("got %v in %d bytes, want %v in %d", table.Rows(), table.Bytes(), model, bytes)
+				if !same(slices.Collect(table.Rows()), model) || !same(slices.Collect(frozen.Rows()), atFreeze) || table.Len() != len(model) || table.Bytes() != bytes {
+					t.Fatalf("got %v in %d bytes, want %v in %d", slices.Collect(table.Rows()), table.Bytes(), model, bytes)
 				}
 			},
 		})
@@ -87,7 +89,7 @@ func TestTableAgreesWithAList(t *testing.T) {
 }
 
 func TestAFullTableRefusesToGrow(t *testing.T) {
-	table := New(schema, 1000)
+	table := New(schema, 1, 1000)
 	if err := table.Put(row("a", "x"), 1); err != nil {
 		t.Fatal(err)
 	}
@@ -97,12 +99,12 @@ func TestAFullTableRefusesToGrow(t *testing.T) {
 		}
 	}
 	if table.Len() != 1 || table.Find("a")[1].Text() != "x" {
-		t.Errorf("the table changed to %v", table.Rows())
+		t.Errorf("the table changed to %v", slices.Collect(table.Rows()))
 	}
 }
 
 func TestKeysCompareByValue(t *testing.T) {
-	key := func(f float64) string { return Key(tuple.RealValue(f)) }
+	key := func(f float64) string { return builtin.Key(tuple.RealValue(f)) }
 	if key(2.5) != "2.50000000" || key(math.Copysign(0, -1)) != key(0) || key(1e-9) == key(2e-9) {
 		t.Errorf("got %s, %s and %s", key(2.5), key(math.Copysign(0, -1)), key(1e-9))
 	}

@@ -9,9 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hwcache/hwcache/internal/standard"
-	"github.com/hwcache/hwcache/internal/testenv"
-	"github.com/hwcache/hwcache/internal/testrows"
+	"github.com/hwcache/hwcache/internal/data/columnar"
+	"github.com/hwcache/hwcache/internal/data/standard"
+	"github.com/hwcache/hwcache/internal/testing/testenv"
+	"github.com/hwcache/hwcache/internal/testing/testrows"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -36,7 +37,7 @@ func packAll(r *Ring) {
 }
 
 func scan(view View, from, to uint64) (got []modelRow) {
-	_ = view.Scan(from, to, nil, func(rows *tuple.Batch) error {
+	_ = columnar.EachBatch(view.Run(from, to), func(rows *tuple.Batch) error {
 		for row := range rows.Len() {
 			got = append(got, modelRow{rows.Time(row), rows.Values(row, nil)})
 		}
@@ -65,7 +66,8 @@ func TestRingAgreesWithASlice(t *testing.T) {
 				add(r, rows)
 			},
 			"pack": func(t *rapid.T) {
-				if packAll(r); r.sealedBytes > r.Capacity() {
+				packAll(r)
+				if r.sealedBytes > r.Capacity() {
 					t.Fatalf("holds %d bytes in a capacity of %d", r.sealedBytes, r.Capacity())
 				}
 			},
@@ -135,20 +137,34 @@ func TestTwoHoursOfFlowsFit(t *testing.T) {
 	}
 }
 
-func TestNarrowKeepsNumbersOfEveryWidth(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for bits := range 65 {
-		for count := 1; count < 20; count++ {
-			base, numbers := random.Uint64(), make([]uint64, count)
-			for i := range numbers {
-				numbers[i] = base + random.Uint64()>>(64-bits)
-			}
-			n := newNarrow(numbers)
-			for i, want := range numbers {
-				if got := n.at(i); got != want {
-					t.Fatalf("number %d of %v reads as %d", i, numbers, got)
+// Blocks share their words, so those that never held a text may still keep it in memory.
+func TestRewritingLeavesNoBlockWithTheOldText(t *testing.T) {
+	schema := tuple.NewSchema(tuple.Column{Name: "site", Type: tuple.String})
+	r := New(schema, 1<<20)
+	for _, site := range []string{"secret.example", "other.example"} {
+		rows := tuple.NewBatch(schema)
+		rows.Extend(2 * maxBlockRows)
+		for row := range rows.Len() {
+			rows.SetText(row, 0, site)
+		}
+		add(r, rows)
+	}
+	sealed := r.Sealed()
+	for _, block := range sealed.Blocks {
+		block, replace := sealed.Rewritten(block, func(rows *tuple.Batch) (changed bool) {
+			for row := range rows.Len() {
+				if rows.Text(row, 0) == "secret.example" {
+					rows.SetText(row, 0, "")
+					changed = true
 				}
 			}
+			return changed
+		})
+		if replace {
+			r.Swap(block)
 		}
+	}
+	if raw := slices.ContainsFunc(r.sealed, func(b Block) bool { return b.raw != nil }); raw || len(r.unpacked) > 0 || len(r.open.TextBytes()) > 0 {
+		t.Errorf("a block is raw: %v; %d wait to be packed; the open one has the text %q", raw, len(r.unpacked), r.open.TextBytes())
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"sort"
 
+	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -12,6 +14,7 @@ type View struct {
 	Blocks       []Block
 	Oldest, Next uint64     // the rows' numbers run from Oldest up to Next
 	Dropped      tuple.Time // the time of the row before Oldest, if there was one
+	Pin          accountant.Pin
 
 	schema *tuple.Schema
 	step   step
@@ -28,15 +31,15 @@ func (v View) SeekAfter(t tuple.Time) uint64 {
 	return v.Seek(t + 1)
 }
 
-// Resume returns where a poller should go on that last saw the time seen. If the
-// clock has since stepped back from there, seen is looked for among the old times.
+// Resume returns the first row that is new to a poller whose last row had the time seen. If the clock
+// has since stepped back from there, it looks for seen among the times that rows had before the step.
 func (v View) Resume(seen, now tuple.Time) uint64 {
 	if seen <= now || seen > v.step.from {
 		return v.SeekAfter(seen)
 	}
 	first := v.index(v.Seek(v.step.to))
 	for first < len(v.Blocks) && v.Blocks[first].ceiling < v.step.to {
-		first++ // from before an earlier step
+		first++ // This block is from before an earlier step.
 	}
 	end := max(v.index(v.step.seq), first)
 	return seek(v.Blocks[first:end], max(v.step.seq, v.Oldest), seen+1, Block.stamp)
@@ -55,18 +58,25 @@ func (v View) index(seq uint64) int {
 	return sort.Search(len(v.Blocks), func(i int) bool { return v.Blocks[i].End() > seq })
 }
 
-// Scan visits the rows numbered from up to to, a block at a time. A batch is valid during the visit.
-func (v View) Scan(from, to uint64, wanted []bool, visit func(*tuple.Batch) error) error {
-	scratch := tuple.NewBatch(v.schema)
-	for _, block := range v.Blocks[v.index(from):] {
-		first, end := max(from, block.Seq), min(to, block.End())
-		if first >= end {
-			break
-		}
-		scratch.Reset()
-		if err := visit(block.Rows(int(first-block.Seq), int(end-block.Seq), wanted, scratch)); err != nil {
-			return err
-		}
+// Run returns the rows numbered from up to to, with a chunk for each block. It shares v.Blocks.
+func (v View) Run(from, to uint64) columnar.Run {
+	r := &run{schema: v.schema, from: from, to: to}
+	if from < to {
+		r.blocks = v.Blocks[v.index(from):]
+		r.blocks = r.blocks[:sort.Search(len(r.blocks), func(i int) bool { return r.blocks[i].Seq >= to })]
 	}
-	return nil
+	return r
+}
+
+type run struct {
+	schema   *tuple.Schema
+	blocks   []Block
+	from, to uint64
+}
+
+func (r *run) Len() int { return len(r.blocks) }
+
+func (r *run) Chunk(i int) columnar.Chunk {
+	block := r.blocks[i]
+	return block.chunk(int(max(r.from, block.Seq)-block.Seq), int(min(r.to, block.End())-block.Seq), r.schema)
 }

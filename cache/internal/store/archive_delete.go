@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// Deleted chunks are zeroed, through the log. So that little room is needed, a transaction takes about this much.
+	// Deleting zeroes a chunk, which takes room in the log. So one transaction deletes only about this much.
 	deleteBytes = 512 << 10
 	// Unused space is kept for new chunks, which saves moving others, until it is a quarter of the file and this much.
 	minShrinkBytes = 1 << 20
@@ -34,16 +34,16 @@ func (a *Archive) Trim(stream string, maxBytes int64) (latest uint64, err error)
 }
 
 func (a *Archive) deleteSome(condition string, args ...any) error {
-	type doomed struct{ id, bytes int64 }
-	var chunks []doomed
-	err := each(a.db, func(scan func(...any) error) error {
-		var c doomed
+	type chunkSize struct{ id, bytes int64 }
+	var chunks []chunkSize
+	err := each(a.db.DB, func(scan func(...any) error) error {
+		var c chunkSize
 		err := scan(&c.id, &c.bytes)
 		chunks = append(chunks, c)
 		return err
 	}, "SELECT rowid, length(data) FROM chunks WHERE "+condition, args...)
 	for err == nil && len(chunks) > 0 {
-		err = transact(a.db, func(tx *sql.Tx) error {
+		err = a.db.commit(func(tx *sql.Tx) error {
 			for bytes := int64(0); bytes < deleteBytes && len(chunks) > 0; bytes, chunks = bytes+chunks[0].bytes, chunks[1:] {
 				if _, err := tx.Exec("DELETE FROM chunks WHERE rowid = ?", chunks[0].id); err != nil {
 					return err
@@ -55,7 +55,7 @@ func (a *Archive) deleteSome(condition string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	size, unused, err := fileSpace(a.db)
+	size, unused, err := fileSpace(a.db.DB)
 	if err == nil && unused >= max(size/4, minShrinkBytes) {
 		a.shrink()
 	}
@@ -67,7 +67,7 @@ func (a *Archive) Clear(stream string) error {
 	if held, err := a.Extent(stream); err != nil || held.Rows == 0 {
 		return err
 	}
-	err := transact(a.db, func(tx *sql.Tx) error {
+	err := a.db.commit(func(tx *sql.Tx) error {
 		_, err := tx.Exec("PRAGMA secure_delete = FAST; DELETE FROM chunks WHERE stream = ?", stream)
 		_, restored := tx.Exec("PRAGMA secure_delete = ON")
 		return errors.Join(err, restored)

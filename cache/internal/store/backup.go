@@ -8,50 +8,57 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hwcache/hwcache/internal/data/atomicfile"
 )
 
 // A backup is a copy of the main database that also holds the archive's table, if there is one.
 
 // Backup writes one file that holds everything in the databases. It does not overwrite a file.
-// It calls copied once the store may be used again; the rest can take long.
-func (s *Store) Backup(ctx context.Context, path string, copied func()) error {
+// It takes mu as [Store.CopyGood] does.
+func (s *Store) Backup(ctx context.Context, path string, mu sync.Locker) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
 	}
-	archive := s.archive
 	return replaceFile(path, func(partial string) error {
-		if err := s.copyTo(partial); err != nil {
+		var archive *Archive
+		var chunks chunkSet
+		err := s.copyTo(partial, mu, func() (err error) {
+			if archive = s.archive; archive != nil {
+				chunks, err = archive.lastingChunks()
+			}
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		if copied(); archive == nil {
+		if archive == nil {
 			return nil
 		}
 		return drafting.use(partial, func(db *sql.DB) error {
 			if _, err := db.Exec(archiveSchema); err != nil {
 				return err
 			}
-			return copyChunks(ctx, archive.db, db)
+			return copyChunks(ctx, archive.db.DB, db, chunks)
 		})
 	})
 }
 
-// copyChunks copies the chunks that there are when it starts. It takes one at a time, so as to hold up no writer.
-func copyChunks(ctx context.Context, from, to *sql.DB) error {
-	var last int64
-	if err := from.QueryRow("SELECT coalesce(max(rowid), 0) FROM chunks").Scan(&last); err != nil {
-		return err
-	}
+// copyChunks reads one chunk at a time, so that it holds up no writer.
+func copyChunks(ctx context.Context, from, to *sql.DB, chunks chunkSet) error {
 	return transact(to, func(tx *sql.Tx) error {
 		for id := int64(0); ctx.Err() == nil; {
 			var stream string
 			var first, count, earliest, latest, sum int64
 			var data []byte
-			err := from.QueryRow("SELECT rowid, * FROM chunks WHERE rowid > ? AND rowid <= ? ORDER BY rowid LIMIT 1", id, last).
+			err := from.QueryRow("SELECT rowid, * FROM chunks WHERE rowid > ? AND rowid <= ? ORDER BY rowid LIMIT 1", id, chunks.last).
 				Scan(&id, &stream, &first, &count, &earliest, &latest, &sum, &data)
 			if errors.Is(err, sql.ErrNoRows) {
 				return nil
 			}
-			if err == nil {
+			if err == nil && !slices.Contains(chunks.omitted, id) {
 				_, err = tx.Exec(insertChunk, stream, first, count, earliest, latest, sum, data)
 			}
 			if err != nil {
@@ -62,7 +69,7 @@ func copyChunks(ctx context.Context, from, to *sql.DB) error {
 	})
 }
 
-// Restore makes dir hold what a backup does. The files that were there are kept under other names.
+// Restore gives dir the content of a backup. The files that were there are kept under other names.
 // None is touched until all the new ones are on disk.
 func Restore(backup, dir string) (err error) {
 	if _, err := os.Stat(backup); err != nil {
@@ -77,25 +84,25 @@ func Restore(backup, dir string) (err error) {
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
 
-	// The good copy takes its place first. If the power fails after the main file has gone, Open finishes with it.
+	// The good copy is put in place first. If the power fails after the main file has gone, Open starts from that copy.
 	files := []struct {
 		name  string
 		build func(partial, source string) error
 	}{{goodFile, buildGood}, {archiveFile, buildArchive}, {mainFile, buildMain}}
-	var drafts []draft
+	var drafts []atomicfile.Draft
 	for _, file := range files {
 		d, err := newDraft(filepath.Join(dir, file.name), func(partial string) error { return file.build(partial, backup) })
 		if err != nil {
-			return fmt.Errorf("write %s: %w", d.path, err)
+			return fmt.Errorf("write %s: %w", d.Path, err)
 		}
-		defer d.discard()
+		defer d.Discard()
 		drafts = append(drafts, d)
 	}
 	for _, d := range drafts {
-		if _, err := setAside(d.path, "replaced"); err != nil {
+		if _, err := setAside(d.Path, "replaced"); err != nil {
 			return err
 		}
-		if err := d.publish(); err != nil {
+		if err := d.Publish(); err != nil {
 			return err
 		}
 	}
@@ -114,11 +121,14 @@ func buildGood(partial, source string) error {
 
 func buildArchive(partial, backup string) error {
 	return build(partial, archiveSchema, copying(backup, func(from, to *sql.DB) error {
-		var tables int
-		if err := from.QueryRow("SELECT count(*) FROM sqlite_schema WHERE name = 'chunks'").Scan(&tables); err != nil || tables == 0 {
+		if found, err := hasTable(from, "chunks"); err != nil || !found {
 			return err
 		}
-		return copyChunks(context.Background(), from, to)
+		chunks, err := allChunks(from)
+		if err != nil {
+			return err
+		}
+		return copyChunks(context.Background(), from, to, chunks)
 	}), startLog)
 }
 
@@ -134,14 +144,18 @@ func copyRecords(from, to *sql.DB) error {
 	if err != nil {
 		return err
 	}
+	cut, err := readCut(from)
+	if err != nil {
+		return err
+	}
 	var readErr error
-	err = apply(to, Edit{Define: definitions, Rows: func(yield func(Row) bool) {
-		readErr = readRows(from, func(r Row) error {
+	err = transact(to, Edit{Define: definitions, Cut: &cut, Rows: func(yield func(Row) bool) {
+		readErr = readRows(from, func(r Row, _ int64) error {
 			if !yield(r) {
 				return errors.New("the copy is incomplete")
 			}
 			return nil
 		})
-	}})
+	}}.apply)
 	return cmp.Or(err, readErr)
 }

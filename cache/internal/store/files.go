@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/hwcache/hwcache/internal/data/atomicfile"
 )
 
 // SQLite's names for the files beside a database.
@@ -34,76 +36,54 @@ func lockFolder(dir string) (*os.File, error) {
 	return file, nil
 }
 
-// A draft is a file that is whole and on disk, and has yet to get its name.
-type draft struct{ path string }
-
-func (d draft) partial() string { return d.path + ".partial" }
-
-// newDraft has fill write an empty file, which only its owner can read. SQLite gives a log its database's mode.
-func newDraft(path string, fill func(partial string) error) (draft, error) {
-	d := draft{path}
-	d.discard() // what a crash may have left
-	file, err := os.OpenFile(d.partial(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return d, err
-	}
-	if err = fill(d.partial()); err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		d.discard()
-	}
-	return d, err
+// newDraft and replaceFile have fill build a database, and clear up its log and journal if that fails.
+// SQLite gives those files the database's mode, so only the owner can read them either.
+func newDraft(path string, fill func(partial string) error) (atomicfile.Draft, error) {
+	return atomicfile.NewDraft(path, fill, logSuffix, journalSuffix)
 }
 
-func (d draft) discard() {
-	for _, suffix := range []string{logSuffix, journalSuffix, ""} {
-		_ = os.Remove(d.partial() + suffix)
-	}
-}
-
-func (d draft) publish() error {
-	if err := os.Rename(d.partial(), d.path); err != nil {
-		d.discard()
-		return err
-	}
-	return syncPath(filepath.Dir(d.path))
-}
-
-// replaceFile has fill write an empty file, and then puts that at path, whole or not at all.
 func replaceFile(path string, fill func(partial string) error) error {
-	d, err := newDraft(path, fill)
-	if err != nil {
-		return err
-	}
-	return d.publish()
+	return atomicfile.Replace(path, fill, logSuffix, journalSuffix)
 }
 
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	if err = file.Sync(); errors.Is(err, syscall.EINVAL) { // some network file systems cannot sync a folder
-		err = nil
-	}
-	return errors.Join(err, file.Close())
-}
-
-// syncParents makes a new folder's own name last. A parent that cannot be synced is not a new one.
+// syncParents makes a new folder's name survive a power cut. It ignores errors, since a parent that cannot be synced is not new.
 func syncParents(dir string) {
 	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		_ = syncPath(parent)
+		_ = atomicfile.Sync(parent)
 	}
 }
 
-// setAside renames a database and its log, and returns the new name, or "" if there was no such database.
-func setAside(path, why string) (string, error) {
+// unusedName returns the name under which to keep a database and its log.
+func unusedName(path, why string) string {
 	base := path + "." + why + "-" + time.Now().UTC().Format("20060102T150405Z")
 	kept := base
 	for n := 2; exists(kept) || exists(kept+logSuffix); n++ {
 		kept = fmt.Sprintf("%s-%d", base, n)
 	}
+	return kept
+}
+
+// keepCopyOfLog returns the name of the copy. SQLite is about to write over the log itself.
+func keepCopyOfLog(path string) (string, error) {
+	log, err := os.Open(path + logSuffix)
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	kept := unusedName(path, "damaged") + logSuffix
+	return kept, atomicfile.Replace(kept, func(partial string) error {
+		file, err := os.OpenFile(partial, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		_, err = file.ReadFrom(log)
+		return errors.Join(err, file.Close())
+	})
+}
+
+// setAside renames a database and its log, and returns the new name, or "" if there was no such database.
+func setAside(path, why string) (string, error) {
+	kept := unusedName(path, why)
 	// The database goes first: without its log it could pass for whole. Open sets aside a log that a crash leaves alone.
 	for _, suffix := range []string{"", journalSuffix, logSuffix} {
 		if err := os.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -113,7 +93,7 @@ func setAside(path, why string) (string, error) {
 	if !exists(kept) {
 		kept = ""
 	}
-	return kept, syncPath(filepath.Dir(path))
+	return kept, removeWitness(path) // That syncs the folder.
 }
 
 // giveToOwnerOf hands files that root has made to the owner of their folder, whose server must open them.

@@ -10,10 +10,18 @@ import (
 
 const (
 	// formatVersion counts the layouts of the files, and of all that the caller keeps in them. A
-	// release reads every earlier one, and raises the number before it writes anything new.
+	// release reads every earlier one, and raises the number before it writes what an earlier one would misread.
 	formatVersion = 1
 	// applicationID marks a database as ours: "hwch".
 	applicationID = 0x68776368
+)
+
+// A file of format 1 may lack a table that is made "IF NOT EXISTS". It gains that with the first commit
+// that needs it. A release that does not know such a table ignores it, and still reads all the data.
+const (
+	commitsSchema     = "CREATE TABLE IF NOT EXISTS commits (count INTEGER NOT NULL, time INTEGER NOT NULL);"
+	cutSchema         = "CREATE TABLE IF NOT EXISTS cut (number INTEGER NOT NULL, passed INTEGER NOT NULL);"
+	provisionalSchema = "CREATE TABLE IF NOT EXISTS provisional (stream TEXT NOT NULL, first INTEGER NOT NULL, cut INTEGER NOT NULL);"
 )
 
 const mainSchema = `
@@ -33,9 +41,9 @@ CREATE TABLE rows (
 	checksum INTEGER NOT NULL,
 	cells    BLOB NOT NULL,
 	PRIMARY KEY (owner, key)
-) WITHOUT ROWID;`
+) WITHOUT ROWID;` + commitsSchema
 
-// Times are stored less 2^63, so that SQLite's signed comparisons order them.
+// Times are stored with 2^63 subtracted, so that SQLite's signed comparisons order them.
 // A file can give space back only if auto_vacuum was set before its first table.
 const archiveSchema = `
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -49,7 +57,7 @@ CREATE TABLE chunks (
 	data     BLOB NOT NULL,
 	PRIMARY KEY (stream, first)
 );
-CREATE INDEX chunks_by_time ON chunks (stream, latest, earliest, first);`
+CREATE INDEX chunks_by_time ON chunks (stream, latest, earliest, first);` + commitsSchema
 
 // ErrDamaged is wrapped by errors about a file's content, as opposed to access to it.
 var ErrDamaged = errors.New("damaged")

@@ -20,7 +20,7 @@ func TestADatabaseShrinksIfMostlyEmptyWithAtMost32MiB(t *testing.T) {
 		{32 << 20, 1 << 30, true}, {32<<20 + 1, 1 << 30, false},
 		{8 << 20, 8 << 20, true}, {8 << 20, 8<<20 - 4096, false},
 	} {
-		if shouldShrink(test.held+test.unused, test.unused) != test.want {
+		if shouldShrink(test.held+test.unused, test.unused, MaxVacuumBytes) != test.want {
 			t.Errorf("want %+v", test)
 		}
 	}

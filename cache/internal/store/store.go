@@ -6,6 +6,7 @@
 //	hwcache.db        the definitions and the rows, in WAL mode
 //	hwcache.db.good   a copy from when that was last known to be whole
 //	archive.db        the rows of archived streams, in WAL mode
+//	*.db-commits      how many commits each database should have; see commits.go
 //	hwcache.lock      held by the process that has the folder open
 //	*.damaged-TIME    files that were found damaged, exactly as they were
 //
@@ -14,7 +15,6 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -28,15 +28,17 @@ const (
 	lockFile    = "hwcache.lock"
 )
 
-// A Store is an open folder. Its methods must not be called concurrently.
+// A Store is an open folder. Its methods must not be called concurrently, except as [Store.CopyGood] says.
 type Store struct {
 	dir     string
 	lock    *os.File
-	db      *sql.DB
+	db      *database
 	archive *Archive // nil while the folder has none
+	cut     Cut
 
-	opened digest // of what Open found
-	copied int64  // the connection's count of changes when the good copy was last up to date; -1 before
+	checked *spool // the rows that Open found, until they are read or changed; may be nil
+	opened  digest // of what Open found
+	copied  int64  // the connection's count of changes when the good copy was last up to date; -1 before
 
 	// Warnings are what Open found wrong, and what it did about it.
 	Warnings []string
@@ -61,6 +63,9 @@ func Open(dir string) (*Store, error) {
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", s.path(mainFile), err), s.lock.Close())
+	}
+	if s.cut, err = readCut(s.db.DB); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", s.path(mainFile), err), s.Close())
 	}
 	if err = s.repairArchive(); err == nil && exists(s.path(archiveFile)) {
 		_, err = s.OpenArchive()

@@ -183,7 +183,8 @@ func (c *connection) send(from int, header layers.TCP, payload []byte) {
 	}
 	c.office.add(c.now, c.address[from], c.address[to], &header, payload)
 	c.now += c.delay
-	if c.seq[from] += uint32(len(payload)); header.SYN || header.FIN {
+	c.seq[from] += uint32(len(payload))
+	if header.SYN || header.FIN {
 		c.seq[from]++
 	}
 }

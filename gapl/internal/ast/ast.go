@@ -2,8 +2,8 @@
 package ast
 
 import (
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -11,7 +11,7 @@ import (
 type Program struct {
 	Subscriptions []Binding
 	Associations  []Binding
-	Declarations  []Declaration
+	Globals       []Global
 	Init          *Block // empty if there is none
 	Behavior      *Block
 }
@@ -19,12 +19,45 @@ type Program struct {
 // A Binding gives a table a name in the program.
 type Binding struct{ Name, Table *Name }
 
-// A Declaration declares one variable.
-type Declaration struct {
+// A Global is a *Declare, a *Function or a *Record.
+type Global interface{ global() }
+
+// A Function is "function Result Name(Parameters) Body".
+type Function struct {
+	Name       *Name
+	Result     *Type // or nil
+	Parameters []TypedName
+	Body       *Block
+}
+
+// A Record is "record Name { Fields }".
+type Record struct {
+	Name   *Name
+	Fields []*Declare
+}
+
+func (*Declare) global()  {}
+func (*Function) global() {}
+func (*Record) global()   {}
+
+// A TypedName is a parameter, or the variable of a for, whose Type may be nil.
+type TypedName struct {
+	Type *Type
+	Name *Name
+}
+
+// A Type is a type as the program writes it. Rows and records are of the kind Sequence.
+type Type struct {
+	At
+	Kind   bytecode.Kind
+	Table  *Name // of event<Table> or row<Table>, or nil
+	Record *Name // or nil
+}
+
+// A Definition is a name and its value: a variable in a declaration, where the Value may be nil, or a field in a NewRecord.
+type Definition struct {
 	Name  *Name
-	Kind  bytecode.Kind
-	Topic *Name // of event<Topic>, or nil
-	Value Expr  // or nil
+	Value Expr
 }
 
 // At is the place that an error about a node points to.
@@ -51,29 +84,44 @@ type (
 	If struct {
 		At
 		Condition  Expr
-		Then, Else Stmt
+		Then, Else *Block
 	}
 	// A While is "while (Condition) Body".
 	While struct {
 		At
 		Condition Expr
-		Body      Stmt
+		Body      *Block
 	}
-	// A For is "for (Variable in Source) Body".
+	// A For is "for (Variable in Source) Body", or "for (Key, Variable in Source) Body".
 	For struct {
 		At
-		Variable *Name
+		Key      *TypedName // or nil
+		Variable TypedName
 		Source   Expr
-		Body     Stmt
+		Body     *Block
 	}
 	// An Assign has the operator "=", "+=" or "-=".
 	Assign struct {
 		At
-		Target   *Name
+		Target   Expr // a *Name or a *Field
 		Operator string
 		Value    Expr
 	}
-	// An Evaluate is an expression or a procedure's call, or else break, continue or return.
+	// A Declare declares variables of one type.
+	Declare struct {
+		At
+		Type       *Type
+		Variables  []Definition
+		Persistent bool
+		// Comparison is the other reading of "row<T> x;", which holds if all three words are variables.
+		Comparison *Binary
+	}
+	// A Return is inside a function.
+	Return struct {
+		At
+		Value Expr // or nil
+	}
+	// An Evaluate is an expression or a procedure's call, or else break, continue or a return outside a function.
 	Evaluate struct {
 		At
 		Value Expr
@@ -84,6 +132,8 @@ func (*Block) stmt()    {}
 func (*If) stmt()       {}
 func (*While) stmt()    {}
 func (*For) stmt()      {}
+func (*Declare) stmt()  {}
+func (*Return) stmt()   {}
 func (*Assign) stmt()   {}
 func (*Evaluate) stmt() {}
 
@@ -105,10 +155,11 @@ type (
 		At
 		Text string
 	}
-	// A Field is "Event.Column".
+	// A Field is "Of.Name".
 	Field struct {
 		At
-		Event, Column *Name
+		Of   Expr
+		Name *Name
 	}
 	// A Call is "Function(Args)".
 	Call struct {
@@ -131,14 +182,20 @@ type (
 	// A NewMap is "Map(Element)".
 	NewMap struct {
 		At
-		Element bytecode.Kind
+		Element *Type
 	}
 	// A NewWindow is "Window(Element, ROWS, Size)", or the same with SECS if it is Timed.
 	NewWindow struct {
 		At
-		Element bytecode.Kind
+		Element *Type
 		Timed   bool
 		Size    Expr
+	}
+	// A NewRecord is "Type{name: value, ...}".
+	NewRecord struct {
+		At
+		Type   *Type
+		Fields []Definition
 	}
 )
 
@@ -148,5 +205,6 @@ func (*Field) expr()     {}
 func (*Call) expr()      {}
 func (*Unary) expr()     {}
 func (*Binary) expr()    {}
+func (*NewRecord) expr() {}
 func (*NewMap) expr()    {}
 func (*NewWindow) expr() {}

@@ -2,115 +2,15 @@ package check
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hwcache/hwcache/gapl/internal/ast"
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/tuple"
 )
-
-// A builtin is a function, or a procedure if it gives nothing.
-type builtin struct {
-	op       bc.Op
-	takes    []bc.KindSet
-	optional int        // how many at the end of takes may be left out
-	rest     bc.KindSet // what any further arguments may be
-	gives    bc.KindSet
-	// refine does what the table cannot say. It may change the node, or return another.
-	refine func(*checker, *ast.Call, *ir.Node) *ir.Node
-}
-
-// Short names for the table.
-const (
-	anInt       bc.KindSet = 1 << bc.Int
-	aReal       bc.KindSet = 1 << bc.Real
-	aBool       bc.KindSet = 1 << bc.Bool
-	aTstamp     bc.KindSet = 1 << bc.Tstamp
-	aString     bc.KindSet = 1 << bc.String
-	anID        bc.KindSet = 1 << bc.Identifier
-	aSequence   bc.KindSet = 1 << bc.Sequence
-	aMap        bc.KindSet = 1 << bc.Map
-	aWindow     bc.KindSet = 1 << bc.Window
-	anIterator  bc.KindSet = 1 << bc.Iterator
-	anEvent     bc.KindSet = 1 << bc.Event
-	aTable      bc.KindSet = 1 << bc.Table
-	aKey                   = anID | aString
-	aMapOrTable            = aMap | aTable
-	printable              = bc.Basic | anID
-	sendable               = printable | aSequence | anEvent
-)
-
-func of(kinds ...bc.KindSet) []bc.KindSet { return kinds }
-
-var builtins = map[string]builtin{
-	"String":       {op: bc.Concat, takes: of(printable), rest: printable, gives: aString},
-	"Identifier":   {op: bc.Identify, takes: of(printable), rest: printable, gives: anID},
-	"float":        {op: bc.IntToReal, takes: of(anInt | aTstamp), gives: aReal, refine: overloaded},
-	"floor":        {op: bc.Floor, takes: of(aReal), gives: anInt},
-	"power":        {op: bc.Power, takes: of(aReal, aReal), gives: aReal},
-	"IP4Addr":      {op: bc.IP4Addr, takes: of(aString), gives: anInt, refine: foldAddress},
-	"IP4Mask":      {op: bc.IP4Mask, takes: of(anInt), gives: anInt},
-	"matchNetwork": {op: bc.MatchNetwork, takes: of(aString, anInt, anInt), gives: aBool},
-
-	"min":        {op: bc.MinInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme},
-	"max":        {op: bc.MaxInt, takes: of(bc.Numbers, bc.Numbers), refine: extreme},
-	"abs":        {op: bc.AbsInt, takes: of(bc.Numbers), refine: overloaded},
-	"sqrt":       {op: bc.Sqrt, takes: of(aReal), gives: aReal},
-	"contains":   {op: bc.Contains, takes: of(aString, aString), gives: aBool},
-	"startsWith": {op: bc.StartsWith, takes: of(aString, aString), gives: aBool},
-	"endsWith":   {op: bc.EndsWith, takes: of(aString, aString), gives: aBool},
-	"lower":      {op: bc.ToLower, takes: of(aString), gives: aString},
-	"length":     {op: bc.Length, takes: of(aString), gives: anInt},
-	"matches":    {op: bc.Matches, takes: of(aString, aString), gives: aBool, refine: cached},
-	"inNetwork":  {op: bc.InNetwork, takes: of(aString, aString), gives: aBool, refine: cached},
-
-	"tstampNow":      {op: bc.Now, gives: aTstamp},
-	"tstampDelta":    {op: bc.TimeDelta, takes: of(aTstamp, anInt, aBool), gives: aTstamp},
-	"tstampDiff":     {op: bc.SubInt, takes: of(aTstamp, aTstamp), gives: anInt},
-	"Timestamp":      {op: bc.ParseTime, takes: of(aString), gives: aTstamp},
-	"yearIn":         {op: bc.Year, takes: of(aTstamp), gives: anInt},
-	"monthInYear":    {op: bc.Month, takes: of(aTstamp), gives: anInt},
-	"dayInMonth":     {op: bc.Day, takes: of(aTstamp), gives: anInt},
-	"dayInWeek":      {op: bc.Weekday, takes: of(aTstamp), gives: anInt},
-	"hourInDay":      {op: bc.Hour, takes: of(aTstamp), gives: anInt},
-	"minuteInHour":   {op: bc.Minute, takes: of(aTstamp), gives: anInt},
-	"secondInMinute": {op: bc.Second, takes: of(aTstamp), gives: anInt},
-	"periodStart":    {op: bc.PeriodStart, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp},
-	"periodEnd":      {op: bc.PeriodEnd, takes: of(aTstamp, aString, anInt, aString), gives: aTstamp},
-
-	"Sequence":   {op: bc.NewSequence, rest: bc.Basic, gives: aSequence},
-	"seqElement": {op: bc.SeqElement, takes: of(aSequence, anInt), gives: bc.Basic, refine: seqElement},
-	"seqSize":    {op: bc.SeqSize, takes: of(aSequence), gives: anInt},
-	"append":     {op: bc.Append, takes: of(aSequence|aWindow, windowElements), rest: bc.Basic, refine: appendTo},
-	"insert":     {op: bc.Insert, takes: of(aMapOrTable, aKey, mapElements), refine: insert},
-	"remove":     {op: bc.Remove, takes: of(aMapOrTable, aKey), refine: onTable},
-	"hasEntry":   {op: bc.HasEntry, takes: of(aMapOrTable, aKey), gives: aBool, refine: onTable},
-	"lookup":     {op: bc.Lookup, takes: of(aMapOrTable, aKey, mapElements|1<<bc.Null), optional: 1, refine: lookup},
-	"mapSize":    {op: bc.MapSize, takes: of(aMap), gives: anInt},
-	"mapMax":     {op: bc.MaxRow, takes: of(aTable, anInt), gives: aSequence, refine: mapMax},
-	"frequent":   {op: bc.Frequent, takes: of(aMap, aKey, anInt), refine: frequent},
-	"Iterator":   {op: bc.Iterate, takes: of(aMapOrTable | aWindow), gives: anIterator, refine: onTable},
-	"hasNext":    {op: bc.HasNext, takes: of(anIterator), gives: aBool},
-	"next":       {op: bc.Next, takes: of(anIterator), refine: element},
-	"destroy":    {takes: of(containers | anID), refine: destroy},
-
-	"winSize":    {op: bc.WinSize, takes: of(aWindow), gives: anInt},
-	"winElement": {op: bc.WinElement, takes: of(aWindow, anInt), refine: element},
-	"average":    {op: bc.Average, takes: of(aWindow), gives: aReal, refine: statistic},
-	"stdDev":     {op: bc.StdDev, takes: of(aWindow), gives: aReal, refine: statistic},
-	"winMax":     {op: bc.WinMax, takes: of(aWindow), gives: aReal, refine: statistic},
-	"lsqrf":      {op: bc.FitLine, takes: of(aWindow), gives: aSequence, refine: statistic},
-
-	"currentTopic": {op: bc.CurrentTopic, gives: aString},
-	"currentEvent": {op: bc.CurrentEvent, gives: anEvent},
-	"send":         {op: bc.Send, takes: of(sendable | aWindow), rest: sendable, refine: send},
-	"publish":      {op: bc.Publish, takes: of(aString, sendable), rest: sendable, refine: publish},
-	"print":        {op: bc.Print, takes: of(bc.Anything &^ (1 << bc.Null))},
-	"topOfHeap":    {refine: nothing},
-}
 
 // reserved are the builtins that the original GAPL had. Any other may also name a variable, so that
 // a new one breaks no program. This list must never grow.
@@ -119,37 +19,83 @@ var reserved = strings.Fields(`String Identifier float floor power IP4Addr IP4Ma
 	Sequence seqElement seqSize append insert remove hasEntry lookup mapSize mapMax frequent Iterator hasNext next destroy
 	winSize winElement average stdDev winMax lsqrf currentTopic currentEvent send publish print topOfHeap`)
 
-// call checks a call, which has no Kinds if it is a procedure's.
-func (c *checker) call(call *ast.Call) *ir.Node {
-	b, ok := builtins[call.Function]
+// A refinement does for a builtin what its line in builtin.Table cannot say, such as to take its
+// result's type from a container. It may change the call's node, or return another.
+type refinement func(*checker, *ast.Call, *ir.Node) *ir.Node
+
+var refinements = map[string]refinement{
+	"float": overloaded, "abs": overloaded, "min": minOrMax, "max": minOrMax, "floor": toWholeNumber, "round": toWholeNumber,
+	"IP4Addr": foldAddress, "isNull": fieldIsNull,
+
+	"seqElement": seqElement, "append": appendTo, "copy": copySequence, "sort": sortElements, "sortByValue": sortByValue,
+
+	"insert": insert, "lookup": lookup, "mapMax": mapMax, "frequent": frequent, "next": element, "destroy": destroy,
+	"remove": mapOrTable, "hasEntry": mapOrTable, "mapSize": mapOrTable, "Iterator": mapOrTable,
+
+	"winElement": element, "average": statistic, "stdDev": statistic, "lsqrf": statistic,
+	"winMax": statistic, "winMin": statistic, "winSum": statistic,
+
+	"currentEvent": currentEvent, "send": send, "publish": publish, "topOfHeap": nothing,
+}
+
+func (c *checker) callBuiltin(call *ast.Call) *ir.Node {
+	b, ok := builtin.Table[call.Function]
 	if !ok {
-		known := append(slices.Collect(maps.Keys(builtins)), "Map", "Window")
-		c.fail(call.Pos(), "there is no function %s%s", call.Function, diag.Suggest(call.Function, known))
+		c.abandonCall(call)
 	}
-	if len(call.Args) < len(b.takes)-b.optional || len(call.Args) > len(b.takes) && b.rest == 0 {
-		c.fail(call.Pos(), "%s takes %s, not %d", call.Function, b.arity(), len(call.Args))
+	if call.Function == "insert" && len(call.Args) == 2 && c.isTable(call.Args[0]) {
+		// A table takes the key from the row, so it may be left out.
+		noKey := &ast.Literal{At: call.At, Value: tuple.StringValue("")}
+		call = &ast.Call{At: call.At, Function: call.Function, Args: []ast.Expr{call.Args[0], noKey, call.Args[1]}}
 	}
-	n := &ir.Node{Form: ir.Apply, Pos: call.Pos(), Kinds: b.gives, Op: b.op}
-	for i, arg := range call.Args {
-		allowed := b.rest
-		if i < len(b.takes) {
-			allowed = b.takes[i]
+	if len(call.Args) < len(b.Takes)-b.Optional || len(call.Args) > len(b.Takes) && b.Rest == 0 {
+		c.report(call.Pos(), "%s takes %s, not %d", call.Function, arity(b), len(call.Args))
+		c.abandonCall(call)
+	}
+	n := &ir.Node{Form: ir.Apply, Pos: call.Pos(), Kinds: b.Gives, Op: b.Op, Args: make([]*ir.Node, len(call.Args))}
+	if b.Run != nil {
+		n.Form, n.Name = ir.Builtin, call.Function
+	}
+	c.each(len(call.Args), func(i int) {
+		allowed := b.Rest
+		if i < len(b.Takes) {
+			allowed = b.Takes[i]
 		}
-		n.Args = append(n.Args, c.narrow(c.expr(arg), allowed, argument(call, i)))
+		n.Args[i] = c.narrow(indexAsPath(call, i, c.expr(call.Args[i])), allowed, argument(call, i))
+	})
+	if b.CheckLast != nil {
+		c.checkLiteral(n.Args[len(n.Args)-1], b.CheckLast)
 	}
-	if b.refine != nil {
-		return b.refine(c, call, n)
+	if refine := refinements[call.Function]; refine != nil {
+		return refine(c, call, n)
 	}
 	return n
 }
 
-func (b builtin) arity() string {
-	count := diag.Count(len(b.takes), "argument")
+// isTable also holds for a name that has been refused, which may have been meant as a table.
+func (c *checker) isTable(e ast.Expr) bool {
+	name, ok := e.(*ast.Name)
+	return ok && (c.symbols[name] == nil || c.symbols[name].variable == nil)
+}
+
+func (c *checker) checkLiteral(arg *ir.Node, check func(string) error) {
+	if arg.Form != ir.Constant {
+		return
+	}
+	if err := check(arg.Value.Text()); err != nil {
+		c.fail(arg.Pos, "%v", err)
+	}
+}
+
+func arity(b builtin.Builtin) string {
+	count := diag.Count(len(b.Takes), "argument")
 	switch {
-	case b.rest != 0:
+	case b.Rest != 0:
 		return "at least " + count
-	case b.optional > 0:
-		return fmt.Sprintf("%d or %s", len(b.takes)-b.optional, count)
+	case b.Optional == 1:
+		return fmt.Sprintf("%d or %s", len(b.Takes)-1, count)
+	case b.Optional > 1:
+		return fmt.Sprintf("%d to %s", len(b.Takes)-b.Optional, count)
 	default:
 		return count
 	}
@@ -158,3 +104,38 @@ func (b builtin) arity() string {
 func argument(call *ast.Call, i int) string {
 	return fmt.Sprintf("argument %d of %s", i+1, call.Function)
 }
+
+// overloaded takes any of several kinds, and gives the same one unless the table says another.
+func overloaded(_ *checker, _ *ast.Call, n *ir.Node) *ir.Node {
+	n.Form = ir.Overload
+	if n.Kinds == 0 {
+		n.Kinds = n.Args[0].Kinds
+	}
+	return n
+}
+
+func minOrMax(c *checker, call *ast.Call, n *ir.Node) *ir.Node {
+	return c.pair(n.Pos, call.Function, operator{op: n.Op, takes: bc.Numbers}, n.Args[0], n.Args[1])
+}
+
+// toWholeNumber leaves an int as it is, since a large one would lose digits as a real.
+func toWholeNumber(_ *checker, call *ast.Call, n *ir.Node) *ir.Node {
+	arg := n.Args[0]
+	if written := literalValue(call.Args[0]); written.Type() == tuple.Int {
+		return constant(n.Pos, written)
+	}
+	if arg.Form == ir.Apply && arg.Op == bc.IntToReal { // It was promoted: float makes an Overload.
+		return arg.Args[0]
+	}
+	return n
+}
+
+// foldAddress reads a constant address once. A bad one is left to fault.
+func foldAddress(_ *checker, _ *ast.Call, n *ir.Node) *ir.Node {
+	if address, err := builtin.ParseIP4(n.Args[0].Value.Text()); err == nil {
+		return constant(n.Pos, tuple.IntValue(address))
+	}
+	return n
+}
+
+func nothing(_ *checker, _ *ast.Call, n *ir.Node) *ir.Node { return block(n.Pos) }

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"fmt"
+
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -17,7 +19,7 @@ func zero(pos diag.Pos, kind bc.Kind) *ir.Node {
 }
 
 func load(pos diag.Pos, v *ir.Variable) *ir.Node {
-	return &ir.Node{Form: ir.Load, Pos: pos, Kinds: v.Kinds, Variable: v}
+	return &ir.Node{Form: ir.Load, Pos: pos, Kinds: v.Kinds, Layout: v.Layout, Variable: v}
 }
 
 func immediate(number int) *ir.Node { return &ir.Node{Form: ir.Immediate, Number: number} }
@@ -28,9 +30,22 @@ func apply(pos diag.Pos, op bc.Op, result bc.Kind, args ...*ir.Node) *ir.Node {
 
 func not(x *ir.Node) *ir.Node { return apply(x.Pos, bc.Not, bc.Bool, x) }
 
-func store(v *ir.Variable, value *ir.Node) *ir.Node {
+// declare starts a scoped variable with a value that has its type.
+func declare(v *ir.Variable, value *ir.Node) *ir.Node {
 	v.Writes++
-	return &ir.Node{Form: ir.Assign, Pos: value.Pos, Variable: v, Args: []*ir.Node{value}}
+	return &ir.Node{Form: ir.Declare, Pos: value.Pos, Variable: v, Args: []*ir.Node{value}}
+}
+
+// hoist adds a statement that puts a value in a hidden variable, so that it is evaluated only once. It returns the variable's value.
+func hoist(statements *[]*ir.Node, value *ir.Node) *ir.Node {
+	v := &ir.Variable{Name: fmt.Sprintf("(%v)", value.Kinds.Kind()), Kinds: value.Kinds, Layout: value.Layout, Scoped: true}
+	*statements = append(*statements, declare(v, value))
+	return load(value.Pos, v)
+}
+
+// when is an if with no else.
+func when(condition, then *ir.Node) *ir.Node {
+	return &ir.Node{Form: ir.If, Pos: condition.Pos, Args: []*ir.Node{condition, then, block(condition.Pos)}}
 }
 
 func block(pos diag.Pos, body ...*ir.Node) *ir.Node {

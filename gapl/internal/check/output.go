@@ -6,8 +6,8 @@ import (
 
 	"github.com/hwcache/hwcache/gapl/internal/ast"
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -16,8 +16,13 @@ func send(c *checker, call *ast.Call, n *ir.Node) *ir.Node {
 		if n.Args[0].Kinds == aWindow {
 			c.fail(n.Args[0].Pos, "a window must be the only argument of send")
 		}
-		c.narrow(n.Args[0], sendable, argument(call, 0))
+		c.narrow(n.Args[0], bc.RowParts, argument(call, 0))
 	}
+	return n
+}
+
+func currentEvent(c *checker, _ *ast.Call, n *ir.Node) *ir.Node {
+	n.Layout = c.soleTopic
 	return n
 }
 
@@ -49,42 +54,49 @@ func (c *checker) mayHoldNull(event *ir.Node) bool {
 	nullable := func(t tuple.Table) bool {
 		return slices.ContainsFunc(t.Schema.Columns(), func(column tuple.Column) bool { return column.Nullable })
 	}
-	if topic, known := c.topicOf(event); known {
-		return nullable(topic)
+	if event.Layout != nil {
+		return nullable(event.Layout.Table)
 	}
 	return slices.ContainsFunc(c.program.Subscriptions, func(s ir.Subscription) bool { return nullable(s.Topic) })
 }
 
-// checkRow holds values against a table's columns, as far as their number is known.
+// checkRow checks values against a table's columns, as far as their number is known.
 func (c *checker) checkRow(pos diag.Pos, table tuple.Table, args []*ir.Node) {
-	cells, count, complete := c.flatten(args, table.Schema.Len())
+	cells, count, complete := flatten(args, table.Schema.Len())
 	columns := table.Schema.Columns()
 	short := complete && count < len(columns) &&
-		slices.ContainsFunc(columns[count:], func(column tuple.Column) bool { return column.Default.IsNull() })
+		slices.ContainsFunc(columns[count:], tuple.Column.Required)
 	if short || count > len(columns) {
 		c.fail(pos, "%s has the columns %v, but the number of values is %d", table.Name, table.Schema, count)
 	}
-	for i, cell := range cells {
-		if want := bc.Kind(columns[i].Type).Set(); cell.Kinds != anID || want != aString {
-			// A copy, because the host's message is the better one if this fails only when it runs.
-			c.narrow(&ir.Node{Pos: cell.Pos, Kinds: cell.Kinds}, want, "column "+columns[i].Name+" of "+table.Name)
+	c.each(len(cells), func(i int) {
+		cell, want := cells[i], bc.Kind(columns[i].Type).Set()
+		role := "column " + columns[i].Name + " of " + table.Name
+		switch {
+		case cell.Kinds == anID && want == aString, cell.Kinds == justNull && columns[i].Nullable:
+		case want == aReal && cell.Form != ir.Immediate:
+			c.narrow(cell, want, role) // This promotes an int.
+		case cell.Kinds&want == 0:
+			// A value that may fit is left to the host, whose message is the better one.
+			c.fail(cell.Pos, "%s must be %v, not %v%s", role, want, cell.Kinds, conversionHint(want, cell.Kinds))
 		}
-	}
+	})
 }
 
 // flatten spreads out sequences and events, up to the first whose length is not known.
-// It counts all their cells, but lists no more than are wanted.
-func (c *checker) flatten(args []*ir.Node, wanted int) (cells []*ir.Node, count int, complete bool) {
+// It counts all their cells, but lists no more than are wanted. A cell that the program
+// does not write out, and that so cannot be promoted, has the form Immediate.
+func flatten(args []*ir.Node, wanted int) (cells []*ir.Node, count int, complete bool) {
 	for _, arg := range args {
-		switch topic, known := c.topicOf(arg); {
+		switch layout := declaredLayout(arg); {
 		case arg.Is(bc.NewSequence):
 			cells, count = append(cells, arg.Args...), count+len(arg.Args)
-		case known:
-			count += topic.Schema.Len()
-			for i := range min(topic.Schema.Len(), wanted-len(cells)) {
-				cells = append(cells, zero(arg.Pos, bc.Kind(topic.Schema.Column(i).Type)))
+		case layout != nil:
+			count += layout.Schema.Len()
+			for i := range min(layout.Schema.Len(), wanted-len(cells)) {
+				cells = append(cells, &ir.Node{Form: ir.Immediate, Pos: arg.Pos, Kinds: fieldKind(layout, i).Set()})
 			}
-		case arg.Kinds&^printable == 0:
+		case arg.Kinds&^bc.Scalars == 0 || arg.Kinds == justNull:
 			cells, count = append(cells, arg), count+1
 		default:
 			return cells, count, false

@@ -10,19 +10,26 @@ import (
 
 	"github.com/hwcache/hwcache/gapl/internal/grammar"
 	"github.com/hwcache/hwcache/gapl/internal/syntax"
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/compat"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/internal/testing/compat"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 func compiles(declarations, body string) bool {
 	source := diag.Source{Text: "subscribe e to Timer; " + declarations + " behavior {" + body + "}"}
-	tree, err := syntax.Parse(source)
-	if err == nil {
-		_, err = Program(source, tree, nil) // Timer is in no catalog
+	var mistakes diag.List
+	if tree := syntax.Parse(source, &mistakes); tree != nil {
+		Program(source, tree, noTables{}, &mistakes)
 	}
-	return err == nil
+	return mistakes.Len() == 0
 }
+
+type noTables struct{}
+
+func (noTables) Table(string) (tuple.Table, bool) { return tuple.Table{}, false }
+func (noTables) TableNames() []string             { return nil }
 
 func namesVariable(word string) bool {
 	return compiles("int "+word+";", strings.ReplaceAll("? = ? + 1; ?; if (? < 1) ? += (?);", "?", word))
@@ -30,7 +37,7 @@ func namesVariable(word string) bool {
 
 // specialWords returns every word that the grammar or the checker knows.
 func specialWords() []string {
-	words := slices.Concat(slices.Collect(maps.Keys(builtins)), slices.Collect(maps.Keys(jumps)))
+	words := slices.Concat(slices.Collect(maps.Keys(builtin.Table)), slices.Collect(maps.Keys(jumps)))
 	for _, literal := range grammar.NewGAPLLexer(nil).LiteralNames {
 		if word := strings.Trim(literal, "'"); word != "" && word[0]|' ' >= 'a' && word[0]|' ' <= 'z' {
 			words = append(words, word)
@@ -54,20 +61,21 @@ func TestReleasedLanguage(t *testing.T) {
 			facts = append(facts, what+" "+kind.String())
 		}
 	}
-	takes("Map holds", mapElements)
-	takes("Window holds", windowElements)
+	takes("Map holds", bytecode.MapElements)
+	takes("Window holds", bytecode.WindowElements)
 	for symbol, o := range operators {
 		takes("operator "+symbol+" takes", o.takes)
 	}
-	for name, b := range builtins {
-		for count := len(b.takes) - b.optional; count <= len(b.takes); count++ {
+	for name, b := range builtin.Table {
+		for count := len(b.Takes) - b.Optional; count <= len(b.Takes); count++ {
 			facts = append(facts, fmt.Sprintf("builtin %s takes %s", name, diag.Count(count, "argument")))
 		}
-		for i, kinds := range b.takes {
+		for i, kinds := range b.Takes {
 			takes(fmt.Sprintf("builtin %s argument %d may be", name, i+1), kinds)
 		}
-		if takes("builtin "+name+" further arguments may be", b.rest); b.gives != 0 {
-			facts = append(facts, fmt.Sprintf("builtin %s gives %v", name, b.gives))
+		takes("builtin "+name+" further arguments may be", b.Rest)
+		if b.Gives != 0 {
+			facts = append(facts, fmt.Sprintf("builtin %s gives %v", name, b.Gives))
 		}
 	}
 	compat.Hold(t, "testdata/released.txt", facts)
@@ -80,16 +88,17 @@ func TestVariableLeavesItsBuiltinCallable(t *testing.T) {
 }
 
 func TestManualListsEveryBuiltin(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/gapl.md")
+	manual, err := os.ReadFile("../../../docs/reference/gapl.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name := range builtins {
+	for name := range builtin.Table {
 		listed := false
 		for line := range strings.Lines(string(manual)) {
 			if calls, _, _ := strings.Cut(line, " | "); strings.HasPrefix(calls, "| `") && strings.Contains(calls, "`"+name+"(") {
-				if listed = true; strings.Contains(calls, "†") != namesVariable(name) {
-					t.Errorf("the manual is wrong about whether %s is reserved", name)
+				listed = true
+				if strings.Contains(calls, "†") != namesVariable(name) {
+					t.Errorf("the manual is wrong about whether %s is reserved: a name that is not has † in the first cell of its row", name)
 				}
 			}
 		}

@@ -3,128 +3,154 @@ package check
 import (
 	"github.com/hwcache/hwcache/gapl/internal/ast"
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/tuple"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
 )
 
-const containers bc.KindSet = 1<<bc.Sequence | 1<<bc.Map | 1<<bc.Window | 1<<bc.Iterator
-
 var jumps = map[string]ir.Form{"break": ir.Break, "continue": ir.Continue, "return": ir.Return}
+
+func (c *checker) block(b *ast.Block) *ir.Node {
+	n := block(b.Pos())
+	for _, stmt := range b.Body {
+		if d, ok := stmt.(*ast.Declare); ok && !c.comparisons[d] {
+			n.Args = append(n.Args, c.declare(d)...)
+		} else {
+			c.attempt(func() { n.Args = append(n.Args, c.statement(stmt)) })
+		}
+	}
+	return n
+}
 
 func (c *checker) statement(stmt ast.Stmt) *ir.Node {
 	switch s := stmt.(type) {
 	case *ast.Block:
-		n := block(s.Pos())
-		for _, inner := range s.Body {
-			n.Args = append(n.Args, c.statement(inner))
-		}
-		return n
+		return c.block(s)
 	case *ast.If:
-		return &ir.Node{Form: ir.If, Pos: s.Pos(), Args: []*ir.Node{c.condition(s.Condition), c.statement(s.Then), c.statement(s.Else)}}
+		return &ir.Node{Form: ir.If, Pos: s.Pos(), Args: []*ir.Node{c.condition(s.Condition), c.block(s.Then), c.block(s.Else)}}
 	case *ast.While:
 		return &ir.Node{Form: ir.While, Pos: s.Pos(), Args: []*ir.Node{c.condition(s.Condition), c.loopBody(s.Body)}}
 	case *ast.For:
 		return c.forLoop(s)
+	case *ast.Declare:
+		return c.evaluate(s.Comparison)
 	case *ast.Assign:
-		v := c.variable(s.Target)
-		if s.Operator == "=" {
-			return c.assignWritten(v, s.Value)
-		}
-		return c.assign(v, c.binary(s.Pos(), s.Operator[:1], load(s.Target.Pos(), v), c.expr(s.Value)))
+		return c.assignment(s)
+	case *ast.Return:
+		return c.returnStatement(s)
 	default:
 		return c.evaluate(s.(*ast.Evaluate).Value)
 	}
 }
 
+// declare returns the nodes that give variables their first values. A global with no value needs none.
+func (c *checker) declare(d *ast.Declare) (nodes []*ir.Node) {
+	for _, definition := range d.Variables {
+		c.attempt(func() {
+			var value *ir.Node
+			if definition.Value != nil {
+				value = c.expr(definition.Value)
+			}
+			v := c.variable(definition.Name)
+			switch {
+			case value != nil:
+				nodes = append(nodes, c.initialise(v, value))
+			case v.Scoped:
+				nodes = append(nodes, declare(v, zero(definition.Name.Pos(), v.Kinds.Kind())))
+			}
+		})
+	}
+	return nodes
+}
+
+// initialise is assign for a variable that is being declared.
+func (c *checker) initialise(v *ir.Variable, value *ir.Node) *ir.Node {
+	n := c.assign(v, value)
+	if v.Scoped {
+		n.Form = ir.Declare
+	}
+	return n
+}
+
 func (c *checker) evaluate(e ast.Expr) *ir.Node {
 	if call, ok := e.(*ast.Call); ok {
-		return c.call(call)
-	}
-	if name, ok := e.(*ast.Name); ok && !c.declared(name.Text) {
-		if form, ok := jumps[name.Text]; ok {
-			if form != ir.Return && c.loops == 0 {
-				c.fail(name.Pos(), "%s is not inside a loop", name.Text)
-			}
-			return &ir.Node{Form: form, Pos: name.Pos()}
+		n := c.call(call)
+		if n.Form == ir.Builtin && n.Kinds == aSequence {
+			c.fail(n.Pos, "%s changes nothing; use the new sequence that it gives", call.Function)
 		}
+		return n
+	}
+	if name, form, ok := c.jump(e); ok {
+		if form != ir.Return && c.loops == 0 {
+			c.fail(e.Pos(), "%s is not inside a loop", name)
+		}
+		return &ir.Node{Form: form, Pos: e.Pos()}
 	}
 	return c.narrow(c.expr(e), bc.Anything, "a statement")
 }
 
-func (c *checker) condition(e ast.Expr) *ir.Node {
-	n := c.narrow(c.expr(e), 1<<bc.Bool|1<<bc.Int|1<<bc.String|1<<bc.Event, "a condition")
-	if n.Kinds.Kind() == bc.Bool {
-		return n
+// jump recognises break, continue and return, unless the program has a variable of that name.
+func (c *checker) jump(e ast.Expr) (word string, form ir.Form, ok bool) {
+	name, isName := e.(*ast.Name)
+	if !isName || c.symbols[name] != nil {
+		return "", 0, false
 	}
-	return not(isNull(n))
+	form, ok = jumps[name.Text]
+	return name.Text, form, ok
 }
 
-func (c *checker) loopBody(body ast.Stmt) *ir.Node {
-	c.loops++
-	defer func() { c.loops-- }()
-	return c.statement(body)
+// condition returns nil after a mistake, so that the statements which it controls are still checked.
+func (c *checker) condition(e ast.Expr) (n *ir.Node) {
+	c.attempt(func() {
+		n = c.narrow(c.expr(e), aBool|anInt|aString|anEvent, "a condition")
+		if n.Kinds != aBool {
+			n = not(isNull(n))
+		}
+	})
+	return n
 }
 
-// forLoop lowers to a while over an iterator. A loop variable that was not declared lasts for the loop.
-func (c *checker) forLoop(s *ast.For) *ir.Node {
-	pos := s.Pos()
-	source := c.narrow(c.expr(s.Source), containers|bc.Table.Set(), "what for goes through")
-	var start *ir.Node
-	elements := c.inferred.yields(s.Source)
-	switch source.Kinds.Kind() {
-	case bc.Table:
-		start = apply(source.Pos, bc.IterateRows, bc.Iterator, source)
-	case bc.Iterator:
-		start = source
-	case bc.Sequence:
-		start, elements = apply(source.Pos, bc.Iterate, bc.Iterator, source), bc.Basic
-	case bc.Any:
-		start, elements = apply(source.Pos, bc.Iterate, bc.Iterator, source), windowElements
-	default:
-		start = apply(source.Pos, bc.Iterate, bc.Iterator, source)
+func (c *checker) assignment(s *ast.Assign) *ir.Node {
+	if field, ok := s.Target.(*ast.Field); ok {
+		return c.assignField(s, field)
 	}
-	if !c.declared(s.Variable.Text) {
-		c.declare(s.Variable, elements)
-		defer delete(c.variables, s.Variable.Text)
-	}
-
-	it := &ir.Variable{Name: s.Variable.Text + "'", Kinds: bc.Iterator.Set()}
-	next := &ir.Node{Form: ir.Apply, Pos: s.Variable.Pos(), Kinds: elements, Op: bc.Next, Args: []*ir.Node{load(pos, it)}}
-	body := block(pos, c.assign(c.variable(s.Variable), next), c.loopBody(s.Body))
-	loop := &ir.Node{Form: ir.While, Pos: pos, Args: []*ir.Node{apply(pos, bc.HasNext, bc.Bool, load(pos, it)), body}}
-	return block(pos, store(it, start), loop, store(it, zero(pos, bc.Iterator)))
+	var v *ir.Variable
+	var value *ir.Node
+	c.both(func() { v = c.variable(s.Target.(*ast.Name)) }, func() { value = c.expr(s.Value) })
+	return c.assign(v, c.combine(s, load(s.Target.Pos(), v), value))
 }
 
-// assignWritten is an assignment as the program wrote it.
-func (c *checker) assignWritten(v *ir.Variable, e ast.Expr) *ir.Node {
-	value := c.expr(e)
-	if value.Form == ir.Load && value.Kinds&^containers == 0 && value.Kinds == v.Kinds {
-		c.fail(value.Pos, "one %v variable cannot be assigned to another", value.Kinds.Kind())
+// combine returns what an assignment stores: its value, or else that added to or taken from the old one.
+func (c *checker) combine(s *ast.Assign, old, value *ir.Node) *ir.Node {
+	if s.Operator == "=" {
+		return value
 	}
-	return c.assign(v, value)
+	return c.binary(s.Pos(), s.Operator[:1], old, value)
 }
 
 func (c *checker) assign(v *ir.Variable, value *ir.Node) *ir.Node {
-	if kind := v.Kinds.Kind(); value.Kinds.Kind() == bc.Null && kind != bc.Any {
-		return store(v, zero(value.Pos, kind))
-	}
-	value = c.narrow(value, v.Kinds, "the value for "+v.Name)
-	if v.Topic.Schema == nil || v.Kinds.Kind() != bc.Event {
-		return store(v, value)
-	}
-	switch topic, known := c.topicOf(value); {
-	case !known:
-		value = apply(value.Pos, bc.ExpectTopic, bc.Event, value, constant(value.Pos, tuple.StringValue(v.Topic.Name)))
-	case topic.Name != v.Topic.Name:
-		c.fail(value.Pos, "the value for %s must be an event of %s, not of %s", v.Name, v.Topic.Name, topic.Name)
-	}
-	return store(v, value)
+	return c.store(v, c.convert(value, typeOfVariable(v), "the value for "+v.Name))
 }
 
-// topicOf returns the topic of an event, if that is known before the program runs.
-func (c *checker) topicOf(event *ir.Node) (_ tuple.Table, known bool) {
-	if event.Form == ir.Load && event.Variable.Topic.Schema != nil {
-		return event.Variable.Topic, true
+// store assigns a value that has the variable's type.
+func (c *checker) store(v *ir.Variable, value *ir.Node) *ir.Node {
+	v.Writes++
+	if c.function != nil && !v.Scoped {
+		v.WrittenByFunction = true
 	}
-	return c.program.Subscriptions[0].Topic, event.Is(bc.CurrentEvent) && len(c.program.Subscriptions) == 1
+	return &ir.Node{Form: ir.Assign, Pos: value.Pos, Variable: v, Args: []*ir.Node{value}}
+}
+
+func (c *checker) symbol(name *ast.Name) *symbol {
+	s := c.symbols[name]
+	if s == nil || s.broken {
+		abandon()
+	}
+	return s
+}
+
+func (c *checker) variable(name *ast.Name) *ir.Variable {
+	v := c.symbol(name).variable
+	if v == nil {
+		c.fail(name.Pos(), "%s is an associated table, not a variable", name.Text)
+	}
+	return v
 }

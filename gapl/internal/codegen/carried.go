@@ -9,6 +9,10 @@ func carried(program *ir.Program) map[*ir.Variable]bool {
 	if len(program.Subscriptions) == 1 {
 		f.assigned[program.Subscriptions[0].Variable] = true
 	}
+	// A function is judged as if it were called at the very start of an event.
+	for _, function := range program.Functions {
+		f.conditional(function.Body)
+	}
 	f.visit(program.Behavior)
 	return f.carried
 }
@@ -23,16 +27,16 @@ func (f *flow) visit(n *ir.Node) {
 	switch n.Form {
 	case ir.Load:
 		f.carried[n.Variable] = f.carried[n.Variable] || !f.assigned[n.Variable]
-	case ir.Assign:
+	case ir.Assign, ir.Declare:
 		f.visit(n.Args[0])
 		f.assign(n.Variable)
 	case ir.While:
 		f.visit(n.Args[0])
-		f.maybe(n.Args[1])
+		f.conditional(n.Args[1])
 	case ir.If:
 		f.visit(n.Args[0])
-		then := f.maybe(n.Args[1])
-		for v := range f.maybe(n.Args[2]) {
+		then := f.conditional(n.Args[1])
+		for v := range f.conditional(n.Args[2]) {
 			if then[v] {
 				f.assign(v)
 			}
@@ -50,8 +54,8 @@ func (f *flow) assign(v *ir.Variable) {
 	}
 }
 
-// maybe visits a statement that may be skipped, and returns what it would have assigned.
-func (f *flow) maybe(n *ir.Node) map[*ir.Variable]bool {
+// conditional visits a statement that may be skipped, and returns what it would have assigned.
+func (f *flow) conditional(n *ir.Node) map[*ir.Variable]bool {
 	before, added := len(f.order), map[*ir.Variable]bool{}
 	f.visit(n)
 	for _, v := range f.order[before:] {

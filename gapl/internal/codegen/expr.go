@@ -2,23 +2,26 @@ package codegen
 
 import (
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // operand evaluates an expression and returns where its value is, which may be on the stack.
 func (g *generator) operand(n *ir.Node) bc.Operand {
-	switch {
-	case n.Form == ir.Immediate:
+	if n.Form == ir.Immediate {
 		return bc.Operand(n.Number)
-	case n.Form == ir.Cache:
-		return g.Cache()
-	case g.fused:
+	}
+	if g.fused {
 		if slot, ok := g.inPlace(n); ok {
 			return slot
 		}
 	}
+	return g.push(n)
+}
+
+// push evaluates an expression onto the stack, and returns where.
+func (g *generator) push(n *ir.Node) bc.Operand {
 	result := g.Temporary(n.Kinds.Kind())
 	g.into(result, n)
 	g.Push(result)
@@ -28,11 +31,16 @@ func (g *generator) operand(n *ir.Node) bc.Operand {
 // operands evaluates a node's arguments from left to right, and returns them in its opcode's order.
 func (g *generator) operands(n *ir.Node) []bc.Operand {
 	operands := make([]bc.Operand, len(n.Args))
+	lastCall := g.lastCall(n.Args)
 	for i, arg := range n.Args {
 		if g.fused && i == 1 && takesKey(n.Op) {
 			arg = bareKey(arg)
 		}
-		operands[i] = g.operand(arg)
+		if i < lastCall && arg.Form == ir.Load && arg.Variable.WrittenByFunction {
+			operands[i] = g.push(arg) // The later call may change the variable.
+		} else {
+			operands[i] = g.operand(arg)
+		}
 	}
 	if n.Swapped {
 		operands[0], operands[1] = operands[1], operands[0]
@@ -58,6 +66,11 @@ func (g *generator) into(dst bc.Operand, n *ir.Node) {
 			func() { g.Emit(n.Pos, bc.MoveWord, dst, g.Constant(tuple.BoolValue(false))) })
 	case ir.LookupOr:
 		g.lookupOr(dst, n)
+	case ir.Call:
+		g.call(n)
+		g.move(n.Pos, dst, n.Kinds, g.slot(n.Function.Result), n.Kinds)
+	case ir.Builtin:
+		g.EmitWanting(n.Pos, bc.CallBuiltin, n.Kinds, append([]bc.Operand{dst, g.Builtin(n.Name)}, g.operands(n)...)...)
 	default:
 		op, operands := typed(n), g.operands(n)
 		if op == bc.Dynamic {
@@ -72,7 +85,7 @@ func typed(n *ir.Node) bc.Op {
 	switch {
 	case n.Form != ir.Overload:
 		return n.Op
-	case n.Args[0].Kinds.Kind() == bc.Any:
+	case n.Args[0].Kinds.Kind() == bc.Any, n.Args[len(n.Args)-1].Kinds.Kind() == bc.Any:
 		return bc.Dynamic
 	default:
 		return n.Op.For(n.Args[0].Kinds.Kind())

@@ -2,7 +2,7 @@ package codegen
 
 import (
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
 )
 
 // A fieldCache lets fused code read each column of an event once. It knows which
@@ -18,9 +18,9 @@ type field struct {
 	column int
 }
 
-// isSteadyField reports whether a node reads a column of a variable that no statement changes.
-func isSteadyField(n *ir.Node) bool {
-	return (n.Is(bc.Field) || n.Is(bc.FieldText)) && n.Args[0].Variable.Writes == 0
+// isFixedField reports whether a node reads a column of a variable that no statement changes.
+func isFixedField(n *ir.Node) bool {
+	return (n.Is(bc.Field) || n.Is(bc.FieldText)) && n.Args[0].Form == ir.Load && n.Args[0].Variable.Writes == 0
 }
 
 func (g *generator) field(n *ir.Node) bc.Operand {
@@ -29,7 +29,7 @@ func (g *generator) field(n *ir.Node) bc.Operand {
 		c.slots, c.loaded = map[field]bc.Operand{}, map[field]bool{}
 	}
 	if _, ok := c.slots[f]; !ok {
-		c.slots[f] = g.Local(f.event.Name+"."+f.event.Topic.Schema.Column(f.column).Name, n.Kinds.Kind())
+		c.slots[f] = g.Local(f.event.Name+"."+f.event.Layout.Schema.Column(f.column).Name, n.Kinds.Kind())
 	}
 	if !c.loaded[f] {
 		g.into(c.slots[f], n)

@@ -2,19 +2,19 @@ package codegen
 
 import (
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
 )
 
 var fusedLoops = map[bc.Op]bc.Op{bc.LtInt: bc.LoopLtInt, bc.LeInt: bc.LoopLeInt}
 
-// inPlace finds a value that need not be pushed. No expression changes a variable, so it stays put until it is used.
+// inPlace finds a value that need not be pushed. Only a call can change it before it is used, and operands allows for that.
 func (g *generator) inPlace(n *ir.Node) (bc.Operand, bool) {
 	switch {
 	case n.Form == ir.Constant:
 		return g.constant(n), true
 	case n.Form == ir.Load && n.Kinds == n.Variable.Kinds:
 		return g.slot(n.Variable), true
-	case isSteadyField(n):
+	case isFixedField(n):
 		return g.field(n), true
 	default:
 		return 0, false
@@ -27,23 +27,28 @@ func (g *generator) fuseValue(dst bc.Operand, n *ir.Node) bool {
 	case (n.Is(bc.Identify) || n.Is(bc.Concat)) && len(n.Args) == 1 && n.Args[0].Is(bc.FieldText):
 		// The text of one string is that string, and this one is never NULL.
 		g.Emit(n.Args[0].Pos, bc.FieldText, append([]bc.Operand{dst}, g.operands(n.Args[0])...)...)
-	case n.Is(bc.SeqElement) && g.isCell(n.Args[0], n.Args[1]):
-		row := n.Args[0]
-		args := g.operands(row)
-		g.Emit(row.Pos, bc.RowCell, dst, args[0], args[1], bc.Operand(n.Args[1].Value.Int()))
+	case n.Is(bc.SeqElement) && n.Args[1].Form == ir.Constant:
+		return g.fuseCell(dst, n.Args[0], n.Args[1].Value.Int())
+	case n.Is(bc.GetField):
+		return g.fuseCell(dst, n.Args[0], int64(n.Args[1].Number))
 	default:
 		return false
 	}
 	return true
 }
 
-// isCell reports whether an element is a cell of a table whose kind the checker has made sure of.
-func (g *generator) isCell(row, index *ir.Node) bool {
-	if !row.Is(bc.LookupRow) || index.Form != ir.Constant {
+// fuseCell reads one cell of a table without copying its row, if the checker has made sure of the cell's kind.
+func (g *generator) fuseCell(dst bc.Operand, row *ir.Node, column int64) bool {
+	if !row.Is(bc.LookupRow) {
 		return false
 	}
-	schema, i := g.program.Tables[row.Args[0].Number].Schema, index.Value.Int()
-	return i >= 0 && i < int64(schema.Len()) && !schema.Column(int(i)).Nullable
+	schema := g.program.Tables[row.Args[0].Number].Schema
+	if column < 0 || column >= int64(schema.Len()) || schema.Column(int(column)).Nullable {
+		return false
+	}
+	args := g.operands(row)
+	g.Emit(row.Pos, bc.RowCell, dst, args[0], args[1], bc.Operand(column))
+	return true
 }
 
 func (g *generator) fuseLoop(while *ir.Node, body bc.Operand) bool {
@@ -65,7 +70,7 @@ func takesKey(op bc.Op) bool {
 	}
 }
 
-// bareKey drops Identifier from around one text, which is as good a key.
+// bareKey turns Identifier(text) into text, which is the same key and needs no copy.
 func bareKey(key *ir.Node) *ir.Node {
 	if key.Is(bc.Identify) && len(key.Args) == 1 && key.Args[0].Kinds.Kind().IsText() {
 		return key.Args[0]

@@ -2,7 +2,7 @@ package codegen
 
 import (
 	"github.com/hwcache/hwcache/gapl/internal/ir"
-	bc "github.com/hwcache/hwcache/internal/bytecode"
+	bc "github.com/hwcache/hwcache/internal/lang/bytecode"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -61,8 +61,9 @@ type guardFinder struct {
 	constants map[*ir.Variable]tuple.Value
 }
 
-// find looks for an equality without which a condition cannot come out as wanted, and
-// before which it does nothing. If there is none, it reports whether the whole condition does nothing.
+// find looks for an equality that must hold for a condition to come out as wanted. All that is
+// evaluated before it must be harmless: it has no effect and cannot fault. If there is no such
+// equality, find reports whether the whole condition is harmless.
 func (f guardFinder) find(n *ir.Node, wanted bool) (_ *bc.Guard, harmless bool) {
 	switch {
 	case n.Is(bc.Not):
@@ -94,10 +95,10 @@ func (f guardFinder) find(n *ir.Node, wanted bool) (_ *bc.Guard, harmless bool) 
 }
 
 func (f guardFinder) isColumn(n *ir.Node) bool {
-	return isSteadyField(n) && n.Args[0].Variable == f.event
+	return isFixedField(n) && n.Args[0].Variable == f.event
 }
 
 func (f guardFinder) canGuard(number int) bool {
-	column := f.event.Topic.Schema.Column(number)
+	column := f.event.Layout.Schema.Column(number)
 	return !column.Nullable && (column.Type == tuple.Int || column.Type == tuple.String)
 }

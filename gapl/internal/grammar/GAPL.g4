@@ -1,41 +1,65 @@
 // The syntax of GAPL. Builtins are ordinary names here; the checker knows them.
+//
+// Every choice must be settled within a few tokens. ANTLR keeps what it learns from looking ahead
+// for the life of the process, so a choice that waited for the end of an expression would leak memory.
 grammar GAPL;
 
+// Package syntax turns the name "return" into this token where it starts a statement of a function.
+tokens { RETURN }
+
 program
-    : subscription+ association* declaration* ('initialization' init=block)? 'behavior' behavior=block EOF
+    : subscription+ association* global* ('initialization' init=block)? 'behavior' behavior=block EOF
+    ;
+
+// After a syntax error, the rest of the text is read as a series of these, to find further errors.
+piece
+    : subscription | association | function | record | statement
+    | 'initialization' | 'behavior' | 'else' | '}'
     ;
 
 subscription: 'subscribe' name 'to' word ';';
 association:  'associate' name 'with' word ';';
-declaration:  (typeName | 'event' '<' word '>') declarator (',' declarator)* ';';
+global:       declaration | function | record;
+declaration:  PERSISTENT? typeName declarator (',' declarator)* ';';
 declarator:   name ('=' expr)?;
+function:     'function' typeName? name '(' (parameter (',' parameter)*)? ')' block;
+parameter:    typeName name;
+record:       'record' NAME '{' declaration* '}' ';'?;
 
-typeName
+typeName: keywordType | ('event' | 'row') '<' word '>' | NAME;
+
+keywordType
     : 'bool' | 'int' | 'real' | 'string' | 'tstamp' | 'sequence' | 'identifier' | 'iterator' | 'map' | 'window' | 'event'
     ;
 
 block: '{' statement* '}';
 
-// "break;", "continue;" and "return;" parse as expressions, because those words may be variables.
+// "break;", "continue;" and, outside a function, "return;" parse as expressions, because those words may be variables.
 statement
     : ';'                                                                # empty
     | block                                                              # nested
     | 'if' '(' expr ')' then=statement ('else' otherwise=statement)?     # if
     | 'while' '(' expr ')' statement                                     # while
-    | 'for' '(' name 'in' expr ')' statement                             # for
-    | name op=('=' | '+=' | '-=') expr ';'                               # assign
-    | expr ';'                                                           # evaluate
-    | declaration                                                        # misplaced
+    | 'for' '(' loopVariable (',' loopVariable)? 'in' expr ')' statement # for
+    | RETURN expr? ';'                                                   # return
+    | declaration                                                        # declare
+    | (name | FIELD | RETURN) op=('=' | '+=' | '-=') expr ';'            # assign
+    | expr (MEMBER op=('=' | '+=' | '-=') expr)? ';'                     # evaluate
     ;
+
+loopVariable: name | typeName (NAME | FUNCTION | RECORD | ROW | PERSISTENT);
 
 expr
     : value=(INT | HEX | REAL | STRING | TSTAMP | TRUE | FALSE | NULL)   # literal
     | 'Map' '(' typeName ')'                                             # newMap
     | 'Window' '(' typeName ',' unit=('ROWS' | 'SECS') ',' expr ')'      # newWindow
+    | (NAME | 'row' '<' word '>') '{' (fieldValue (',' fieldValue)* ','?)? '}' # recordValue
     | name '(' (expr (',' expr)*)? ')'                                   # call
     | name                                                               # variable
     | FIELD                                                              # field
     | '(' expr ')'                                                       # group
+    | expr MEMBER                                                        # member
+    | expr op=('->' | '->>') expr                                        # binary
     | op=('-' | '!') expr                                                # unary
     | expr op=('*' | '/' | '%') expr                                     # binary
     | expr op=('+' | '-') expr                                           # binary
@@ -46,22 +70,30 @@ expr
     | expr op='||' expr                                                  # binary
     ;
 
-name: NAME | FOR | IN;
+fieldValue: word ':' expr;
 
-// A table may be called anything.
+name: NAME | FOR | IN | FUNCTION | RECORD | ROW | PERSISTENT;
+
+// A table or a column may be called anything.
 word
-    : name | typeName | 'subscribe' | 'to' | 'associate' | 'with' | 'initialization' | 'behavior'
-    | 'if' | 'else' | 'while' | 'Map' | 'Window' | 'ROWS' | 'SECS' | TRUE | FALSE | NULL
+    : name | keywordType | 'subscribe' | 'to' | 'associate' | 'with' | 'initialization' | 'behavior'
+    | 'if' | 'else' | 'while' | 'Map' | 'Window' | 'ROWS' | 'SECS' | TRUE | FALSE | NULL | RETURN
     ;
 
-WHILE: 'while';
-FOR:   'for';
-IN:    'in';
-TRUE:  'true';
-FALSE: 'false';
-NULL:  'NULL';
+BEHAVIOR: 'behavior';
+WHILE:    'while';
+FOR:      'for';
+IN:       'in';
+FUNCTION: 'function';
+RECORD:   'record';
+ROW:      'row';
+PERSISTENT: 'persistent';
+TRUE:     'true';
+FALSE:    'false';
+NULL:     'NULL';
 
 FIELD:  NAME '.' [a-zA-Z0-9_]+;
+MEMBER: '.' [a-zA-Z_] [a-zA-Z0-9_]*;
 NAME:   [a-zA-Z] [a-zA-Z0-9_]*;
 INT:    DIGITS;
 HEX:    '0' [xX] [0-9a-fA-F]+;

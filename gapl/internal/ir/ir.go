@@ -3,8 +3,8 @@
 package ir
 
 import (
-	"github.com/hwcache/hwcache/internal/bytecode"
-	"github.com/hwcache/hwcache/internal/diag"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -14,6 +14,9 @@ type Program struct {
 	Tables            []bytecode.Association
 	Publishes         []string
 	PublishesAnywhere bool
+	Layouts           []tuple.Table
+	Functions         []*Function // each calls only those before it
+	Persistent        []Persistent
 	Init, Behavior    *Node // blocks, whose Pos is their end
 }
 
@@ -28,8 +31,34 @@ type Subscription struct {
 type Variable struct {
 	Name   string
 	Kinds  bytecode.KindSet // several only for the undeclared variable of a for
-	Topic  tuple.Table      // of an event whose columns are known
+	Layout *Layout          // of an event, a row or a record whose fields are known
+	Scoped bool             // it is a parameter or belongs to a block, and so does not outlast an event
 	Writes int              // the assignments to it
+	// WrittenByFunction is set for a global that a call may change.
+	WrittenByFunction bool
+}
+
+// A Persistent is a global whose value outlasts the program.
+type Persistent struct {
+	Variable *Variable
+	Type     string    // as [bytecode.Persistent] has it
+	Restored *Variable // a bool, which the machine sets if it has given the variable a saved value
+}
+
+// A Layout is the columns of a table, for its events and its rows, or the fields of a record.
+// A program has one for each, so layouts are the same only if their pointers are.
+type Layout struct {
+	tuple.Table
+	IsRecord bool
+	Number   int // in Program.Layouts
+}
+
+// A Function is one that the program defines.
+type Function struct {
+	Name       string
+	Parameters []*Variable
+	Result     *Variable // or nil
+	Body       *Node     // a block, whose Pos is its end
 }
 
 // A Form says what a node does, and which of its fields it uses.
@@ -40,20 +69,22 @@ const (
 	Constant  Form = iota // Value, or else the starting value of its kind
 	Load                  // Variable
 	Immediate             // Number: an operand that is not a slot
-	Cache                 // a slot for its parent's instruction alone
 	Apply                 // Op, on Args; a statement if it has no Kinds
-	Overload              // the form of the int opcode Op that suits the kind of Args
+	Builtin               // the function of package builtin that has the Name, on Args
+	Call                  // Function, on Args; a statement if it has no Kinds
+	Overload              // the form of the int opcode Op that suits the kinds of Args
 	And                   // Args[0] && Args[1]
 	Or                    // Args[0] || Args[1]
 	LookupOr              // Op, Lookup or LookupRow, on Args[0] and Args[1]; Args[2] if the key is absent
 
-	Block  // Args
-	Assign // Variable = Args[0]
-	If     // if (Args[0]) Args[1] else Args[2]
-	While  // while (Args[0]) Args[1]
+	Block   // Args
+	Declare // Variable = Args[0], and the variable lasts to the end of the block that this is directly in
+	Assign  // Variable = Args[0]
+	If      // if (Args[0]) Args[1] else Args[2]
+	While   // while (Args[0]) Args[1]
 	Break
 	Continue
-	Return
+	Return // after it has assigned Args[0], if there is one, to its function's result
 )
 
 // A Node is an expression or a statement.
@@ -61,7 +92,10 @@ type Node struct {
 	Form     Form
 	Pos      diag.Pos
 	Kinds    bytecode.KindSet // what its value may be; anything else is a fault
+	Layout   *Layout          // of an event, a row or a record whose fields are known
 	Op       bytecode.Op
+	Name     string
+	Function *Function
 	Args     []*Node
 	Swapped  bool // Op takes the two Args in the other order
 	Value    tuple.Value

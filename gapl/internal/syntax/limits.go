@@ -2,7 +2,11 @@ package syntax
 
 // A program over any of these is refused.
 const (
-	maxBytes  = 4 << 20
+	// Limit in bytes: A program's source. It is refused.
+	maxBytes = 4 << 20
+	// Limit in tokens: A program's source. It is refused.
 	maxTokens = 250_000
-	maxDepth  = 1000 // of nested statements and expressions; each operator in a chain, or "else if", is a level
+	// Limit in levels: Nesting, where a bracket, an operator in a chain or an `else if` is one level, a block is two, and the program takes up
+	// to four. The program is refused.
+	maxDepth = 1000
 )

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	patience     = 90 * time.Second // for anything that is awaited
+	awaitTimeout = 90 * time.Second
 	pollInterval = 20 * time.Millisecond
 )
 
@@ -51,13 +51,13 @@ func (l *Lab) Check(err error) {
 	l.Fatalf("%v%s", err, &logs)
 }
 
-// Await returns once look gives want.
+// Await polls look until it returns want, and fails the test after awaitTimeout.
 func (l *Lab) Await(want string, look func() string) {
 	l.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(awaitTimeout)
 	for got := look(); got != want; got = look() {
 		if time.Now().After(deadline) {
-			l.Check(fmt.Errorf("waited %s for\n%.2000s\nand still have\n%.2000s", patience, want, got))
+			l.Check(fmt.Errorf("waited %s for\n%.2000s\nand still have\n%.2000s", awaitTimeout, want, got))
 		}
 		time.Sleep(pollInterval)
 	}
@@ -143,15 +143,15 @@ func (l *Lab) StartBroker(program, config string) *Broker {
 // StartCluster runs brokers that know each other. They take some seconds more to elect a leader.
 func (l *Lab) StartCluster(program string, size int) (brokers []*Broker) {
 	l.Helper()
-	// Each must know the others' ports before it starts, so free ones are borrowed until then.
-	var borrowed []net.Listener
+	// Each broker must know the others' ports before it starts, so free ports are reserved until then.
+	var reserved []net.Listener
 	var routes []string
 	for range size {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		l.Check(err)
-		borrowed, routes = append(borrowed, listener), append(routes, "nats://"+listener.Addr().String())
+		reserved, routes = append(reserved, listener), append(routes, "nats://"+listener.Addr().String())
 	}
-	for i, listener := range borrowed {
+	for i, listener := range reserved {
 		l.Check(listener.Close())
 		name := fmt.Sprint("broker", i)
 		b := l.StartBroker(program, fmt.Sprintf("server_name: %s\ncluster {name: lab, listen: %q, routes: [%s]}", name, listener.Addr(), strings.Join(routes, ", ")))
@@ -166,7 +166,7 @@ type Server struct {
 	*clients.Client
 }
 
-// Serve runs the given hwcache in a new folder, with no door but its socket.
+// Serve runs the given hwcache in a new folder, listening only on its Unix socket.
 func (l *Lab) Serve(program string, flags ...string) *Server {
 	l.Helper()
 	folder := l.TempDir()

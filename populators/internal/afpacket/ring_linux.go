@@ -3,6 +3,7 @@ package afpacket
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"sync/atomic"
 	"time"
@@ -11,46 +12,17 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
+	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
-// A Prober looks up interfaces in the network namespace where it was made.
-type Prober struct{ fd int }
-
-// NewProber fails with [os.ErrPermission] if the process may not capture.
-func NewProber() (*Prober, error) {
+// CheckPermission fails with [os.ErrPermission] if the process may not capture.
+func CheckPermission() error {
 	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, os.NewSyscallError("socket", err)
+		return os.NewSyscallError("socket", err)
 	}
-	return &Prober{fd}, nil
-}
-
-// Close releases the prober.
-func (p *Prober) Close() error { return unix.Close(p.fd) }
-
-// An Interface is the state of a network interface. It is zero if there is none.
-type Interface struct {
-	Index    int
-	Hardware uint16 // an ARPHRD constant
-	Up       bool
-}
-
-// Find looks up an interface by its name.
-func (p *Prober) Find(name string) (Interface, error) {
-	var answers [3]*unix.Ifreq
-	for i, question := range []uint{unix.SIOCGIFINDEX, unix.SIOCGIFHWADDR, unix.SIOCGIFFLAGS} {
-		var err error
-		if answers[i], err = unix.NewIfreq(name); err != nil {
-			return Interface{}, errors.New("the name of an interface has at most 15 bytes")
-		}
-		if err := unix.IoctlIfreq(p.fd, question, answers[i]); errors.Is(err, unix.ENODEV) {
-			return Interface{}, nil
-		} else if err != nil {
-			return Interface{}, os.NewSyscallError("ioctl", err)
-		}
-	}
-	return Interface{Index: int(answers[0].Uint32()), Hardware: answers[1].Uint16(), Up: answers[2].Uint16()&unix.IFF_UP != 0}, nil
+	return unix.Close(fd)
 }
 
 // A Ring holds the packets that one interface receives and sends. It carries on
@@ -58,76 +30,132 @@ func (p *Prober) Find(name string) (Interface, error) {
 type Ring struct {
 	LinkType int
 
-	fd     int
-	memory []byte
-	block  int    // the block being read, or awaited
-	held   bool   // whether the kernel has handed that block over
-	left   uint32 // the packets in it that are still to be read
-	offset uint32 // of the next of them
+	fd          int
+	loopback    bool
+	accumulator *Accumulator // nil if every packet is copied
+	segmentSize bool         // the kernel puts the size of its segments before each packet
+	memory      []byte
+	blockSize   int
+	block       int    // the block being read, or awaited
+	held        bool   // whether the kernel has handed that block over
+	left        uint32 // the packets in it that are still to be read
+	offset      uint32 // of the next of them
 }
 
 // A Packet is valid until the next call of [Ring.Peek].
 type Packet struct {
-	Time   uint64 // nanoseconds since 1970
-	Data   []byte
-	Length int // before it was cut short
+	Time     uint64 // nanoseconds since 1970
+	Data     []byte
+	Length   int // before it was cut short
+	Outgoing bool
+
+	// SegmentSize is the payload of each of the packets that were merged into this one.
+	// It is 0 if it was not merged, and [UnknownSize] if the kernel does not say.
+	SegmentSize int
+}
+
+// UnknownSize is a [Packet.SegmentSize].
+const UnknownSize = -1
+
+// A Selection says which packets the reader of a ring has a use for.
+type Selection struct {
+	Router  []decode.MAC // if not empty, frames between two other hosts are of no use
+	Names   bool         // those that may hold the name of a site
+	Headers bool         // the headers of every packet, and the start of its payload
 }
 
 // ErrGone is the error of [Open] when the interface has been deleted since it was found.
 var ErrGone error = unix.ENODEV
 
-// Open starts to capture on an interface. It does not make it promiscuous.
-func Open(device Interface) (*Ring, error) {
-	r, kind := new(Ring), unix.SOCK_RAW
-	switch device.Hardware {
+// Open starts to capture on an interface, which it does not make promiscuous. The accumulator may be nil.
+func Open(link links.Link, accumulator *Accumulator, selection Selection) (*Ring, error) {
+	r := &Ring{LinkType: decode.LinkRaw, loopback: link.Hardware == unix.ARPHRD_LOOPBACK, accumulator: accumulator}
+	kind := unix.SOCK_RAW
+	switch link.Hardware {
 	case unix.ARPHRD_ETHER, unix.ARPHRD_LOOPBACK:
 		r.LinkType = decode.LinkEthernet
 	case unix.ARPHRD_IEEE80211_RADIOTAP:
-		r.LinkType = decode.LinkRadioTap
-	default: // PPP, tunnels and modems: have the kernel take off whatever header there is
-		r.LinkType, kind = decode.LinkRaw, unix.SOCK_DGRAM
+		r.LinkType, r.accumulator = decode.LinkRadioTap, nil
+	case unix.ARPHRD_NONE, unix.ARPHRD_RAWIP: // WireGuard, tun and modems, which have no link header
+	default: // PPP and tunnels: have the kernel take off whatever header there is
+		kind = unix.SOCK_DGRAM
+	}
+	r.segmentSize, r.blockSize = kind == unix.SOCK_RAW && describesMergedUDP(), fullBlockSize
+	if r.accumulator != nil {
+		r.blockSize = smallBlockSize
 	}
 	// With protocol 0 nothing arrives before the socket is bound to its interface.
 	var err error
 	if r.fd, err = unix.Socket(unix.AF_PACKET, kind|unix.SOCK_CLOEXEC, 0); err != nil {
 		return nil, os.NewSyscallError("socket", err)
 	}
-	if err := r.start(device); err != nil {
+	if err = r.Select(selection); err == nil {
+		err = r.start(link.Index)
+	}
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Ring) start(device Interface) error {
-	var incomingOnly []bpf.Instruction
-	if device.Hardware == unix.ARPHRD_LOOPBACK { // where each packet goes out and then comes in
-		incomingOnly = []bpf.Instruction{
-			bpf.LoadExtension{Num: bpf.ExtType},
-			bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.PACKET_OUTGOING, SkipFalse: 1},
-			bpf.RetConstant{Val: 0},
-		}
+// describesMergedUDP reports whether this is Linux 6.2 or later. An earlier one that
+// is asked for the size of segments drops merged UDP, for which it has no description.
+func describesMergedUDP() bool {
+	var system unix.Utsname
+	var major, minor int
+	if unix.Uname(&system) == nil {
+		_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
 	}
-	program, err := bpf.Assemble(append(incomingOnly, filter(r.LinkType)...))
+	return major > 6 || major == 6 && minor >= 2
+}
+
+// Select replaces the ring's filter, between one packet and the next.
+func (r *Ring) Select(selection Selection) error {
+	if r.accumulator != nil {
+		program, err := r.accumulator.program(variant{r.LinkType == decode.LinkEthernet, r.loopback, selection.Names, selection.Headers})
+		if err != nil {
+			return err
+		}
+		return os.NewSyscallError("setsockopt", unix.SetsockoptInt(r.fd, unix.SOL_SOCKET, unix.SO_ATTACH_BPF, program.FD()))
+	}
+	first := notBridged(selection.Router)
+	if r.loopback {
+		first = incomingOnly()
+	}
+	return r.attach(append(first, filter(r.LinkType)...))
+}
+
+// Stop keeps further packets from the ring and from the accumulator. Those in the ring can still be read.
+func (r *Ring) Stop() error { return r.attach([]bpf.Instruction{bpf.RetConstant{Val: 0}}) }
+
+func (r *Ring) attach(filter []bpf.Instruction) error {
+	program, err := bpf.Assemble(filter)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(
-		unix.SetsockoptSockFprog(r.fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER,
-			&unix.SockFprog{Len: uint16(len(program)), Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0]))}),
+	return os.NewSyscallError("setsockopt", unix.SetsockoptSockFprog(r.fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER,
+		&unix.SockFprog{Len: uint16(len(program)), Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0]))}))
+}
+
+func (r *Ring) start(index int) (err error) {
+	if r.segmentSize {
+		err = unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_VNET_HDR, 1)
+	}
+	err = errors.Join(err,
 		unix.SetsockoptInt(r.fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V3),
 		unix.SetsockoptTpacketReq3(r.fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &unix.TpacketReq3{
-			Block_size: blockSize, Block_nr: blockCount, Frame_size: blockSize, Frame_nr: blockCount,
+			Block_size: uint32(r.blockSize), Block_nr: blockCount, Frame_size: uint32(r.blockSize), Frame_nr: blockCount,
 			Retire_blk_tov: uint32(Latency.Milliseconds()),
 		}))
 	if err != nil {
 		return os.NewSyscallError("setsockopt", err)
 	}
-	if r.memory, err = unix.Mmap(r.fd, 0, blockSize*blockCount, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+	if r.memory, err = unix.Mmap(r.fd, 0, r.blockSize*blockCount, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
 		return os.NewSyscallError("mmap", err)
 	}
 	everyProtocol := binary.NativeEndian.Uint16([]byte{0, unix.ETH_P_ALL})
-	return os.NewSyscallError("bind", unix.Bind(r.fd, &unix.SockaddrLinklayer{Protocol: everyProtocol, Ifindex: device.Index}))
+	return os.NewSyscallError("bind", unix.Bind(r.fd, &unix.SockaddrLinklayer{Protocol: everyProtocol, Ifindex: index}))
 }
 
 // Close releases the ring and its packets.
@@ -143,18 +171,26 @@ func (r *Ring) Peek() (Packet, bool) {
 	if r.left == 0 && !r.nextBlock() {
 		return Packet{}, false
 	}
-	frame := r.memory[r.block*blockSize:][:blockSize][r.offset:]
+	frame := r.memory[r.block*r.blockSize:][:r.blockSize][r.offset:]
 	header := (*unix.Tpacket3Hdr)(unsafe.Pointer(&frame[0]))
+	address := (*unix.RawSockaddrLinklayer)(unsafe.Pointer(&frame[unix.SizeofTpacket3Hdr]))
+	segmentSize := UnknownSize
+	if r.segmentSize {
+		const sizeFromEnd = 6 // in struct virtio_net_hdr, which ends where the packet starts
+		segmentSize = int(binary.NativeEndian.Uint16(frame[header.Mac-sizeFromEnd:]))
+	}
 	return Packet{
-		Time:   uint64(header.Sec)*uint64(time.Second) + uint64(header.Nsec),
-		Data:   frame[header.Mac:][:header.Snaplen:header.Snaplen],
-		Length: int(header.Len),
+		Time:        uint64(header.Sec)*uint64(time.Second) + uint64(header.Nsec),
+		Data:        frame[header.Mac:][:header.Snaplen:header.Snaplen],
+		Length:      int(header.Len),
+		Outgoing:    address.Pkttype == outgoing,
+		SegmentSize: segmentSize,
 	}, true
 }
 
 // Skip moves past the packet that Peek returned.
 func (r *Ring) Skip() {
-	r.offset += (*unix.Tpacket3Hdr)(unsafe.Pointer(&r.memory[r.block*blockSize+int(r.offset)])).Next_offset
+	r.offset += (*unix.Tpacket3Hdr)(unsafe.Pointer(&r.memory[r.block*r.blockSize+int(r.offset)])).Next_offset
 	r.left--
 }
 
@@ -176,7 +212,7 @@ func (r *Ring) nextBlock() bool {
 }
 
 func (r *Ring) header() *unix.TpacketHdrV1 {
-	return (*unix.TpacketHdrV1)(unsafe.Pointer(&r.memory[r.block*blockSize+int(unsafe.Offsetof(unix.TpacketBlockDesc{}.Hdr))]))
+	return (*unix.TpacketHdrV1)(unsafe.Pointer(&r.memory[r.block*r.blockSize+int(unsafe.Offsetof(unix.TpacketBlockDesc{}.Hdr))]))
 }
 
 // Attached reports whether the ring still has its interface. One that is deleted, or moved to

@@ -6,7 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/kernel/links"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
 func TestARingHolds8MiB(t *testing.T) {
@@ -16,7 +17,9 @@ func TestARingHolds8MiB(t *testing.T) {
 	overflow := func() (drops [2]int64) {
 		var r *Ring
 		var err error
-		host.Do(func() { r, err = Open(Interface{Index: 1, Hardware: unix.ARPHRD_LOOPBACK}) })
+		host.Do(func() {
+			r, err = Open(links.Link{Interface: net.Interface{Index: 1}, Hardware: unix.ARPHRD_LOOPBACK}, nil, Selection{})
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

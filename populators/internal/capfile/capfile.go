@@ -13,6 +13,7 @@ import (
 	"io"
 	"math/bits"
 
+	"github.com/hwcache/hwcache/populators/internal/decode"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -43,12 +44,21 @@ const (
 
 // A Reader yields the packets of one file.
 type Reader struct {
+	// Interface is the number that the file gives to the interface of the last packet.
+	Interface uint32
+
+	// SeveralInterfaces says that the file, as far as it has been read, may have packets from more than one.
+	SeveralInterfaces bool
+
 	window
 	swapped bool // big-endian
 	ng      bool
 	pcap    pcapFormat
 	links   []ngInterface // of the current pcapng section
 }
+
+// isCooked reports whether a link type is one that Linux gives to a capture on all interfaces.
+func isCooked(link int) bool { return link == decode.LinkCooked || link == decode.LinkCooked2 }
 
 func isPcap(magic uint32) bool {
 	return magic == magicMicro || magic == magicNano || magic == magicModified
@@ -86,15 +96,6 @@ func Open(source io.Reader) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
-}
-
-// Next reads a packet, whose Data is valid until the next call. The error is
-// [io.EOF] at a clean end, and a [*CutError] if the file ends too soon.
-func (r *Reader) Next(p *Packet) error {
-	if r.ng {
-		return r.nextBlock(p)
-	}
-	return r.nextRecord(p)
 }
 
 func (r *Reader) uint16(b []byte) uint16 {

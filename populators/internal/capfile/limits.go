@@ -9,10 +9,10 @@ const (
 	// headroomBytes is more than a record of 64 KiB takes. A longer one that spans chunks costs a copy of each.
 	headroomBytes = 68 << 10
 
-	// maxRecordBytes bounds a packet, or a pcapng block that must be read whole.
+	// Limit in bytes: A packet in a pcap file, or its whole block in pcapng. The file counts as damaged.
 	maxRecordBytes = 16 << 20
 
-	// maxInterfaces bounds the interfaces of one pcapng section.
+	// Limit in interfaces: A section of a pcapng file. The file counts as damaged.
 	maxInterfaces = 1 << 16
 
 	// maxSeconds is the last time that is not impossible: the end of pcap's own clock, in 2106.

@@ -16,6 +16,7 @@ func (r *Reader) readPcapHeader() error {
 	}
 	// The upper half of the link type describes frame checksums.
 	r.pcap = pcapFormat{link: int(r.uint32(header[20:]) & 0xffff), headerBytes: 16, tick: 1000}
+	r.SeveralInterfaces = isCooked(r.pcap.link)
 	switch r.uint32(header) {
 	case magicNano:
 		r.pcap.tick = 1
@@ -26,7 +27,12 @@ func (r *Reader) readPcapHeader() error {
 	return nil
 }
 
-func (r *Reader) nextRecord(p *Packet) (err error) {
+// Next reads a packet, whose Data is valid until the next call. The error is
+// [io.EOF] at a clean end, and a [*CutError] if the file ends too soon.
+func (r *Reader) Next(p *Packet) (err error) {
+	if r.ng {
+		return r.nextBlock(p)
+	}
 	// Nearly every record is in the buffer already, and a call to peek would cost a tenth of the time.
 	record := r.buffer[r.start:r.end]
 	if len(record) < 16 {

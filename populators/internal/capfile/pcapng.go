@@ -131,6 +131,7 @@ func (r *Reader) readInterface(size uint32) error {
 		options = value[padded(uint32(length)):]
 	}
 	r.links = append(r.links, link)
+	r.SeveralInterfaces = r.SeveralInterfaces || len(r.links) > 1 || isCooked(link.link)
 	r.start += framingBytes + len(body)
 	return nil
 }
@@ -150,6 +151,7 @@ func (r *Reader) readPacket(p *Packet, kind, size uint32) error {
 	if captured > uint32(len(body)-20) {
 		return r.damaged("a packet of %d bytes is in a block of %d", captured, size)
 	}
+	r.Interface = id
 	link := &r.links[id]
 	p.Time = link.time(uint64(r.uint32(body[4:]))<<32 | uint64(r.uint32(body[8:])))
 	p.LinkType, p.Data = link.link, body[20:20+captured:20+captured]
@@ -172,6 +174,7 @@ func (r *Reader) readSimplePacket(p *Packet, size uint32) error {
 	if snap := r.links[0].snapLength; snap != 0 {
 		captured = min(captured, snap)
 	}
+	r.Interface = 0
 	data := body[4 : 4+captured : 4+captured]
 	*p = Packet{LinkType: r.links[0].link, Data: data, Length: wireLength(length, data)}
 	r.start += framingBytes + len(body)

@@ -125,7 +125,8 @@ func (w *window) extend(c chunk) {
 		w.buffer, w.start = append(w.buffer[w.start:w.end], c.memory[headroomBytes:][:c.size]...), 0
 	}
 	w.base, w.end = offset-int64(w.start), len(w.buffer)
-	if w.err = c.err; w.err == nil {
+	w.err = c.err
+	if w.err == nil {
 		w.spare <- free
 	}
 }

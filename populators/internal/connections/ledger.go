@@ -29,7 +29,8 @@ type key struct {
 // A reading is a connection's totals at some moment: from the side that began it, and to that side.
 type reading struct {
 	key
-	totals [2]Counts
+	totals      [2]Counts
+	hasCounters bool // it began while accounting was on
 }
 
 type entry struct {
@@ -43,7 +44,7 @@ type ledger struct {
 	count   func(Flow, Counts)
 	entries map[key]entry
 	limit   int
-	poll    int64 // the number of the poll to come; what is read up to the end of poll 0 is history
+	poll    int64 // the number of the next poll; the totals found by poll 0 predate the ledger, and are not counted
 	stats   Stats
 }
 
@@ -55,7 +56,7 @@ func newLedger(count func(Flow, Counts)) *ledger {
 func (l *ledger) ended(r reading) {
 	e, known := l.entries[r.key]
 	if e.ended && e.counted != r.totals {
-		// Not the repeat that the kernel sends to all when one listener missed a report.
+		// The kernel repeats a report that some listener missed. This one differs, so it is of a new connection.
 		e, known = entry{}, false
 	}
 	l.settle(r, e, known)
@@ -72,7 +73,7 @@ func (l *ledger) polled(table []reading) {
 		e, known := l.entries[r.key]
 		switch {
 		case e.ended && e.poll == l.poll:
-			continue // read before its end, or else a successor, which the next poll will find
+			continue // It was read just before its end, or it is a new connection that the next poll will find.
 		case e.ended:
 			e, known = entry{}, false
 		case !known && len(l.entries) >= l.limit:
@@ -98,7 +99,7 @@ func (l *ledger) polled(table []reading) {
 
 // settle counts what a reading adds to an entry.
 func (l *ledger) settle(r reading, e entry, known bool) {
-	if !known && r.totals == [2]Counts{} {
+	if !known && !r.hasCounters {
 		l.stats.Unaccounted++
 	}
 	if l.poll == 0 {

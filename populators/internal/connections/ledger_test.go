@@ -10,7 +10,7 @@ import (
 var flow = Flow{6, netip.MustParseAddrPort("192.168.1.2:50000"), netip.MustParseAddrPort("203.0.113.2:443")}
 
 func at(id uint32, bytes int64) reading {
-	return reading{key{flow, id}, [2]Counts{{bytes, bytes}, {}}}
+	return reading{key{flow, id}, [2]Counts{{bytes, bytes}, {}}, bytes > 0}
 }
 
 func TestLedger(t *testing.T) {
@@ -36,6 +36,7 @@ func TestLedger(t *testing.T) {
 		{"zeroed by another program", func(l *ledger) { poll(l); poll(l, at(1, 9)); poll(l, at(1, 2)) }, 11, Stats{Zeroed: 1}},
 		{"never reported", func(l *ledger) { poll(l, at(2, 1)); poll(l, at(1, 5)); idle(l, pollsMissing) }, 5, Stats{Unreported: 1}},
 		{"no counters", func(l *ledger) { poll(l, at(1, 0)); poll(l, at(1, 0)); l.ended(at(1, 0)) }, 0, Stats{Unaccounted: 1}},
+		{"counters at zero, as after leaving a flowtable", func(l *ledger) { poll(l); poll(l, reading{key: at(1, 0).key, hasCounters: true}) }, 0, Stats{}},
 		{"a full ledger", func(l *ledger) {
 			l.limit = 1
 			poll(l)
@@ -106,7 +107,7 @@ func TestLimitOfConnections(t *testing.T) {
 		table[id] = at(uint32(id), 1)
 	}
 	l.polled(table)
-	if got := l.stats.Warnings(); len(got) != 1 || !strings.HasSuffix(got[0], "beyond the 262144 that are followed, which count only when they end: 1") {
+	if got := l.stats.Losses().Sentences(); len(got) != 1 || !strings.HasSuffix(got[0], "beyond the 262144 that are followed, which count only when they end: 1") {
 		t.Errorf("warned %q", got)
 	}
 }

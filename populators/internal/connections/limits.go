@@ -4,6 +4,7 @@ const (
 	// maxConnections bounds the ledger, at about 200 bytes each. It is the kernel's
 	// own default limit on the largest machines. Further connections are counted
 	// only when they end.
+	// Limit in connections: The kernel's connections that `--conntrack` follows. Any more are counted when they end.
 	maxConnections = 1 << 18
 
 	// pollsMissing is how long a connection that left the table is remembered

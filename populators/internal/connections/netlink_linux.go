@@ -112,6 +112,7 @@ func decodeEntry(entry []byte) (r reading, dying bool) {
 		case attrReply:
 			_, r.Dst = decodeSender(value)
 		case attrOriginalCounts, attrReplyCounts:
+			r.hasCounters = true
 			r.totals[kind-attrOriginalCounts] = Counts{int64(number(child(value, attrPackets))), int64(number(child(value, attrBytes)))}
 		case attrID:
 			r.id = uint32(number(value))

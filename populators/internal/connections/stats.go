@@ -1,9 +1,6 @@
 package connections
 
-import (
-	"github.com/hwcache/hwcache/internal/standard"
-	"github.com/hwcache/hwcache/populators/internal/losses"
-)
+import "github.com/hwcache/hwcache/populators/internal/losses"
 
 // Stats counts the things that make the traffic less than exact.
 type Stats struct {
@@ -14,15 +11,15 @@ type Stats struct {
 	Vacant      bool  // several polls have been made, and none found a connection
 }
 
-// Warnings describes them, one kind to a sentence.
-func (s Stats) Warnings() []string {
+// Losses describes them, one kind to a sentence.
+func (s Stats) Losses() losses.List {
 	var l losses.List
-	l.Add(s.Unaccounted, "conntrack: "+standard.SaidOfUnaccounted+" they began while net.netfilter.nf_conntrack_acct was off")
-	l.Add(s.Zeroed, "conntrack: times that another program zeroed a connection's counters, losing up to a second of its traffic")
-	l.Add(s.Unreported, "conntrack: connections that ended with no report, losing up to a second of their traffic")
-	l.Add(s.Deferred, "conntrack: connections beyond the %d that are followed, which count only when they end", maxConnections)
+	l.Add("conntrack_unaccounted", s.Unaccounted, "conntrack: connections not counted because they began while net.netfilter.nf_conntrack_acct was off")
+	l.Add("conntrack_zeroed", s.Zeroed, "conntrack: times that another program zeroed a connection's counters, losing up to a second of its traffic")
+	l.Add("conntrack_unreported", s.Unreported, "conntrack: connections that ended with no report, losing up to a second of their traffic")
+	l.Add("conntrack_deferred", s.Deferred, "conntrack: connections beyond the %d that are followed, which count only when they end", maxConnections)
 	if s.Vacant {
-		l = append(l, "conntrack: no connection is being tracked; the kernel tracks none until the firewall has a NAT rule or a ct rule")
+		l.Note("conntrack_vacant", "conntrack: no connection is being tracked; the kernel tracks none until the firewall has a NAT rule or a ct rule")
 	}
 	return l
 }

@@ -50,7 +50,7 @@ func (t *Tracker) start() error {
 	}
 	// Binding has loaded the kernel's modules, if it could.
 	for _, name := range []string{"nf_conntrack_acct", "nf_conntrack_events"} {
-		if err := requireSysctl(name); err != nil {
+		if err := turnOn(name); err != nil {
 			return err
 		}
 	}
@@ -73,17 +73,23 @@ func (t *Tracker) subscribe() error {
 	return os.NewSyscallError("bind", unix.Bind(t.events, address))
 }
 
-func requireSysctl(name string) error {
-	value, err := os.ReadFile("/proc/sys/net/netfilter/" + name)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return fmt.Errorf("the kernel has no net.netfilter.%s: load its modules with `sudo modprobe nf_conntrack_netlink`", name)
-	case err == nil && strings.TrimSpace(string(value)) == "0":
-		return fmt.Errorf("net.netfilter.%s is off: turn it on with `sudo sysctl -w net.netfilter.%[1]s=1`", name)
-	default:
+// turnOn sets a sysctl of the connection tracker, if it is off.
+func turnOn(name string) error {
+	path := "/proc/sys/net/netfilter/" + name
+	value, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("the kernel has no net.netfilter.%s: %s", name, loadModule)
+	}
+	if err != nil || strings.TrimSpace(string(value)) != "0" {
 		return err
 	}
+	if os.WriteFile(path, []byte("1"), 0) != nil {
+		return fmt.Errorf("net.netfilter.%s is off, and this process may not change it: turn it on with `sudo sysctl -w net.netfilter.%[1]s=1`", name)
+	}
+	return nil
 }
+
+const loadModule = "load the module with `sudo modprobe nf_conntrack_netlink`, which on OpenWrt is in the package kmod-nf-conntrack-netlink"
 
 // Close releases the tracker.
 func (t *Tracker) Close() {
@@ -108,7 +114,7 @@ func (t *Tracker) Poll() (connections int, err error) {
 		}
 	})
 	if err != nil {
-		return 0, fmt.Errorf("reading the table (is the module nf_conntrack_netlink loaded?): %w", err)
+		return 0, fmt.Errorf("cannot read the kernel's connections (%w): %s", err, loadModule)
 	}
 	if err := t.readEvents(); err != nil {
 		return 0, err

@@ -11,7 +11,7 @@ import (
 	"github.com/ti-mo/netfilter"
 	"golang.org/x/sys/unix"
 
-	"github.com/hwcache/hwcache/internal/testnet"
+	"github.com/hwcache/hwcache/internal/testing/testnet"
 )
 
 func openTracker(tb testing.TB, n *testnet.Network, count func(Flow, Counts)) (tracker *Tracker) {
@@ -93,6 +93,7 @@ func readingOf(f *conntrack.Flow) (r reading) {
 	for i, counter := range [2]conntrack.Counter{f.CountersOrig, f.CountersReply} {
 		r.totals[i] = Counts{int64(counter.Packets), int64(counter.Bytes)}
 	}
+	r.hasCounters = f.CountersOrig.Packets > 0 // each of these connections has sent one
 	return r
 }
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/craft"
-	"github.com/hwcache/hwcache/internal/simulation"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/simulation"
 	. "github.com/hwcache/hwcache/populators/internal/decode"
 )
 
@@ -51,6 +51,16 @@ var frames = []struct {
 	{"802.3", LinkEthernet, macs + "\x00\x34" + snap + tcp4, 0, wantTCP4},
 	{"spanning tree", LinkEthernet, macs + "\x00\x26\x42\x42\x03" + zeros(35), 0, "other"},
 	{"MPLS", LinkEthernet, macs + "\x88\x47\x00\x01\x00\x40\x00\x01\x01\x40" + tcp4, 0, wantTCP4},
+	{"a pseudowire", LinkEthernet, macs + "\x88\x47\x00\x01\x01\x40" + zeros(4) + macs + "\x08\x00" + tcp4, 0, "protocol 8847"},
+	{"PBB", LinkEthernet, zeros(12) + "\x88\xa8\x00\x01\x88\xe7\x00\x00\x00\x07" + macs + "\x81\x00\x00\x02\x08\x00" + tcp4, 0, wantTCP4},
+	{"VN-Tag", LinkEthernet, macs + "\x89\x26\x80\x01\x00\x02\x81\x00\x00\x02\x86\xdd" + udp6, 0, wantUDP6},
+	{"FabricPath", LinkEthernet, zeros(12) + "\x89\x03\x00\x60" + macs + "\x08\x00" + tcp4, 0, wantTCP4},
+	{"cut in a PBB header", LinkEthernet, zeros(12) + "\x88\xe7\x00\x00\x00\x07" + macs, 46, "malformed"},
+	{"MACsec", LinkEthernet, macs + "\x88\xe5" + zeros(46), 0, "protocol 88e5"},
+	{"LLDP", LinkEthernet, macs + "\x88\xcc" + zeros(46), 0, "other"},
+	{"EAPOL under a tag", LinkEthernet, macs + "\x81\x00\x00\x01\x88\x8e" + zeros(46), 0, "other"},
+	{"multilink PPP", LinkPPP, "\xff\x03\x00\x3d\xc0\x00\x00\x01\x21" + tcp4, 0, "protocol 0"},
+	{"encrypted PPP", LinkPPP, "\xfd" + zeros(20), 0, "protocol 0"},
 	{"cooked with a long address", LinkCooked, "\x00\x00\x03\x01\xff\xff" + zeros(8) + "\x08\x00" + tcp4, 0, wantTCP4},
 	{"cooked v2", LinkCooked2, "\x86\xdd" + zeros(18) + udp6, 0, wantUDP6},
 	{"loopback", LinkNull, "\x1e\x00\x00\x00" + udp6, 0, wantUDP6},
@@ -81,7 +91,10 @@ var frames = []struct {
 }
 
 func describe(f *Frame) string {
-	text := [...]string{Malformed: "malformed", ARP: "ARP", Other: "other", BadChecksum: "garbled", UnknownLink: "unknown"}[f.Kind]
+	text := [...]string{
+		Malformed: "malformed", ARP: "ARP", Other: "other", BadChecksum: "garbled", UnknownLink: "unknown",
+		UnknownProtocol: fmt.Sprintf("protocol %x", f.EtherType),
+	}[f.Kind]
 	if f.Kind == IP {
 		text = fmt.Sprintf("%d %s:%d %s:%d %d %q/%d", f.Proto, f.Src.IP(f.Version), f.Sport, f.Dst.IP(f.Version), f.Dport, f.Length, f.Payload, f.PayloadLength)
 	}
@@ -103,6 +116,9 @@ func TestFrames(t *testing.T) {
 		if allocations := testing.AllocsPerRun(10, decode); allocations != 0 || describe(&f) != test.want {
 			t.Errorf("%s: got %s with %v allocations, want %s", test.name, describe(&f), allocations, test.want)
 		}
+		if test.link == LinkEthernet && f.Kind == IP && f.Sender != MAC(station) {
+			t.Errorf("%s: the sender is %x", test.name, f.Sender)
+		}
 		for n := range data {
 			check(t, test.link, data[:n], len(data))
 		}
@@ -120,6 +136,9 @@ func check(t *testing.T, link int, data []byte, length int) (direct bool) {
 	}
 	if direct = Direct(link, data, &fast); direct && !reflect.DeepEqual(fast, general) {
 		t.Errorf("%x:\n direct %+v\ngeneral %+v", data, fast, general)
+	}
+	if link == LinkEthernet && length == len(data) {
+		compareWithGopacket(t, data, &general)
 	}
 	if !bytes.Equal(before, data) {
 		t.Errorf("%x was changed", before)

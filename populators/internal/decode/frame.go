@@ -1,9 +1,10 @@
 // Package decode finds the outermost IP datagram in a captured frame, and the
-// TCP or UDP header in that. It opens no tunnels, and never changes a frame.
+// TCP or UDP header in that. It opens no tunnels, and decoding never changes a frame.
 //
-// There are two decoders. [Decoder.General] knows every link type and stands on
-// gopacket's layers. [Direct] knows only the shapes that make up nearly all
-// traffic, and is several times faster. Tests and a fuzzer hold them equal.
+// There are two decoders. [Decoder.General] knows every link type. [Direct] knows only the
+// shapes that make up nearly all traffic, and is faster. Tests and a fuzzer hold them equal
+// to each other and to gopacket. The decoders do not use gopacket's layers themselves, because
+// importing those adds more than 1 MB to a binary and fills 5 MiB of tables at every start.
 package decode
 
 import (
@@ -55,9 +56,10 @@ const (
 	Malformed   Kind = iota // it ends, or makes no sense, before the end of an IP header
 	IP                      // an IPv4 or IPv6 datagram, or a fragment of one
 	ARP                     // Payload is the message
-	Other                   // a sound frame of another protocol
+	Other                   // a sound frame of a protocol that carries no IP
 	BadChecksum             // an 802.11 frame that was garbled in the air
 	UnknownLink
+	UnknownProtocol // it may carry IP in a way that is not decoded
 )
 
 // An Address is an IP address as a number. Which version it has is in the [Key].
@@ -114,13 +116,14 @@ type MAC [6]byte
 // A Frame is what a decoder found. Its slices point into the captured bytes.
 type Frame struct {
 	Key
-	Kind     Kind
-	TTL, TOS uint8
-	Flags    uint8 // of TCP
-	Window   uint16
-	Sender   MAC
-	Seq, Ack uint32
-	Length   int // of the datagram, however much of it was captured
+	Kind      Kind
+	TTL, TOS  uint8
+	Flags     uint8 // of TCP
+	Window    uint16
+	Sender    MAC
+	Seq, Ack  uint32
+	EtherType uint16 // of an UnknownProtocol; 0 under PPP
+	Length    int    // of the datagram, however much of it was captured
 
 	// Payload is what was captured of the bytes after the last header that was
 	// decoded, and PayloadLength is how many there were.

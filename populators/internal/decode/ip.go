@@ -1,16 +1,19 @@
 package decode
 
-import (
-	"encoding/binary"
+import "encoding/binary"
 
-	"github.com/google/gopacket/layers"
+// The kinds of IPv6's extension headers.
+const (
+	hopByHop           = 0
+	routing            = 43
+	fragmentHeader     = 44
+	noNextHeader       = 59
+	destinationOptions = 60
 )
 
-// gopacket rejects a whole header for one odd option, and cuts lengths to what was
-// captured. So it is shown the fixed part of each header alone, and lengths are
-// worked out here.
-
+// ip skips options unread, so that an odd one loses no packet. Lengths are those on the wire, however little was captured.
 func (d *Decoder) ip(data []byte) Kind {
+	d.ipHeader, d.ports = data, nil
 	switch {
 	case len(data) >= 20 && data[0]>>4 == 4:
 		return d.version4(data)
@@ -22,41 +25,38 @@ func (d *Decoder) ip(data []byte) Kind {
 }
 
 func (d *Decoder) version4(data []byte) Kind {
-	f, ip := d.frame, &d.ipv4
+	f := d.frame
 	size, length := int(data[0]&0x0f)*4, int(binary.BigEndian.Uint16(data[2:]))
 	if length == 0 { // segmentation offload
 		length = len(data) + d.missing
 	}
-	header := append(d.header[:0], data[:20]...)
-	header[0] = 0x45
-	if size < 20 || length < size || !decodes(ip, header) {
+	if size < 20 || length < size {
 		return Malformed
 	}
-	f.Key = Key{Src: addressOf(ip.SrcIP), Dst: addressOf(ip.DstIP), Proto: uint8(ip.Protocol), Version: 4}
-	f.Length, f.TTL, f.TOS = length, ip.TTL, ip.TOS
+	f.Key = Key{Src: addressOf(data[12:16]), Dst: addressOf(data[16:20]), Proto: data[9], Version: 4}
+	f.Length, f.TTL, f.TOS = length, data[8], data[1]
 
 	body := data[min(size, len(data)):min(length, len(data))]
-	if more := ip.Flags&layers.IPv4MoreFragments != 0; more || ip.FragOffset != 0 {
-		f.Fragment = Fragment{Data: body, Length: uint16(length - size), Offset: ip.FragOffset * 8, ID: uint32(ip.Id), Proto: f.Proto, More: more}
+	const moreFragments, offsetBits = 0x2000, 0x1fff
+	if place := binary.BigEndian.Uint16(data[6:]); place&(moreFragments|offsetBits) != 0 {
+		f.Fragment = Fragment{
+			Data: body, Length: uint16(length - size), Offset: place & offsetBits * 8,
+			ID: uint32(d.IPv4ID()), Proto: f.Proto, More: place&moreFragments != 0,
+		}
 	}
 	d.transport(body, length-size)
 	return IP
 }
 
 func (d *Decoder) version6(data []byte) Kind {
-	f, ip := d.frame, &d.ipv6
+	f := d.frame
 	next, length := data[6], int(binary.BigEndian.Uint16(data[4:]))
 	const ethernetPadding = 6
-	if rest := len(data) + d.missing - 40; length == 0 && rest > ethernetPadding && next != uint8(layers.IPProtocolNoNextHeader) {
+	if rest := len(data) + d.missing - 40; length == 0 && rest > ethernetPadding && next != noNextHeader {
 		length = rest // segmentation offload, or a jumbogram
 	}
-	header := append(d.header[:0], data[:40]...)
-	header[4], header[6] = 1, uint8(layers.IPProtocolNoNextHeader)
-	if !decodes(ip, header) {
-		return Malformed
-	}
-	f.Key = Key{Src: addressOf(ip.SrcIP), Dst: addressOf(ip.DstIP), Proto: next, Version: 6}
-	f.Length, f.TTL, f.TOS = 40+length, ip.HopLimit, ip.TrafficClass
+	f.Key = Key{Src: addressOf(data[8:24]), Dst: addressOf(data[24:40]), Proto: next, Version: 6}
+	f.Length, f.TTL, f.TOS = 40+length, data[7], data[0]<<4|data[1]>>4
 	d.extensions(data[40:min(f.Length, len(data))], length)
 	return IP
 }
@@ -65,14 +65,18 @@ func (d *Decoder) version6(data []byte) Kind {
 func (d *Decoder) extensions(body []byte, length int) {
 	f := d.frame
 	for f.Fragment.Offset == 0 && len(body) > 0 {
-		switch layers.IPProtocol(f.Proto) {
-		case layers.IPProtocolIPv6HopByHop, layers.IPProtocolIPv6Routing, layers.IPProtocolIPv6Destination:
+		switch f.Proto {
+		case hopByHop, routing, destinationOptions:
 			f.Proto = body[0]
-			if !decodes(&d.extension, body) {
+			if len(body) < 2 {
 				return
 			}
-			body, length = d.extension.Payload, length-len(d.extension.Contents)
-		case layers.IPProtocolIPv6Fragment:
+			size := 8 + 8*int(body[1])
+			if len(body) < size {
+				return
+			}
+			body, length = body[size:], length-size
+		case fragmentHeader:
 			f.Proto = body[0]
 			if len(body) < 8 {
 				return
@@ -98,9 +102,8 @@ func (d *Decoder) transport(body []byte, length int) {
 	if len(body) < 4 {
 		return
 	}
-	// A header that was cut short still has its ports.
-	clear(d.header[:20])
-	copy(d.header[:20], body)
+	d.ports = body
+	f.Sport, f.Dport = binary.BigEndian.Uint16(body), binary.BigEndian.Uint16(body[2:])
 	if f.Proto == TCP {
 		d.segment(body, length)
 	} else {
@@ -109,32 +112,25 @@ func (d *Decoder) transport(body []byte, length int) {
 }
 
 func (d *Decoder) segment(body []byte, length int) {
-	f, tcp := d.frame, &d.tcp
-	size := int(d.header[12]>>4) * 4
-	d.header[12] = 5 << 4
-	if !decodes(tcp, d.header[:20]) {
-		return
-	}
-	f.Sport, f.Dport, f.Seq, f.Ack, f.Window = uint16(tcp.SrcPort), uint16(tcp.DstPort), tcp.Seq, tcp.Ack, tcp.Window
-	for bit, set := range [...]bool{tcp.FIN, tcp.SYN, tcp.RST, tcp.PSH, tcp.ACK, tcp.URG} {
-		if set {
-			f.Flags |= 1 << bit
-		}
-	}
-	if size >= 20 && size <= length {
+	f := d.frame
+	var header [20]byte // what was cut from it reads as zeros
+	copy(header[:], body)
+	f.Seq, f.Ack = binary.BigEndian.Uint32(header[4:]), binary.BigEndian.Uint32(header[8:])
+	f.Flags, f.Window = header[13]&(FIN|SYN|RST|PSH|ACK|URG), binary.BigEndian.Uint16(header[14:])
+	if size := int(header[12]>>4) * 4; size >= len(header) && size <= length {
 		f.Payload, f.PayloadLength = body[min(size, len(body)):], length-size
 	}
 }
 
 func (d *Decoder) datagram(body []byte, length int) {
-	f, udp := d.frame, &d.udp
-	sound := decodes(udp, d.header[:8])
-	f.Sport, f.Dport = uint16(udp.SrcPort), uint16(udp.DstPort)
-	if udp.Length != 0 {
-		length = min(length, int(udp.Length))
+	if len(body) < 8 {
+		return
 	}
-	if sound && len(body) >= 8 {
-		f.Payload, f.PayloadLength = body[8:min(length, len(body))], length-8
+	if stated := int(binary.BigEndian.Uint16(body[4:])); stated != 0 { // a jumbogram states none
+		length = min(length, stated)
+	}
+	if length >= 8 {
+		d.frame.Payload, d.frame.PayloadLength = body[8:min(length, len(body))], length-8
 	}
 }
 
@@ -146,5 +142,30 @@ func (d *Decoder) Reassembled(f *Frame, body []byte) {
 		d.extensions(body, len(body))
 	} else {
 		d.transport(body, len(body))
+	}
+}
+
+// IPv4ID returns the identification of the datagram that [Decoder.General] has just found. It is 0 for IPv6.
+func (d *Decoder) IPv4ID() uint16 {
+	if d.frame.Version != 4 {
+		return 0
+	}
+	return binary.BigEndian.Uint16(d.ipHeader[4:])
+}
+
+// SetEnds overwrites the addresses and ports in a frame, which must hold a datagram
+// of the same IP version as ends. It leaves the checksums, which no decoder reads.
+func (d *Decoder) SetEnds(link int, data []byte, length int, ends Key) {
+	var f Frame
+	d.General(link, data, length, &f)
+	addresses := d.ipHeader[8:]
+	if f.Version == 4 {
+		addresses = d.ipHeader[12:]
+	}
+	n := copy(addresses, ends.Src.IP(f.Version).AsSlice())
+	copy(addresses[n:], ends.Dst.IP(f.Version).AsSlice())
+	if d.ports != nil {
+		binary.BigEndian.PutUint16(d.ports, ends.Sport)
+		binary.BigEndian.PutUint16(d.ports[2:], ends.Dport)
 	}
 }

@@ -1,42 +1,14 @@
 package decode
 
-import (
-	"encoding/binary"
+import "encoding/binary"
 
-	"github.com/google/gopacket"
-	"github.com/google/gopacket/layers"
-)
-
-// EtherTypes. Smaller values than etherFirst are the lengths of 802.3 frames.
-const (
-	etherFirst   = 0x0600
-	etherIPv4    = 0x0800
-	etherARP     = 0x0806
-	etherVLAN    = 0x8100
-	etherIPv6    = 0x86dd
-	etherMPLS    = 0x8847
-	etherPPPoE   = 0x8864
-	etherQinQ    = 0x88a8
-	etherOldQinQ = 0x9100
-)
-
-// A Decoder holds gopacket's layers, so that decoding a sound frame allocates
-// nothing. The zero Decoder is ready, for one goroutine at a time.
+// A Decoder decodes frames without allocating. The zero Decoder is ready, for one goroutine at a time.
 type Decoder struct {
 	frame   *Frame
 	missing int // bytes of the frame that were not captured
 
-	ethernet  layers.Ethernet
-	vlan      layers.Dot1Q
-	loopback  layers.Loopback
-	llc       layers.LLC
-	snap      layers.SNAP
-	ipv4      layers.IPv4
-	ipv6      layers.IPv6
-	extension layers.IPv6ExtensionSkipper
-	tcp       layers.TCP
-	udp       layers.UDP
-	header    [40]byte
+	// Where the last datagram's headers begin in its frame. ports is nil if it has none.
+	ipHeader, ports []byte
 }
 
 // General decodes a frame of any link type. length is what it had before a snap length cut it.
@@ -46,18 +18,10 @@ func (d *Decoder) General(link int, data []byte, length int, f *Frame) {
 	f.Kind = d.link(link, data[:len(data):len(data)])
 }
 
-func decodes(layer gopacket.DecodingLayer, data []byte) bool {
-	return layer.DecodeFromBytes(data, gopacket.NilDecodeFeedback) == nil
-}
-
 func (d *Decoder) link(link int, data []byte) Kind {
 	switch link {
 	case LinkEthernet:
-		if !decodes(&d.ethernet, data) {
-			return Malformed
-		}
-		d.frame.Sender = MAC(d.ethernet.SrcMAC)
-		return d.etherType(uint16(d.ethernet.EthernetType), d.ethernet.Payload)
+		return d.ethernet(data)
 	case LinkRaw, LinkRawBSD, LinkRawOpen, LinkIPv4, LinkIPv6:
 		return d.ip(data)
 	case LinkNull, LinkLoop:
@@ -80,59 +44,50 @@ func (d *Decoder) link(link int, data []byte) Kind {
 	}
 }
 
-func (d *Decoder) etherType(etherType uint16, data []byte) Kind {
-	for {
-		switch etherType {
-		case etherIPv4, etherIPv6:
-			return d.ip(data)
-		case etherARP:
-			d.frame.Payload = data
-			return ARP
-		case etherVLAN, etherQinQ, etherOldQinQ:
-			if !decodes(&d.vlan, data) {
-				return Malformed
-			}
-			etherType, data = uint16(d.vlan.Type), d.vlan.Payload
-		case etherPPPoE:
-			// gopacket's PPPoE layer panics on a frame that a snap length cut.
-			if len(data) < 6 {
-				return Malformed
-			}
-			return d.ppp(data[6:])
-		case etherMPLS:
-			return d.mpls(data)
-		default:
-			if etherType >= etherFirst || !d.isSNAP(data) {
-				return Other
-			}
-			etherType, data = uint16(d.snap.Type), d.snap.Payload
-		}
-	}
-}
-
-// isSNAP reports whether data starts with LLC and SNAP headers that give an EtherType.
-func (d *Decoder) isSNAP(data []byte) bool {
-	if len(data) < 8 || !decodes(&d.llc, data) || d.llc.NextLayerType() != layers.LayerTypeSNAP || !decodes(&d.snap, d.llc.Payload) {
-		return false
-	}
-	organization := string(d.snap.OrganizationalCode)
-	return organization == "\x00\x00\x00" || organization == "\x00\x00\xf8"
-}
-
-func (d *Decoder) bsdLoopback(data []byte) Kind {
-	if !decodes(&d.loopback, data) {
+func (d *Decoder) ethernet(data []byte) Kind {
+	if len(data) < 14 {
 		return Malformed
 	}
-	switch d.loopback.Family {
-	case layers.ProtocolFamilyIPv4, layers.ProtocolFamilyIPv6BSD, layers.ProtocolFamilyIPv6FreeBSD,
-		layers.ProtocolFamilyIPv6Darwin, layers.ProtocolFamilyIPv6Linux:
-		return d.ip(d.loopback.Payload)
+	d.frame.Sender = MAC(data[6:])
+	etherType, payload := binary.BigEndian.Uint16(data[12:]), data[14:]
+	if etherType < etherFirst { // it is the payload's length, and the rest is padding
+		payload = payload[:min(int(etherType), len(payload))]
+	}
+	return d.etherType(etherType, payload)
+}
+
+// snapBytes is the length of the LLC and SNAP headers that come before an EtherType.
+const snapBytes = 6
+
+// isSNAP reports whether data starts with LLC and SNAP headers that give an EtherType.
+func isSNAP(data []byte) bool {
+	if len(data) < snapBytes+2 {
+		return false
+	}
+	const snapAddress, unnumbered = 0xaa, 0x03 // the lowest bit of an address is a flag
+	organization := string(data[3:snapBytes])
+	return data[0]&^1 == snapAddress && data[1]&^1 == snapAddress && data[2]&unnumbered == unnumbered &&
+		(organization == "\x00\x00\x00" || organization == "\x00\x00\xf8")
+}
+
+// bsdLoopback decodes a header that is an address family, in the byte order of the machine that captured it.
+func (d *Decoder) bsdLoopback(data []byte) Kind {
+	if len(data) < 4 {
+		return Malformed
+	}
+	const ipv4, ipv6Linux, ipv6BSD, ipv6FreeBSD, ipv6Darwin = 2, 10, 24, 28, 30
+	switch family := min(binary.BigEndian.Uint32(data), binary.LittleEndian.Uint32(data)); family {
+	case ipv4, ipv6Linux, ipv6BSD, ipv6FreeBSD, ipv6Darwin:
+		return d.ip(data[4:])
 	default:
+		if family > 0xff {
+			return Malformed
+		}
 		return Other
 	}
 }
 
-// cooked decodes both of Linux's headers: gopacket lacks the second, and trusts the first's address length.
+// cooked decodes both versions of the header that Linux gives a capture on any interface.
 func (d *Decoder) cooked(link int, data []byte) Kind {
 	size, protocolAt, addressAt := 16, 14, 6
 	if link == LinkCooked2 {
@@ -157,19 +112,24 @@ func (d *Decoder) ppp(data []byte) Kind {
 	if len(data) == 0 {
 		return Malformed
 	}
-	if protocol := layers.PPPType(data[0]); protocol != layers.PPPTypeIPv4 && protocol != layers.PPPTypeIPv6 {
+	const ipv4, ipv6 = 0x21, 0x57
+	switch protocol := data[0]; {
+	case protocol == ipv4 || protocol == ipv6:
+		return d.ip(data[1:])
+	case protocol >= 0x80 && protocol%2 == 0: // the first of the two bytes of a control protocol, such as LCP
 		return Other
+	default: // compressed, encrypted or multilink
+		return d.unknown(0)
 	}
-	return d.ip(data[1:])
 }
 
-func (d *Decoder) mpls(data []byte) Kind {
+func (d *Decoder) mpls(etherType uint16, data []byte) Kind {
 	for ; len(data) > 4; data = data[4:] {
 		if last := data[2]&1 != 0; !last {
 			continue
 		}
 		if version := data[4] >> 4; version != 4 && version != 6 {
-			return Other
+			return d.unknown(etherType) // a pseudowire
 		}
 		return d.ip(data[4:])
 	}

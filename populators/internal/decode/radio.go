@@ -6,9 +6,6 @@ import (
 	"math/bits"
 )
 
-// gopacket's RadioTap layer copies most frames and writes into some, and its
-// 802.11 layer misses the transmitter of a block acknowledgement. Both are decoded here.
-
 // Bits of a RadioTap presence word, and of its flags field.
 const (
 	fieldFlags   = 1
@@ -88,7 +85,8 @@ func (r *Radio) readFields(header []byte) (flags byte) {
 			if !first || bit >= len(radioFields) {
 				return flags // a field of unknown size hides the rest
 			}
-			if at = align(at, int(radioFields[bit].align)); at >= len(header) {
+			at = align(at, int(radioFields[bit].align))
+			if at >= len(header) {
 				return flags
 			}
 			switch bit {
@@ -103,7 +101,8 @@ func (r *Radio) readFields(header []byte) (flags byte) {
 		first = word&nextStandard != 0
 		standard = first || standard && word&nextVendor == 0
 		if word&nextVendor != 0 {
-			if at = align(at, 2); at+6 > len(header) {
+			at = align(at, 2)
+			if at+6 > len(header) {
 				return flags
 			}
 			at += 6 + int(binary.LittleEndian.Uint16(header[at+4:]))
@@ -192,9 +191,9 @@ func (d *Decoder) wifi(frame []byte, padded bool) Kind {
 	if aggregated := hasQoS(frame) && frame[addressesEnd(frame)]&0x80 != 0; aggregated && len(body) >= 14 {
 		sender, body = body[6:], body[14:]
 	}
-	if laterFragment := frame[22]&0x0f != 0; laterFragment || !d.isSNAP(body) {
+	if laterFragment := frame[22]&0x0f != 0; laterFragment || !isSNAP(body) {
 		return Other
 	}
 	d.frame.Sender = MAC(sender)
-	return d.etherType(uint16(d.snap.Type), d.snap.Payload)
+	return d.etherType(binary.BigEndian.Uint16(body[snapBytes:]), body[snapBytes+2:])
 }

@@ -25,14 +25,15 @@ func TestParse(t *testing.T) {
 	want := map[string]Lease{"02:00:00:00:00:0a": {"192.168.1.10", "laptop"}, "02:00:00:00:00:0b": {"192.168.1.11", ""}}
 	for text, wantErr := range map[string]string{
 		sample: "<nil>",
-		"\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n\r\n"): "<nil>",
-		sample + "1767600000 02:00":                             "line 9: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 2 fields",
-		"1 a b c d\r1 a b c d\n" + sample:                       "line 1: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 10 fields",
-		"soon a b c\n1 a b c\n" + sample:                        `line 1: "soon" is not an expiry time (2 lines were skipped in all)`,
-		"1 02:00 10.0.0.1 c\n" + sample:                         `line 1: "02:00" is not a MAC`,
-		"1 02:00:00:00:00:0c 10.0.0 c\n" + sample:               `line 1: "10.0.0" is not an IP address`,
+		strings.ReplaceAll(sample, "\n", "\r\n\r\n"): "<nil>",
+		sample + "1767600000 02:00":                  "line 9: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 2 fields",
+		"1 a b c d\r1 a b c d\n" + sample:            "line 1: a dnsmasq lease has an expiry time, a MAC, an address, a name and a client id, but this has 10 fields",
+		"soon a b c\n1 a b c\n" + sample:             `line 1: "soon" is not an expiry time (2 entries were skipped in all)`,
+		"1 02:00 10.0.0.1 c\n" + sample:              `line 1: "02:00" is not a MAC`,
+		"1 02:00:00:00:00:0c 10.0.0 c\n" + sample:    `line 1: "10.0.0" is not an IP address`,
 	} {
-		if got, err := Parse(text); !maps.Equal(got, want) || fmt.Sprint(err) != wantErr {
+		table, err := Parse(text)
+		if got, _ := table.At(noon); !maps.Equal(got, want) || fmt.Sprint(err) != wantErr {
 			t.Errorf("%q\ngives %v, %v\nwant %s", text, got, err, wantErr)
 		}
 	}
@@ -40,23 +41,26 @@ func TestParse(t *testing.T) {
 
 func TestReadRefusesWhatIsNoLeaseFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "leases")
-	for size, ok := range map[int]bool{4 << 20: true, 4<<20 + 1: false} {
+	for size, ok := range map[int]bool{16 << 20: true, 16<<20 + 1: false} {
 		if err := os.WriteFile(path, make([]byte, size), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Read(path); (err == nil) != ok {
+		if _, err := (&Reader{Path: path}).Read(); (err == nil) != ok {
 			t.Errorf("%d bytes: %v", size, err)
 		}
 	}
-	if _, err := Read(filepath.Dir(path)); err == nil {
+	if _, err := (&Reader{Path: filepath.Dir(path)}).Read(); err == nil {
 		t.Error("read a folder")
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(sample)
+	for _, text := range []string{sample, odhcpdSample, keaSample, iscSample} {
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		leases, _ := Parse(text)
+		table, _ := Parse(text)
+		leases, _ := table.At(noon)
 		for mac, lease := range leases {
 			hardware, _ := net.ParseMAC(mac)
 			if address, _ := netip.ParseAddr(lease.Address); hardware.String() != mac || !address.Is4() {

@@ -44,7 +44,8 @@ func (r *Reader) response(flow decode.Key, message []byte) (whole bool) {
 	name := r.scratch.packet[:0]
 	for label := c.vector(1); len(label) > 0; label = c.vector(1) {
 		// Nothing comes before the first question for a pointer to refer to.
-		if name = append(append(name, label...), '.'); len(label) > 63 || len(name) > maxNameBytes {
+		name = append(append(name, label...), '.')
+		if len(label) > 63 || len(name) > maxNameBytes {
 			return true
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
 	"github.com/hwcache/hwcache/populators/internal/decode"
 )
 
@@ -45,7 +45,7 @@ func FuzzStream(f *testing.F) {
 				}
 				r.Segment(&frame, 1)
 			}
-			if r.Close(); r.streamBytes != 0 || slices.Max(r.attention[:]) != 0 || slices.Min(r.attention[:]) != 0 {
+			if r.Close(); r.streamBytes != 0 || slices.Max(r.reading[:]) != 0 || slices.Min(r.reading[:]) != 0 {
 				t.Errorf("%d bytes, or some attention, are still charged", r.streamBytes)
 			}
 			slices.Reverse(frames[1:])
@@ -78,6 +78,18 @@ func FuzzQUICFrames(f *testing.F) {
 		h.gather(frames)
 		if name, found := serverName(h.message); len(h.message) > len(frames) || found && !bytes.Contains(h.message, name) {
 			t.Errorf("%x gave %x and %q", frames, h.message, name)
+		}
+	})
+}
+
+func FuzzOwnName(f *testing.F) {
+	sender := netip.MustParseAddr("192.168.1.2")
+	_, response := craft.DNS(0, "laptop.local", 120, sender)
+	f.Add(response)
+	f.Add(slices.Concat([]byte{0, 0, 0x84, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 9, 0, 4}, sender.AsSlice())) // a pointer to itself
+	f.Fuzz(func(t *testing.T, message []byte) {
+		if name := OwnName(message, sender); len(name) > 63 || !bytes.Contains(message, name) {
+			t.Errorf("%x gave %q", message, name)
 		}
 	})
 }

@@ -31,6 +31,14 @@ const (
 func (q *request) size() int      { return cap(q.line) + cap(q.uri) + cap(q.host) }
 func (q *request) finished() bool { return q.state == atEnd && q.body == 0 }
 
+func (q *request) isInChunks() bool { return q.state == atChunkSize || q.state == atTrailer }
+
+// opensWholeRequest is a stricter [opensRequest], which needs all of the request line.
+func opensWholeRequest(data []byte) bool {
+	line, _, _ := bytes.Cut(data, []byte("\r\n"))
+	return opensRequest(line) && bytes.HasSuffix(line, []byte(" HTTP/1.1"))
+}
+
 // skip passes over n bytes if they are all known to be body, and reports whether they were.
 func (q *request) skip(n int) bool {
 	if int64(n) > q.body {
@@ -70,7 +78,7 @@ func (r *Reader) readRequest(flow decode.Key, s *stream, data []byte) (rest []by
 		line = q.line
 	}
 	if q.state == atRequestLine && !opensRequest(line) {
-		s.leave(adrift)
+		s.switchTo(outOfSync)
 		return nil
 	}
 	if !ended {
@@ -85,7 +93,7 @@ func (r *Reader) readRequest(flow decode.Key, s *stream, data []byte) (rest []by
 		q.requestLine(line, cut)
 	case q.state == atChunkSize:
 		if !q.chunkSize(line) {
-			s.leave(adrift)
+			s.switchTo(outOfSync)
 		}
 	case q.state == atHeader && len(line) > 0:
 		q.header(line)
@@ -116,7 +124,8 @@ func (q *request) requestLine(line []byte, cut bool) {
 func (q *request) header(line []byte) {
 	name, value, _ := bytes.Cut(line, []byte(":"))
 	is := func(known string) bool { return len(name) == len(known) && bytes.EqualFold(name, []byte(known)) }
-	switch value = bytes.TrimSpace(value); {
+	value = bytes.TrimSpace(value)
+	switch {
 	case is("Host") && !q.hasHost:
 		q.host, q.hasHost = append(q.host, value[:min(len(value), maxHostBytes)]...), true
 	case is("Content-Length"):
@@ -132,7 +141,8 @@ func (q *request) chunkSize(line []byte) bool {
 	}
 	digits, _, _ := bytes.Cut(line, []byte(";"))
 	size, ok := parseSize(bytes.TrimSpace(digits), 16)
-	if q.body = size; size == 0 {
+	q.body = size
+	if size == 0 {
 		q.state = atTrailer
 	}
 	return ok

@@ -1,7 +1,7 @@
-// Package names reads what traffic says in clear about where it is going: HTTP
+// Package names reads the unencrypted names in traffic: HTTP
 // requests, the server names in TLS and QUIC hellos, and DNS answers.
 //
-// Nearly all packets say nothing, and cost nothing here. A TCP direction is
+// Nearly all packets hold no name, and are skipped at once. A TCP direction is
 // followed only from its SYN, or from a segment that [Opens] a request or a
 // hello, and only until it has given its name or turned out to be something else.
 package names
@@ -40,9 +40,9 @@ type Reader struct {
 	handshakeBytes int
 	scratch        scratch
 
-	// attention counts the attentive streams by a hash of their flows. A zero spares
-	// a bulk transfer the lookup in streams, which would miss the processor's cache.
-	attention [4096]int16
+	// reading counts the streams that want their next segment, by a hash of their flows. A zero
+	// saves a bulk transfer the lookup in streams, which would miss the processor's cache.
+	reading [4096]int16
 }
 
 // NewReader returns a reader that follows nothing yet.
@@ -72,7 +72,7 @@ func (r *Reader) Expire(now tuple.Time) {
 	r.handshakes.Expire(now.Add(-idleTime))
 }
 
-// Close does the same for every flow.
+// Close stops waiting for any segment, and forgets every flow.
 func (r *Reader) Close() {
 	r.stalled.Clear()
 	r.streams.Clear()

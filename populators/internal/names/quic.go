@@ -76,7 +76,8 @@ func (r *Reader) initial(flow decode.Key, p initial, now tuple.Time) {
 			r.Abandoned++
 			return
 		}
-		if frames = keys.open(p, &r.scratch); frames == nil {
+		frames = keys.open(p, &r.scratch)
+		if frames == nil {
 			return
 		}
 		h, _ = r.handshakes.Add(flow, now)
@@ -99,7 +100,8 @@ func (r *Reader) initial(flow decode.Key, p initial, now tuple.Time) {
 		}
 		*h = handshake{keys: h.keys, random: h.random, done: true}
 	}
-	for r.handshakeBytes += h.size(); r.handshakeBytes > maxHandshakeBytes; {
+	r.handshakeBytes += h.size()
+	for r.handshakeBytes > maxHandshakeBytes {
 		r.handshakes.DropOldest()
 	}
 }

@@ -47,12 +47,12 @@ func (r *Reader) readHello(flow decode.Key, s *stream, data []byte) {
 	sound := s.hello.add(data)
 	switch status := helloStatus(s.hello.message); {
 	case !sound || status == helloInvalid:
-		s.leave(adrift)
+		s.switchTo(outOfSync)
 	case status == helloWhole:
 		if name, found := serverName(s.hello.message); found {
 			r.out.URL(flow, name, nil)
 		}
-		s.leave(named)
+		s.switchTo(nameFound)
 	}
 }
 

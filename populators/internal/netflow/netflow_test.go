@@ -84,7 +84,7 @@ var cases = []struct {
 	{
 		"v9 options are not flows",
 		[][]byte{v9(0, set(1, 300, 4, 8, 1, 4, 8, 4, 34, 4, 0), set(300, uint32(5), web.Src, uint32(100)))},
-		nil, Stats{Sampling: 100},
+		nil, Stats{},
 	},
 	{
 		"v9 template redefined",
@@ -99,7 +99,7 @@ var cases = []struct {
 	{
 		"IPFIX enterprise and variable-length fields",
 		[][]byte{ipfix(0,
-			set(2, 256, 10, 0x8001, 4, uint32(29305), 96, variableLength, 97, variableLength, fields4[2:]),
+			set(2, 256, 10, 0x8001, 4, uint32(9), 96, variableLength, 97, variableLength, fields4[2:]),
 			set(256, uint32(99), []byte("\x03abc"), uint8(255), 300, [300]byte{}, data4))},
 		[]Record{web}, Stats{},
 	},
@@ -116,6 +116,22 @@ var cases = []struct {
 		},
 		[]Record{web, web}, Stats{LostRecords: 5},
 	},
+	{
+		"IPFIX numbers that leave out options",
+		[][]byte{
+			ipfix(0, set(2, 256, fields4), set(3, 300, 1, 1, 149, 4), set(300, uint32(1)), set(256, data4)),
+			ipfix(1, set(300, uint32(1))), ipfix(1, set(300, uint32(1))), ipfix(4),
+		},
+		[]Record{web}, Stats{LostRecords: 3},
+	},
+	{
+		"softflowd's IPFIX numbers include the message's own records",
+		[][]byte{ipfix(1, set(2, 256, fields4), set(256, data4)), ipfix(4, set(256, data4, data4, data4)), ipfix(7, set(256, data4))},
+		[]Record{web, web, web, web, web}, Stats{LostRecords: 2},
+	},
+	{"v1", [][]byte{pack(1, 2, [12]byte{}, v5(0, web, web)[v5HeaderSize:])}, []Record{web, web}, Stats{}},
+	{"STUN is not v1", [][]byte{pack(1, 48, uint32(0x2112a442), [60]byte{})}, nil, Stats{Foreign: 1}},
+	{"no addresses", [][]byte{ipfix(0, set(2, 256, 2, 10, 4, 1, 4), set(256, uint32(1), uint32(9)))}, nil, Stats{NoAddresses: 1}},
 	{"IPFIX records with no template are not also lost", [][]byte{ipfix(0, set(256, data4)), ipfix(1)}, nil, Stats{NoTemplate: 1}},
 	{
 		"IPFIX withdrawal is ignored",
@@ -125,9 +141,9 @@ var cases = []struct {
 	{
 		"no counts",
 		[][]byte{ipfix(0, set(2, 256, 1, 8, 4), set(256, web.Src))},
-		[]Record{{Src: web.Src, Dst: netip.IPv4Unspecified()}}, Stats{NoCounts: 1},
+		nil, Stats{NoCounts: 1},
 	},
-	{"impossible count", [][]byte{ipfix(0, set(2, 256, 2, 8, 4, 1, 8), set(256, web.Src, int64(-1)))}, nil, Stats{Malformed: 1}},
+	{"impossible count", [][]byte{ipfix(0, set(2, 256, 2, 8, 4, 1, 8), set(256, web.Src, int64(-1)))}, nil, Stats{Impossible: 1}},
 	{"records of no length", [][]byte{v9(0, set(0, 256, 1, 8, 0), set(256, 1, 2))}, nil, Stats{Malformed: 1, NoTemplate: 1}},
 	{"set of no length", [][]byte{v9(0, pack(256, 0))}, nil, Stats{Malformed: 1}},
 	{"other protocols", [][]byte{nil, []byte("GET / HTTP/1.1\r\nHost: example.com\r\n")}, nil, Stats{Foreign: 2}},
@@ -136,7 +152,7 @@ var cases = []struct {
 func TestDecode(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			var d Decoder
+			d := NewDecoder()
 			var got []Record
 			for _, datagram := range c.datagrams {
 				got = d.Decode(got, exporter, datagram)
@@ -152,7 +168,7 @@ func TestDecode(t *testing.T) {
 }
 
 func TestTemplatesBelongToTheirExporter(t *testing.T) {
-	var d Decoder
+	d := NewDecoder()
 	otherPort, otherHost := netip.AddrPortFrom(exporter.Addr(), 1), netip.AddrPortFrom(exporter.Addr().Next(), 4000)
 	got := d.Decode(nil, exporter, v9(0, set(0, 256, fields4)))
 	got = d.Decode(got, otherHost, v9(0, set(256, data4)))
@@ -164,7 +180,7 @@ func TestTemplatesBelongToTheirExporter(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	var d Decoder
+	d := NewDecoder()
 	refused := func(template []byte) bool {
 		before := d.Stats.Refused
 		d.Decode(nil, exporter, ipfix(0, template))
@@ -190,7 +206,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestTemplatesOfAllExportersAreBounded(t *testing.T) {
-	var d Decoder
+	d := NewDecoder()
 	from := func(port int) netip.AddrPort { return netip.AddrPortFrom(web.Src, uint16(port)) }
 	for n := range 8192 {
 		d.Decode(nil, from(n/256), ipfix(0, set(2, firstDataSet+n%256, fields4)))
@@ -207,7 +223,7 @@ func TestTemplatesOfAllExportersAreBounded(t *testing.T) {
 }
 
 func TestEmptyFieldsCostNothing(t *testing.T) {
-	var d Decoder
+	d := NewDecoder()
 	const empty = 16000
 	d.Decode(nil, exporter, v9(0, set(0, 256, empty+7, bytes.Repeat(pack(200, 0), empty), fields4[2:])))
 	if steps := len(d.sessions.Peek(sessionKey{exporter, 1, versionV9}).templates[256].steps); steps != 8 {
@@ -224,14 +240,17 @@ func FuzzDecode(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c.datagrams[0], c.datagrams[len(c.datagrams)-1])
 	}
+	for _, c := range exporterCases {
+		f.Add(c.datagrams[0], c.datagrams[len(c.datagrams)-1])
+	}
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		var d Decoder
+		d := NewDecoder()
 		records := d.Decode(d.Decode(nil, exporter, first), exporter, second)
-		if len(records) > (len(first)+len(second))/4 || d.Stats.LostRecords < 0 || d.Stats.LostDatagrams < 0 {
+		if len(records) > (len(first)+len(second))/2 || d.Stats.LostRecords < 0 || d.Stats.LostDatagrams < 0 {
 			t.Fatalf("%d records, %+v", len(records), d.Stats)
 		}
 		for _, r := range records {
-			if !r.Src.IsValid() || r.Src.BitLen() != r.Dst.BitLen() || r.Packets < 0 || r.Bytes < 0 {
+			if !r.Src.IsValid() || r.Src.BitLen() != r.Dst.BitLen() || r.Packets < 0 || r.Bytes < 0 || max(r.Packets, r.Bytes) > maxCount {
 				t.Fatalf("impossible record %v", r)
 			}
 		}

@@ -3,8 +3,7 @@ package netflow
 import (
 	"maps"
 	"net/netip"
-
-	"github.com/hwcache/hwcache/populators/internal/recent"
+	"slices"
 )
 
 // A sessionKey is the scope of template ids and sequence numbers.
@@ -15,19 +14,14 @@ type sessionKey struct {
 }
 
 type session struct {
-	templates map[uint16]*template
-	sequence  sequence
-	charged   int // its templates, as Decoder.templates counts them
+	templates     map[uint16]*template
+	sequence      sequence // of v5 and v9
+	ipfixSequence ipfixSequence
+	counted       int // its templates, as Decoder.templates last counted them
 }
 
-// session returns the session of a key, and makes it the last to be displaced.
-func (d *Decoder) session(key sessionKey) *session {
-	if d.sessions == nil {
-		d.sessions = recent.New(maxSessions, func(_ sessionKey, s *session) {
-			d.templates -= s.charged
-			d.Stats.Displaced++
-		})
-	}
+// findSession returns the session of a key, and makes it the last to be displaced.
+func (d *Decoder) findSession(key sessionKey) *session {
 	s, added := d.sessions.Add(key, 0)
 	if !added {
 		return s
@@ -46,9 +40,9 @@ func (d *Decoder) session(key sessionKey) *session {
 	return s
 }
 
-// charge counts a session's templates after a message, and makes room for them.
-func (d *Decoder) charge(s *session) {
-	d.templates, s.charged = d.templates+len(s.templates)-s.charged, len(s.templates)
+// countTemplates counts a session's templates after a message, and makes room for them.
+func (d *Decoder) countTemplates(s *session) {
+	d.templates, s.counted = d.templates+len(s.templates)-s.counted, len(s.templates)
 	for d.templates > maxAllTemplates {
 		d.sessions.DropOldest()
 	}
@@ -56,6 +50,9 @@ func (d *Decoder) charge(s *session) {
 
 // define adds or replaces a template, if the limits allow.
 func (s *session) define(id uint16, t *template) bool {
+	if old := s.templates[id]; old != nil && slices.Equal(old.steps, t.steps) {
+		t.reverseEvidence = old.reverseEvidence // exporters repeat their templates
+	}
 	delete(s.templates, id)
 	if len(s.templates) == maxTemplates || t.variable > maxVariableFields {
 		return false
@@ -63,32 +60,3 @@ func (s *session) define(id uint16, t *template) bool {
 	s.templates[id] = t
 	return true
 }
-
-// A sequence follows an exporter's sequence numbers, which wrap at 32 bits.
-type sequence struct {
-	known    bool
-	next     uint32
-	gapStart uint32 // the latest gap, which a datagram that was overtaken may still fill
-	gapSize  uint32
-	missing  uint32 // what is still missing from that gap
-}
-
-// observe notes that count items came, numbered from first. It returns how many
-// were skipped, or a negative number if these were thought lost.
-func (s *sequence) observe(first, count uint32) (lost int64) {
-	switch ahead := first - s.next; {
-	case !s.known || ahead == 0:
-	case ahead <= maxSequenceGap:
-		s.gapStart, s.gapSize, s.missing = s.next, ahead, ahead
-		lost = int64(ahead)
-	case first-s.gapStart < s.gapSize && count <= s.missing:
-		s.missing -= count
-		return -int64(count)
-	default:
-		s.gapSize = 0
-	}
-	s.known, s.next = true, first+count
-	return lost
-}
-
-func (s *sequence) forget() { s.known = false }

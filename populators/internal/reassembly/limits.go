@@ -3,7 +3,7 @@ package reassembly
 import "time"
 
 const (
-	// maxHeldBytes bounds what one Stream holds beyond a hole.
+	// Limit in bytes: TCP segments that wait behind a lost one. Reading goes on at the next message.
 	maxHeldBytes = 256 << 10
 
 	// pieceOverhead is what a held piece costs besides its bytes. It bounds their number too.
@@ -11,8 +11,11 @@ const (
 
 	// Unfinished datagrams are given up after fragmentWait without a new piece,
 	// and oldest first when they pass either limit.
-	fragmentWait     = 30 * time.Second
-	maxDatagrams     = 1024
+	// Limit in time: The wait for a datagram's next fragment. The datagram is not read.
+	fragmentWait = 30 * time.Second
+	// Limit in datagrams: Fragmented datagrams that are unfinished. The longest idle is dropped.
+	maxDatagrams = 1024
+	// Limit in bytes: What those hold. The longest idle is dropped.
 	maxFragmentBytes = 2 << 20
 
 	// maxDatagramBytes is the most that IP's length field allows.

@@ -48,7 +48,8 @@ func (s *Stream) Pop() (next Piece, ok bool) {
 		s.size -= len(s.held[0].Data) + pieceOverhead
 		next, ok = s.take(s.held[0])
 		s.held[0] = Piece{}
-		if s.held = s.held[1:]; len(s.held) == 0 {
+		s.held = s.held[1:]
+		if len(s.held) == 0 {
 			s.held = nil
 		}
 	}

@@ -57,14 +57,16 @@ func (t *Table[K, V]) Find(key K, now tuple.Time) *V {
 
 // Add is like Find, but gives a new key a zero value.
 func (t *Table[K, V]) Add(key K, now tuple.Time) (value *V, added bool) {
-	if value = t.Find(key, now); value != nil {
+	value = t.Find(key, now)
+	if value != nil {
 		return value, false
 	}
 	if t.Len() == t.limit {
 		t.DropOldest()
 	}
 	e := t.spare
-	if t.spare = nil; e == nil {
+	t.spare = nil
+	if e == nil {
 		e = new(entry[K, V])
 	}
 	e.key, t.entries[key] = key, e

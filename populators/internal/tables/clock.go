@@ -9,7 +9,8 @@ import (
 // OpenSecond writes the second that has ended, and moves the clock to a time in another.
 func (s *Set) OpenSecond(now tuple.Time) {
 	start := now.Truncate(time.Second)
-	if s.Flush(); s.Err == nil {
+	s.Flush()
+	if s.Err == nil {
 		s.Err = s.sink.Advance(start)
 	}
 	s.Now, s.SecondEnd = now, start.Add(time.Second)
@@ -20,7 +21,8 @@ func (s *Set) IsSetBack(now tuple.Time) bool { return now.Add(setBack) < s.Now }
 
 // Tick opens the second that holds now, if that is a later one or the clock was set back, and reports whether it did.
 func (s *Set) Tick(now tuple.Time) (opened bool) {
-	if opened = now >= s.SecondEnd || s.IsSetBack(now); opened {
+	opened = now >= s.SecondEnd || s.IsSetBack(now)
+	if opened {
 		s.OpenSecond(now.Truncate(time.Second))
 	}
 	return opened

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"testing"
 
-	"github.com/hwcache/hwcache/internal/craft"
+	"github.com/hwcache/hwcache/internal/household/demo/craft"
 	"github.com/hwcache/hwcache/populators/internal/decode"
 	"github.com/hwcache/hwcache/tuple"
 )

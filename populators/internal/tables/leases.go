@@ -75,6 +75,7 @@ type dhcpMessage struct {
 	mac      decode.MAC
 	offered  netip.Addr
 	hostname []byte
+	label    []byte // the first of its fully qualified name
 }
 
 // parseDHCP stands in for gopacket's layer, which refuses a message that was cut and misses overloaded fields.
@@ -91,11 +92,33 @@ func parseDHCP(b []byte) (m dhcpMessage, ok bool) {
 	if m.overload&2 != 0 {
 		m.readOptions(b[serverNameAt:fileAt])
 	}
+	if len(m.hostname) == 0 {
+		m.hostname = m.label
+	}
 	return m, true
 }
 
+// firstLabel returns the host's own part of the name in a Client FQDN option (RFC 4702).
+func firstLabel(option []byte) []byte {
+	const nameAt, wireFormat = 3, 0x04
+	if len(option) <= nameAt {
+		return nil
+	}
+	name := option[nameAt:]
+	if option[0]&wireFormat == 0 {
+		if end := bytes.IndexAny(name, ".\x00"); end >= 0 {
+			return name[:end]
+		}
+		return name
+	}
+	if length := int(name[0]); length < len(name) {
+		return name[1 : 1+length]
+	}
+	return nil
+}
+
 func (m *dhcpMessage) readOptions(b []byte) {
-	const pad, hostname, overload, messageType, end = 0, 12, 52, 53, 255
+	const pad, hostname, overload, messageType, fqdn, end = 0, 12, 52, 53, 81, 255
 	for len(b) >= 2 && b[0] != end {
 		if b[0] == pad {
 			b = b[1:]
@@ -108,6 +131,8 @@ func (m *dhcpMessage) readOptions(b []byte) {
 		switch value := b[2:size]; {
 		case code == hostname:
 			m.hostname, _, _ = bytes.Cut(value, []byte{0}) // some clients send a C string
+		case code == fqdn && m.label == nil: // a long name continues in further options
+			m.label = firstLabel(value)
 		case code == overload && len(value) == 1:
 			m.overload = value[0]
 		case code == messageType && len(value) == 1:

@@ -42,6 +42,17 @@ func (s *Set) Advertisement(f *decode.Frame) {
 	s.neighbour(mac, netip.AddrFrom16([16]byte(f.Payload[8:])))
 }
 
+// OwnName adds to MdnsNames the name that a datagram's sender has announced for itself, if there is one.
+func (s *Set) OwnName(f *decode.Frame, name []byte) {
+	if len(name) == 0 || f.Sender == (decode.MAC{}) {
+		return
+	}
+	row := s.newRow(&s.mdns)
+	s.mdns.setMAC(row, 0, f.Sender)
+	s.mdns.setIP(row, 1, f.Src.IP(f.Version))
+	s.mdns.SetText(row, 2, unsafeString(name))
+}
+
 // ForgetNeighbours makes every pair new again.
 func (s *Set) ForgetNeighbours() { s.owners.Clear() }
 

@@ -1,7 +1,7 @@
 package tables
 
 import (
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/populators/internal/decode"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -17,12 +17,12 @@ func (s *Set) Packet(f *decode.Frame, withHead bool) {
 		flag(decode.RST), flag(decode.PSH), flag(decode.URG), int64(f.TTL), int64(f.Window),
 		int64(f.Version), int64(f.TOS), int64(f.Fragment.Offset))
 	if withHead {
-		b.SetText(row, b.Schema().Len()-1, borrow(f.Payload[:min(len(f.Payload), headBytes)]))
+		b.SetText(row, b.Schema().Len()-1, unsafeString(f.Payload[:min(len(f.Payload), headBytes)]))
 	}
 }
 
-// An opening is the first packets of a flow.
-type opening struct {
+// A flowStart is the first packets of a flow.
+type flowStart struct {
 	packets int
 	last    tuple.Time
 	sizes   [standard.StartPackets]int64
@@ -31,7 +31,7 @@ type opening struct {
 
 // Start notes a datagram for FlowStarts, which gets a row when its flow has had enough, or ends.
 func (s *Set) Start(f *decode.Frame) {
-	o, _ := s.openings.Add(f.Key, s.Now)
+	o, _ := s.starting.Add(f.Key, s.Now)
 	if o.packets == len(o.sizes) {
 		return
 	}
@@ -39,24 +39,25 @@ func (s *Set) Start(f *decode.Frame) {
 		o.gaps[o.packets-1] = int64(s.Now - o.last)
 	}
 	o.sizes[o.packets], o.last = int64(f.Length), s.Now
-	if o.packets++; o.packets == len(o.sizes) {
-		s.addOpening(f.Key, o)
+	o.packets++
+	if o.packets == len(o.sizes) {
+		s.addStart(f.Key, o)
 	}
 }
 
 // ExpireStarts ends the flows that have been idle for a while.
-func (s *Set) ExpireStarts() { s.openings.Expire(s.Now.Add(-startIdle)) }
+func (s *Set) ExpireStarts() { s.starting.Expire(s.Now.Add(-startIdle)) }
 
 // CloseStarts ends every flow.
-func (s *Set) CloseStarts() { s.openings.Clear() }
+func (s *Set) CloseStarts() { s.starting.Clear() }
 
-func (s *Set) endOpening(flow decode.Key, o *opening) {
+func (s *Set) endStart(flow decode.Key, o *flowStart) {
 	if o.packets < len(o.sizes) {
-		s.addOpening(flow, o)
+		s.addStart(flow, o)
 	}
 }
 
-func (s *Set) addOpening(flow decode.Key, o *opening) {
+func (s *Set) addStart(flow decode.Key, o *flowStart) {
 	b := &s.starts
 	row := s.newRow(b)
 	b.setFlow(row, &flow)

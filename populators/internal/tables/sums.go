@@ -5,12 +5,12 @@ import (
 	"net/netip"
 
 	"github.com/hwcache/hwcache/populators/internal/decode"
-	"github.com/hwcache/hwcache/populators/internal/flowtable"
+	"github.com/hwcache/hwcache/populators/internal/flowsums"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// Count adds a datagram to Flows. It returns the flow's sums for this second, valid until the next call.
-func (s *Set) Count(f *decode.Frame) *flowtable.Flow {
+// CountPacket adds a datagram to Flows. It returns the flow's sums for this second, valid until the next call.
+func (s *Set) CountPacket(f *decode.Frame) *flowsums.Flow {
 	flow := s.sums.Find(&f.Key)
 	if s.sums.Len() > maxFlows {
 		s.Flush()
@@ -21,13 +21,18 @@ func (s *Set) Count(f *decode.Frame) *flowtable.Flow {
 	return flow
 }
 
-// Counted adds to Flows what an exporter or the kernel has counted.
-func (s *Set) Counted(proto uint8, src, dst netip.AddrPort, packets, bytes int64) {
+// CountFlow adds to Flows what an exporter or the kernel has counted.
+func (s *Set) CountFlow(proto uint8, src, dst netip.AddrPort, packets, bytes int64) {
 	key := decode.KeyOf(proto, src, dst)
-	flow := s.sums.Find(&key)
+	s.CountKey(&key, packets, bytes)
+}
+
+// CountKey is like [Set.CountFlow], for a flow that has its key already.
+func (s *Set) CountKey(key *decode.Key, packets, bytes int64) {
+	flow := s.sums.Find(key)
 	if s.sums.Len() > maxFlows {
 		s.Flush()
-		flow = s.sums.Find(&key)
+		flow = s.sums.Find(key)
 	}
 	flow.Packets = min(flow.Packets, maxCount-packets) + packets
 	flow.Bytes = min(flow.Bytes, maxCount-bytes) + bytes
@@ -112,8 +117,8 @@ func (s *Set) URL(flow decode.Key, host, uri []byte) {
 		s.rowOfURL[key] = row
 		b.SetTime(row, s.lastInstant())
 		b.setFlow(row, &flow)
-		b.SetText(row, hostColumn, borrow(host))
-		b.SetText(row, uriColumn, borrow(uri))
+		b.SetText(row, hostColumn, unsafeString(host))
+		b.SetText(row, uriColumn, unsafeString(uri))
 	}
 	b.SetInt(row, countColumn, b.Int(row, countColumn)+1)
 }
@@ -128,7 +133,7 @@ func (s *Set) Answer(flow decode.Key, name []byte, address netip.Addr, ttl uint3
 	b := &s.dns
 	row := s.newRow(b)
 	b.setAddress(row, 0, flow.Dst, flow.Version)
-	b.SetText(row, 1, borrow(name))
+	b.SetText(row, 1, unsafeString(name))
 	b.setIP(row, 2, address)
 	b.SetInt(row, 3, int64(ttl))
 }

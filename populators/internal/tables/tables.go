@@ -9,14 +9,14 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/hwcache/hwcache/internal/standard"
+	"github.com/hwcache/hwcache/internal/data/standard"
 	"github.com/hwcache/hwcache/populators/internal/decode"
-	"github.com/hwcache/hwcache/populators/internal/flowtable"
+	"github.com/hwcache/hwcache/populators/internal/flowsums"
 	"github.com/hwcache/hwcache/populators/internal/recent"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A Sink takes rows, which it must not keep, and word that all before a time have come.
+// A Sink takes rows, which it must not keep. Advance tells it that all rows before a time have come.
 type Sink interface {
 	Insert(table string, rows *tuple.Batch) error
 	Advance(t tuple.Time) error
@@ -28,16 +28,16 @@ type Set struct {
 	SecondEnd tuple.Time // the start of the next second; Now may be moved up to just before it
 	Err       error      // the first failure; later rows are dropped
 
-	sink                                                         Sink
-	leases, neighbours, dns, packets, starts, flows, links, urls batch
+	sink                                                               Sink
+	leases, neighbours, mdns, dns, packets, starts, flows, links, urls batch
 
-	sums      *flowtable.Table
+	sums      *flowsums.Table
 	stations  []station
 	stationOf map[decode.MAC]int
 	rowOfURL  map[urlKey]int
 	clients   *recent.Table[decode.MAC, client]
 	owners    *recent.Table[netip.Addr, owner]
-	openings  *recent.Table[decode.Key, opening]
+	starting  *recent.Table[decode.Key, flowStart]
 }
 
 // NewSet returns an empty set whose clock has no time yet.
@@ -46,25 +46,26 @@ func NewSet(sink Sink) *Set {
 		sink:       sink,
 		leases:     newBatch(standard.Leases),
 		neighbours: newBatch(standard.Neighbours),
+		mdns:       newBatch(standard.MdnsNames),
 		dns:        newBatch(standard.Dns),
 		packets:    newBatch(standard.Packets),
 		starts:     newBatch(standard.FlowStarts),
 		flows:      newBatch(standard.Flows),
 		links:      newBatch(standard.Links),
 		urls:       newBatch(standard.Urls),
-		sums:       flowtable.New(),
+		sums:       flowsums.New(),
 		stationOf:  map[decode.MAC]int{},
 		rowOfURL:   map[urlKey]int{},
 		clients:    recent.New[decode.MAC, client](maxClients, nil),
 		owners:     recent.New[netip.Addr, owner](maxNeighbours, nil),
 	}
-	s.openings = recent.New(maxStarts, s.endOpening)
+	s.starting = recent.New(maxStarts, s.endStart)
 	return s
 }
 
 // Flush writes every row. Those that say who has an address go before those that count its traffic.
 func (s *Set) Flush() {
-	for _, b := range [...]*batch{&s.leases, &s.neighbours, &s.dns, &s.packets, &s.starts} {
+	for _, b := range [...]*batch{&s.leases, &s.neighbours, &s.mdns, &s.dns, &s.packets, &s.starts} {
 		s.write(b)
 	}
 	s.flushFlows()
@@ -105,12 +106,12 @@ type batch struct {
 	*tuple.Batch
 	table string
 
-	// Rows repeat a few addresses, so each is spelled once a batch and then shared.
-	spelled    []spelling
-	generation uint32 // of the batch, counted from 1
+	// Rows repeat a few addresses, so each is formatted once a batch and then shared.
+	addressTexts []addressText
+	generation   uint32 // of the batch, counted from 1
 }
 
-type spelling struct {
+type addressText struct {
 	address    decode.Address
 	handle     uint64
 	generation uint32
@@ -137,21 +138,21 @@ func (b *batch) setFlow(row int, flow *decode.Key) {
 
 func (b *batch) setAddress(row, column int, address decode.Address, version uint8) {
 	const slotBits = 10
-	if b.spelled == nil {
-		b.spelled = make([]spelling, 1<<slotBits)
+	if b.addressTexts == nil {
+		b.addressTexts = make([]addressText, 1<<slotBits)
 	}
-	slot := &b.spelled[(address.High^address.Low)*0x9e3779b97f4a7c15>>(64-slotBits)]
+	slot := &b.addressTexts[(address.High^address.Low)*0x9e3779b97f4a7c15>>(64-slotBits)]
 	if slot.generation == b.generation && slot.address == address && slot.version == version {
 		b.SetBits(row, column, slot.handle)
 		return
 	}
 	if version == 4 {
-		var room [16]byte
-		b.SetText(row, column, borrow(spellIPv4(&room, uint32(address.Low))))
+		var buffer [16]byte
+		b.SetText(row, column, unsafeString(formatIPv4(&buffer, uint32(address.Low))))
 	} else {
 		b.setIP(row, column, address.IP(version))
 	}
-	*slot = spelling{address, b.Bits(row, column), b.generation, version}
+	*slot = addressText{address, b.Bits(row, column), b.generation, version}
 }
 
 // octets holds the digits of each number and a dot, the first in the lowest byte.
@@ -162,20 +163,20 @@ var octets = func() (all [256]uint32) {
 	return all
 }()
 
-// spellIPv4 writes an address as netip does, without a branch for each digit.
-func spellIPv4(room *[16]byte, address uint32) []byte {
+// formatIPv4 writes an address as netip does, without a branch for each digit.
+func formatIPv4(buffer *[16]byte, address uint32) []byte {
 	n := 0
 	for shift := 24; shift >= 0; shift -= 8 {
 		text := octets[byte(address>>shift)]
-		binary.LittleEndian.PutUint32(room[n:], text)
+		binary.LittleEndian.PutUint32(buffer[n:], text)
 		n += (bits.Len32(text) + 7) / 8
 	}
-	return room[:n-1]
+	return buffer[:n-1]
 }
 
 func (b *batch) setIP(row, column int, ip netip.Addr) {
 	var text [len("ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff")]byte
-	b.SetText(row, column, borrow(ip.AppendTo(text[:0])))
+	b.SetText(row, column, unsafeString(ip.AppendTo(text[:0])))
 }
 
 func (b *batch) setMAC(row, column int, mac decode.MAC) {
@@ -184,7 +185,7 @@ func (b *batch) setMAC(row, column int, mac decode.MAC) {
 	for i, octet := range mac {
 		text[3*i], text[3*i+1], text[3*i+2] = ':', digits[octet>>4], digits[octet&0x0f]
 	}
-	b.SetText(row, column, borrow(text[1:]))
+	b.SetText(row, column, unsafeString(text[1:]))
 }
 
 // setInts fills a run of columns.
@@ -194,5 +195,5 @@ func (b *batch) setInts(row, column int, values ...int64) {
 	}
 }
 
-// borrow returns text as a string that must not be kept.
-func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+// unsafeString returns text as a string that must not be kept.
+func unsafeString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -14,7 +14,7 @@ func TestSpellIPv4AgreesWithNetip(t *testing.T) {
 		if n < 256 {
 			address = n * 0x01010101
 		}
-		if got, want := string(spellIPv4(new([16]byte), address)), (decode.Address{Low: uint64(address)}).IP(4).String(); got != want {
+		if got, want := string(formatIPv4(new([16]byte), address)), (decode.Address{Low: uint64(address)}).IP(4).String(); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}

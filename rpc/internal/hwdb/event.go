@@ -40,7 +40,8 @@ func (e *Events) Append(messages [][]byte, values []tuple.Value, more bool) ([][
 	heading = append(heading, '\n')
 	row := eventRow(values, e.limit)
 	for limit := len(row); e.size(len(values), 1, len(heading)+len(row)) > e.limit; row = eventRow(values, limit) {
-		if limit = limit * 7 / 8; limit <= len(ellipsis) {
+		limit = limit * 7 / 8
+		if limit <= len(ellipsis) {
 			return messages, fmt.Errorf("a send of %d values does not fit the %d bytes that the client can take", len(values), e.limit)
 		}
 	}
@@ -80,6 +81,6 @@ func (e *Events) take() []byte {
 func Fault(phase, reason string, line int) []byte {
 	before, after := phase+" execution error: cache: ", fmt.Sprintf(" near line %d\n", line)
 	message := appendHead(nil, faulted, before+clean(reason, maxFaultMessage-len(before)-len(after))+after, 0, 0)
-	message[len(message)-1] = 0 // in this message alone, the line ends early
+	message[len(message)-1] = 0 // the original ends this one message with a NUL in place of the newline
 	return message
 }

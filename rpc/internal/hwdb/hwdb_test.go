@@ -26,7 +26,8 @@ func batchOf(t *testing.T, names string, rows ...[]tuple.Value) *tuple.Batch {
 	return batch
 }
 
-// read checks that a text is as its first line says, and fits every buffer. It returns the message and the rows.
+// read checks that a reply agrees with its first line and fits the original
+// clients' buffers. It returns the message and the rows.
 func read(t *testing.T, text []byte, room, fieldLimit int) (string, [][]string) {
 	t.Helper()
 	if len(text) > room || bytes.IndexByte(text, 0) >= 0 || !bytes.HasSuffix(text, []byte("<|>\n")) {
@@ -136,7 +137,7 @@ func TestWindowSpansEvents(t *testing.T) {
 	}
 }
 
-// FuzzTextIsSafe holds every kind of text within the clients' buffers, whatever it quotes.
+// FuzzTextIsSafe checks that every kind of reply fits the original clients' buffers, whatever text it quotes.
 func FuzzTextIsSafe(f *testing.F) {
 	for _, room := range []uint16{0, 5, 30, 100, 65000} {
 		f.Add("<<|>|>\n\x00é<|", uint8(1), room)

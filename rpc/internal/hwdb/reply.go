@@ -27,12 +27,15 @@ const (
 
 // FailureOf returns the status with which a kind of statement, such as "insert", fails.
 func FailureOf(kind string) Status {
-	for _, status := range []Status{CreateFailed, InsertFailed, SelectFailed, UpdateFailed, RegisterFailed, UnregisterFailed, DeleteFailed} {
-		if strings.EqualFold(status.String(), kind+"_failed") {
-			return status
-		}
+	if status, ok := failureOfKind[kind]; ok {
+		return status
 	}
 	return Error
+}
+
+var failureOfKind = map[string]Status{
+	"create": CreateFailed, "insert": InsertFailed, "select": SelectFailed, "update": UpdateFailed,
+	"register": RegisterFailed, "unregister": UnregisterFailed, "delete": DeleteFailed,
 }
 
 // String returns the message that goes with a status.
@@ -70,7 +73,7 @@ func Failure(status Status, reason string, room int) []byte {
 	if status == RegisterFailed || status == UnregisterFailed {
 		room = min(room, maxControlReply)
 	}
-	if status == RegisterFailed { // its message is too short for a reason, which goes in a row
+	if status == RegisterFailed { // the message field is too short for a reason, so that goes in a row
 		reply := append(appendHead(nil, status, clean(status.String(), maxID), 1, 1), "varchar:why"+separator+"\n"...)
 		if left := room - len(reply) - len(separator+"\n"); left > len(ellipsis) {
 			return append(appendField(reply, clean(reason, left)), '\n')
@@ -96,7 +99,7 @@ type Result struct {
 // NewResult returns a result whose reply will have at most room bytes, which is at least [MinReply].
 func NewResult(room int) *Result { return &Result{room: room} }
 
-// Add adds rows. It never fails, but has the form that a statement emits to.
+// Add adds rows. It never fails; it returns an error so that it can be passed to Statement.Run.
 func (r *Result) Add(rows *tuple.Batch) error {
 	columns := rows.Schema().Columns()
 	if r.heading == nil {
@@ -106,7 +109,7 @@ func (r *Result) Add(rows *tuple.Batch) error {
 		r.heading, r.columns = append(r.heading, '\n'), len(columns)
 	}
 	r.seen += int64(rows.Len())
-	// A line has at least its separators, so earlier rows than these cannot be among the last.
+	// Every line takes at least its separators, so rows before this one cannot be among those that fit.
 	for row := max(rows.Len()-r.room/(1+len(separator)*len(columns))-1, 0); row < rows.Len(); row++ {
 		var line []byte
 		for i, column := range columns {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hwcache/hwcache/internal/valuetext"
+	"github.com/hwcache/hwcache/internal/lang/builtin"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -57,7 +57,7 @@ func TypeName(t tuple.Type) string {
 }
 
 // Timestamp returns a time as hex digits between @ signs.
-func Timestamp(t tuple.Time) string { return string(valuetext.Append(nil, tuple.TstampValue(t))) }
+func Timestamp(t tuple.Time) string { return string(builtin.AppendText(nil, tuple.TstampValue(t))) }
 
 // format writes a value. A real has as many decimals as the original gave it, and more if it needs them.
 func format(v tuple.Value, decimals int) string {

@@ -4,15 +4,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 var errCanceled = wire.Errorf(wire.CodeCanceled, "the request was canceled")
 
-// watch looks after the connection if the running request turns out to be slow: it
-// sends the responses before it, and calls cancel if the client asks for that. A quick
-// request costs a timer and no goroutine. The caller must call stop before it returns.
+// watch handles a request that turns out to be slow. After slowRequest it flushes the earlier
+// responses, and reads ahead so as to call cancel if the client asks for that. A quick request
+// costs only a timer. The caller must call stop before it returns.
 func (c *conn) watch(cancel context.CancelCauseFunc) (stop func()) {
 	c.queueReplies()
 	id, hasID, done := uint64(c.frame.ID), c.frame.Kind == wire.Request, make(chan struct{})
@@ -41,10 +41,11 @@ func (c *conn) cancelable(work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(c.life)
 	defer cancel(nil)
 	defer c.watch(cancel)()
-	return door.WithCause(ctx, work(ctx))
+	return backend.WithCause(ctx, work(ctx))
 }
 
-// cancelNothing is cancel when its turn comes: by then the request that it names is over.
+// cancelNothing serves a cancel request in its turn. The request that it names has
+// finished by then, so nothing is left to do.
 func (c *conn) cancelNothing(params *wire.Decoder) error {
 	params.Uint()
 	return params.Err()

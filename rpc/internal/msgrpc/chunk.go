@@ -1,7 +1,11 @@
 package msgrpc
 
 import (
-	"github.com/hwcache/hwcache/internal/wire"
+	"fmt"
+
+	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -13,6 +17,9 @@ type chunk struct {
 	batch  *tuple.Batch  // the rows, if typed
 	plain  []byte        // the rows encoded, if not
 	count  int
+
+	budget  *accountant.Budget  // pays for a chunk that is larger than those of a cursor; may be nil
+	account *accountant.Account // nil until then
 }
 
 func (c *chunk) size() int {
@@ -32,6 +39,27 @@ func (c *chunk) add(rows *tuple.Batch, row int) error {
 		c.batch = tuple.NewBatch(c.schema)
 	}
 	return c.batch.AppendRows(rows, row, row+1)
+}
+
+// charge fails if the server has no memory for the rows, with the copies of them that sending makes.
+func (c *chunk) charge() error {
+	const copies = 4
+	if c.budget == nil || c.size() <= backend.ChunkBytes {
+		return nil
+	}
+	if c.account == nil {
+		c.account = &accountant.Account{Budget: c.budget, Kind: accountant.Queries}
+	}
+	if _, err := c.account.Resize(copies * int64(c.size())); err != nil {
+		return fmt.Errorf("%w; query streams a result of any size", err)
+	}
+	return nil
+}
+
+func (c *chunk) close() {
+	if c.account != nil {
+		c.account.Close()
+	}
 }
 
 // take empties the chunk into a result.

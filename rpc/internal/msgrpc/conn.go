@@ -12,28 +12,26 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/prompt"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A conn is one client.
 type conn struct {
-	core      *door.Core
-	lobby     *door.Lobby[*conn] // holds it while no quota does
-	socket    net.Conn
-	name      string
-	since     time.Time
-	life      context.Context // its cause is why the connection ends
-	prompt    context.Context // life, as package prompt marks it
-	end       context.CancelCauseFunc
-	ending    sync.Once
-	lingering context.Context // ends when the client may no longer take its time to leave
-	hurry     context.CancelFunc
-	out       *wire.Writer
+	core          *backend.Core
+	guests        *backend.GuestList[*conn] // lists the connection until it has a role
+	socket        net.Conn
+	name          string
+	since         time.Time
+	life          context.Context // its cause is why the connection ends
+	end           context.CancelCauseFunc
+	ending        sync.Once
+	lingering     context.Context // ends when a closing connection may wait no longer for its client
+	stopLingering context.CancelFunc
+	out           *wire.Writer
 
-	granted  atomic.Int32 // a door.Role
+	granted  atomic.Int32 // a backend.Role
 	requests atomic.Int64
 	handles  handles
 
@@ -41,27 +39,29 @@ type conn struct {
 	release    func() // gives back the quota of its role
 	frames     *wire.Reader
 	frame      wire.Frame   // the request that is running
-	method     *method      // of the latest request,
-	methodName string       // which the next mostly repeats
-	result     []byte       // its result, which a method appends to
+	method     *method      // the method of the latest request, kept because the next usually repeats it
+	methodName string       // that method's name
+	result     []byte       // the running request's result, which its method appends to
 	replies    []byte       // responses not yet queued
-	opened     *stream      // starts when the running request's response is queued
+	opened     *stream      // a new stream, which starts once the running request's response is queued
 	rows       *tuple.Batch // the last insert's, for reuse
+	inserts    gatheredInserts
+	written    int64 // rows inserted since the last read
 }
 
-// errHungUp ends a connection that has nothing more to say or to be told.
+// errHungUp ends a connection that the client closed cleanly, so no closing notice is sent.
 var errHungUp = errors.New("the client hung up")
 
 // longAgo is a deadline that interrupts a read or a write.
 var longAgo = time.Unix(1, 0)
 
-func newConn(core *door.Core, socket net.Conn, lobby *door.Lobby[*conn]) *conn {
-	c := &conn{core: core, lobby: lobby, socket: socket, name: core.Clients.Name(describePeer(socket)), since: core.Cache.Now().UTC()}
+func newConn(core *backend.Core, socket net.Conn, guests *backend.GuestList[*conn]) *conn {
+	c := &conn{core: core, guests: guests, socket: socket, name: core.Clients.Name(describePeer(socket)), since: core.Cache.Now().UTC()}
 	c.life, c.end = context.WithCancelCause(core.Life)
-	c.lingering, c.hurry = context.WithCancel(context.Background())
-	c.prompt, c.release = prompt.With(c.life), func() {}
+	c.lingering, c.stopLingering = context.WithCancel(context.Background())
+	c.release = func() {}
 	c.frames = wire.NewReader(socket, c.quota().RequestBytes)
-	c.out = wire.NewWriter(socket, door.StallTimeout, func(err error) {
+	c.out = wire.NewWriter(socket, backend.StallTimeout, func(err error) {
 		// After any other failure the requests that have arrived still run, and then the read fails.
 		if errors.Is(err, wire.ErrStalled) {
 			c.cutOffStalled()
@@ -81,11 +81,11 @@ func describePeer(socket net.Conn) string {
 	return "local"
 }
 
-func (c *conn) role() door.Role { return door.Role(c.granted.Load()) }
+func (c *conn) role() backend.Role { return backend.Role(c.granted.Load()) }
 
-func (c *conn) quota() *door.Quota { return c.role().Quota() }
+func (c *conn) quota() *backend.Quota { return c.role().Quota() }
 
-// Describe implements door.Client.
+// Describe implements backend.Client.
 func (c *conn) Describe() clients.ConnectionStatus {
 	return clients.ConnectionStatus{
 		Client: c.name, Role: c.role().String(), Since: c.since,
@@ -93,25 +93,25 @@ func (c *conn) Describe() clients.ConnectionStatus {
 	}
 }
 
-// admit starts to serve the connection: as an admin's if it is trusted, and else as a guest's.
+// admit starts to serve the connection, with the admin role if it is trusted and otherwise as a guest.
 func (c *conn) admit(trusted bool) {
 	if trusted {
-		if err := c.grant(door.Admin); err != nil {
+		if err := c.grant(backend.Admin); err != nil {
 			c.cutOff(err)
 		}
 	}
-	if c.role() == door.Guest {
-		if oldest, full := c.lobby.Add(c); full {
-			oldest.cutOff(wire.Errorf(wire.CodeQuota, "too many connections have yet to show a token: the limit is %d, and this was the oldest", door.LobbySeats))
-			oldest.hurry()
+	if c.role() == backend.Guest {
+		if oldest, full := c.guests.Add(c); full {
+			oldest.cutOff(backend.ErrOldestGuest)
+			oldest.stopLingering()
 		}
 	}
 	c.core.Go(c.serve)
 }
 
 // grant gives a guest a role, if that has room for another connection.
-func (c *conn) grant(role door.Role) error {
-	release, err := c.core.Access.Acquire(role, door.Connections)
+func (c *conn) grant(role backend.Role) error {
+	release, err := c.core.Access.Acquire(role, backend.Connections)
 	if err != nil {
 		return err
 	}
@@ -123,8 +123,8 @@ func (c *conn) grant(role door.Role) error {
 // serve runs the connection to its end.
 func (c *conn) serve() {
 	c.core.Clients.Add(c)
-	if c.role() == door.Guest {
-		_ = c.socket.SetReadDeadline(time.Now().Add(door.AuthTimeout))
+	if c.role() == backend.Guest {
+		_ = c.socket.SetReadDeadline(time.Now().Add(backend.AuthTimeout))
 	}
 	interrupted := make(chan struct{})
 	context.AfterFunc(c.life, func() {
@@ -135,8 +135,8 @@ func (c *conn) serve() {
 	<-interrupted
 	c.handles.closeAll()
 	c.core.Clients.Remove(c)
-	c.farewell()
-	c.lobby.Remove(c)
+	c.closeGracefully()
+	c.guests.Remove(c)
 	c.release()
 }
 
@@ -145,12 +145,18 @@ func (c *conn) runRequests() {
 	defer c.queueReplies()
 	for c.life.Err() == nil {
 		data, err := c.frames.Buffered()
+		if data != nil && c.gatherInsert(data) {
+			continue
+		}
+		c.runInserts()
 		switch {
+		case c.life.Err() != nil: // One of those was a notification, and has failed.
 		case err != nil:
 			c.rejectFrame(err)
 		case data != nil:
 			c.handle(data)
 		default:
+			c.yieldToSubscribers()
 			c.queueReplies()
 			c.out.Flush()
 			if err := c.frames.Fill(); err != nil {
@@ -160,17 +166,8 @@ func (c *conn) runRequests() {
 	}
 }
 
-// inserting returns the context for an insert. If no request follows it, there is
-// nothing to gain by batching, and the automaton that it wakes may run right here.
-func (c *conn) inserting() context.Context {
-	if len(c.frames.Partial()) == 0 {
-		return c.prompt
-	}
-	return c.life
-}
-
-// rejectFrame ends a stream in which no further frame can be found. If the bad one
-// began as a request, that is answered too, since some libraries ignore notifications.
+// rejectFrame ends a connection whose input can no longer be split into frames. If the bad frame began
+// as a request, it also gets a response, since some libraries ignore notifications.
 func (c *conn) rejectFrame(err error) {
 	failure := requestError(err)
 	if id, ok := wire.RequestID(c.frames.Partial()); ok {
@@ -183,10 +180,10 @@ func (c *conn) readFailed(err error) {
 	switch partial := len(c.frames.Partial()); {
 	case c.life.Err() != nil:
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		c.cutOff(wire.Errorf(wire.CodeDenied, "showed no token within %s", door.AuthTimeout))
+		c.cutOff(wire.Errorf(wire.CodeDenied, "showed no token within %s", backend.AuthTimeout))
 	case partial > 0:
 		c.cutOff(wire.Errorf(wire.CodeRequest, "vanished %d bytes into a frame", partial))
-	case c.role() == door.Guest && !errors.Is(err, io.EOF): // a failed TLS handshake, above all
+	case c.role() == backend.Guest && !errors.Is(err, io.EOF): // usually a failed TLS handshake
 		c.cutOff(wire.Errorf(wire.CodeRequest, "%v", err))
 	default:
 		c.end(errHungUp)
@@ -195,7 +192,7 @@ func (c *conn) readFailed(err error) {
 
 func (c *conn) queueReplies() {
 	if len(c.replies) > 0 {
-		_ = c.queue(c.life, c.replies) // an error has ended the connection's life
+		_ = c.queue(c.life, c.replies) // on an error the connection has already ended
 		c.replies = c.replies[:0]
 	}
 }
@@ -206,7 +203,7 @@ func (c *conn) queue(ctx context.Context, frames ...[]byte) error {
 	if c.out.Queue(frames...) <= limit {
 		return nil
 	}
-	err := c.out.Wait(ctx, limit, fullPatience)
+	err := c.out.Wait(ctx, limit, fullBacklogTimeout)
 	if errors.Is(err, wire.ErrStalled) {
 		c.cutOffStalled()
 	}

@@ -1,13 +1,12 @@
 package msgrpc
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -27,7 +26,7 @@ func (c *conn) prepare(params *wire.Decoder) error {
 	if err != nil {
 		return err
 	}
-	release, err := c.core.Access.AcquireMany(c.role(), len(cql), door.PreparedBytes)
+	release, err := c.core.Access.AcquireMany(c.role(), len(cql), backend.PreparedBytes)
 	if err != nil {
 		return err
 	}
@@ -59,17 +58,11 @@ type call struct {
 	params    []tuple.Value
 }
 
-// readCall reads a statement that the client may run once, and its parameters.
+// readCall reads a statement and its parameters.
 func (c *conn) readCall(params *wire.Decoder) (call, error) {
 	s, err := c.readStatement(params)
 	if err != nil {
 		return call{}, err
-	}
-	if err := c.role().PermitStatement(s); err != nil {
-		return call{}, err
-	}
-	if s.Continuous() {
-		return call{}, wire.Errorf(wire.CodeContinuous, "this select is continuous, so it has no one result: subscribe to it")
 	}
 	if params.Omitted() {
 		return call{statement: s}, nil
@@ -77,16 +70,21 @@ func (c *conn) readCall(params *wire.Decoder) (call, error) {
 	return call{s, params.Values()}, params.Err()
 }
 
+func (c *conn) admitOnce(call call) (release func(), err error) {
+	return c.core.AdmitOnce(c.role(), call.statement, "subscribe to it")
+}
+
 func (c *conn) answerResult(result wire.Result) error {
 	c.result = wire.AppendResult(c.result, &result)
 	return nil
 }
 
-// answerInsert is the short way to answer the commonest statement, which has no rows to return.
+// answerInsert is a fast path for the commonest statement, which returns no rows.
 func (c *conn) answerInsert(result cache.Result, err error) error {
 	if err != nil {
-		return door.WithCause(c.life, err)
+		return backend.WithCause(c.life, err)
 	}
+	c.written += result.Changed
 	if len(result.Warnings) > 0 {
 		return c.answerResult(summarize(wire.Result{}, result))
 	}
@@ -94,46 +92,22 @@ func (c *conn) answerInsert(result cache.Result, err error) error {
 	return nil
 }
 
-// execInsert runs the text of an insert through Cache.Exec, which unlike Prepare allocates
-// nothing for one of plain literals. If the params are anything else it leaves them unread.
-func (c *conn) execInsert(params *wire.Decoder) (ran bool, err error) {
-	const keyword = "insert "
-	ahead := *params
-	if c.role() < door.Admin || ahead.AtUint() {
-		return false, nil
-	}
-	cql := ahead.Bytes()
-	if len(cql) < len(keyword) || !bytes.EqualFold(cql[:len(keyword)], []byte(keyword)) {
-		return false, nil
-	}
-	var values []tuple.Value
-	if !ahead.Omitted() {
-		values = ahead.Values()
-	}
-	if ahead.Err() != nil {
-		return false, nil
-	}
-	return true, c.answerInsert(c.core.Cache.Exec(c.inserting(), string(cql), values...))
-}
-
 func (c *conn) exec(params *wire.Decoder) error {
-	if ran, err := c.execInsert(params); ran {
-		return err
-	}
 	call, err := c.readCall(params)
 	if err != nil {
 		return err
 	}
-	if call.statement.Kind() == "insert" {
-		return c.answerInsert(call.statement.Run(c.inserting(), call.params, nil))
-	}
-	release, err := c.core.Access.Acquire(c.role(), door.RunningQueries)
+	release, err := c.admitOnce(call)
 	if err != nil {
 		return err
 	}
 	defer release()
+	if call.statement.Kind() == "insert" {
+		return c.answerInsert(call.statement.Run(c.life, call.params, nil))
+	}
 	return c.cancelable(func(ctx context.Context) error {
-		rows := &chunk{limit: c.quota().ResultBytes}
+		rows := &chunk{limit: c.quota().ResultBytes, budget: c.core.Cache.Budget()}
+		defer rows.close()
 		result, err := call.run(ctx, rows, func() error { return tooLargeForExec(rows) })
 		if err == nil && rows.size() > rows.limit {
 			err = tooLargeForExec(rows)
@@ -150,7 +124,7 @@ func tooLargeForExec(rows *chunk) error {
 	return fmt.Errorf("%w; query streams a result of any size", limit)
 }
 
-// run adds the rows of the call's result to a chunk, and calls makeRoom when another comes for a full one.
+// run adds the rows of the call's result to a chunk. It calls makeRoom before adding a row to a full chunk.
 func (call call) run(ctx context.Context, rows *chunk, makeRoom func() error) (cache.Result, error) {
 	return call.statement.Run(ctx, call.params, func(emitted *tuple.Batch) error {
 		rows.schema = emitted.Schema()
@@ -164,7 +138,7 @@ func (call call) run(ctx context.Context, rows *chunk, makeRoom func() error) (c
 				return err
 			}
 		}
-		return nil
+		return rows.charge()
 	})
 }
 
@@ -174,7 +148,7 @@ func summarize(last wire.Result, result cache.Result) wire.Result {
 		last.Time = result.Time.UTC()
 	}
 	for _, warning := range result.Warnings {
-		last.Warnings = append(last.Warnings, door.ValidText(warning))
+		last.Warnings = append(last.Warnings, backend.ValidText(warning))
 	}
 	return last
 }

@@ -4,17 +4,18 @@ import (
 	"fmt"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
-// A feed is a populator's way in.
+// A feed is the handle through which a remote populator inserts rows with their own times.
 type feed struct{ *cache.Feed }
 
 func (f feed) close() { f.Close() }
 
 func (c *conn) feed(params *wire.Decoder) error {
 	var options wire.FeedOptions
-	if params.Options(&options); params.Err() != nil {
+	params.Options(&options)
+	if params.Err() != nil {
 		return params.Err()
 	}
 	number, err := c.handles.reserve(c.quota().Handles)

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
 // A handle is something that a connection holds until it closes it: a prepared
 // statement, a cursor, a feed or a stream of events.
 type handle interface{ close() }
 
-// handles numbers them from 1, and never uses a number twice.
+// handles are the open handles of one connection. They are numbered from 1, and no number is used twice.
 type handles struct {
 	mu   sync.Mutex
 	last uint64
@@ -58,7 +58,7 @@ func (h *handles) closeAll() {
 	}
 }
 
-// following names what the connection gets events from.
+// following returns the names of the connection's subscriptions.
 func (h *handles) following() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -4,14 +4,15 @@ import (
 	"context"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 func (c *conn) register(params *wire.Decoder) error {
 	source := params.Text()
 	var options wire.RegisterOptions
-	if params.Options(&options); params.Err() != nil {
+	params.Options(&options)
+	if params.Err() != nil {
 		return params.Err()
 	}
 	spec := cache.AutomatonSpec{Name: options.Name, File: options.File, Source: source, Save: options.Save, FromOldest: options.FromOldest}
@@ -22,17 +23,17 @@ func (c *conn) register(params *wire.Decoder) error {
 		}
 		return c.answer(wire.Registered{Name: automaton.Name()})
 	}
-	s, err := c.newStream(door.Subscriptions)
+	s, err := c.newSubscription()
 	if err != nil {
 		return err
 	}
 	spec.OnSend = func(sends []cache.Send) error { return s.sendSends(s.numbered(len(sends)), sends) }
-	automaton, err := c.core.Cache.Register(c.prompt, spec)
+	automaton, err := c.core.Cache.Register(c.life, spec)
 	if err != nil {
 		s.abandon()
 		return err
 	}
-	s.run(automaton.Name(), func() error { return door.Await(s.life, automaton) })
+	s.run(automaton.Name(), func() error { return backend.Await(s.life, automaton) })
 	return c.answer(wire.Registered{Name: automaton.Name(), Subscription: s.number})
 }
 

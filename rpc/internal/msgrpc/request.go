@@ -4,14 +4,15 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // handle runs one frame and gathers its response.
 func (c *conn) handle(data []byte) {
-	var err error
-	if c.frame, err = wire.Parse(data); err == nil && c.frame.Kind == wire.Response {
+	err := c.frame.Parse(data)
+	if err == nil && c.frame.Kind == wire.Response {
 		err = errors.New("a client sends requests and notifications, not responses")
 	}
 	if err != nil {
@@ -20,13 +21,17 @@ func (c *conn) handle(data []byte) {
 	}
 	c.requests.Add(1)
 	c.result = c.result[:0]
-	err = c.call()
+	c.respond(c.call())
+}
+
+// respond ends the running request, with its result or with an error.
+func (c *conn) respond(err error) {
 	if c.frame.Kind == wire.Request {
 		c.reply(err)
-	} else if err != nil { // there is no other way to say that it failed
-		c.cutOff(wire.Errorf(door.Code(err), "a notification failed: %v", err))
+	} else if err != nil { // a notification has no response that could carry the error
+		c.cutOff(diag.Redact(wire.Errorf(backend.Code(err), "a notification failed: %v", err)))
 	}
-	if err != nil && c.role() == door.Guest {
+	if err != nil && c.role() == backend.Guest {
 		c.cutOff(err)
 	}
 	if c.opened != nil || len(c.replies) >= replyBytes {
@@ -47,12 +52,12 @@ func (c *conn) answer(message any) error {
 func (c *conn) reply(err error) {
 	switch {
 	case err != nil:
-		c.replies = wire.AppendFailure(c.replies, c.frame.ID, door.Message(err))
+		c.replies = wire.AppendFailure(c.replies, c.frame.ID, backend.Message(err))
 	case len(c.result) == 0:
 		c.replies = wire.AppendNil(wire.AppendSuccess(c.replies, c.frame.ID))
 	case len(c.result) < replyBytes:
 		c.replies = append(wire.AppendSuccess(c.replies, c.frame.ID), c.result...)
-	default: // too large to copy twice, or to keep
+	default: // a large result is queued directly, and its buffer is not kept
 		_ = c.queue(c.life, wire.AppendSuccess(c.replies, c.frame.ID), c.result)
 		c.replies, c.result = c.replies[:0], nil
 	}
@@ -71,7 +76,7 @@ func (c *conn) call() error {
 	if c.role() < m.needs {
 		return c.role().Permit(m.needs, string(name))
 	}
-	if count := params.Array(); params.Err() != nil || count < m.least || count > m.most {
+	if count := params.Array(); params.Err() != nil || count < m.minParams || count > m.maxParams {
 		return wire.Errorf(wire.CodeRequest, "the params of %s are [%s]", name, m.params)
 	}
 	err := m.run(c, params)

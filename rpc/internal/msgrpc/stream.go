@@ -7,23 +7,23 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // A stream carries one source's events to a client. One goroutine at a time sends
 // on it, and writes to the socket itself when that is idle.
 type stream struct {
-	conn    *conn
-	number  uint64
-	name    string
-	typed   bool
-	hasty   bool            // cut the client off rather than wait for it
-	life    context.Context // ends when the client closes the stream
-	end     context.CancelFunc
-	done    chan struct{} // closed when the source has stopped
-	release func()        // gives back its quota
+	conn      *conn
+	number    uint64
+	name      string
+	typed     bool
+	neverWait bool            // cut the client off rather than wait for it
+	life      context.Context // ends when the client closes the stream
+	end       context.CancelFunc
+	done      chan struct{} // closed when the source has stopped
+	release   func()        // gives back its quota
 
 	seq   uint64 // of the next event, for a source that does not number them
 	frame []byte
@@ -35,14 +35,11 @@ type stream struct {
 	started chan struct{}
 }
 
-// newStream takes quota, which abandon or the end of run gives back.
-func (c *conn) newStream(needs ...door.Resource) (*stream, error) {
+// newStream takes over quota that the caller has acquired. It is released on an error, by abandon, or when run ends.
+func (c *conn) newStream(release func()) (*stream, error) {
 	number, err := c.handles.reserve(c.quota().Handles)
 	if err != nil {
-		return nil, err
-	}
-	release, err := c.core.Access.Acquire(c.role(), needs...)
-	if err != nil {
+		release()
 		return nil, err
 	}
 	s := &stream{conn: c, number: number, release: release, seq: 1, done: make(chan struct{}), started: make(chan struct{})}
@@ -50,19 +47,28 @@ func (c *conn) newStream(needs ...door.Resource) (*stream, error) {
 	return s, nil
 }
 
+// newSubscription returns a stream for a topic or an automaton.
+func (c *conn) newSubscription() (*stream, error) {
+	release, err := c.core.Access.Acquire(c.role(), backend.Subscriptions)
+	if err != nil {
+		return nil, err
+	}
+	return c.newStream(release)
+}
+
 func (s *stream) abandon() {
 	s.end()
 	s.release()
 }
 
-// run starts follow, which returns when the source has stopped, and stops it when the stream's life ends.
+// run calls follow on a new goroutine. Follow must return when its source stops or the stream's life ends.
 func (s *stream) run(name string, follow func() error) {
 	s.name = name
 	s.conn.handles.add(s.number, s)
 	s.conn.opened = s
 	s.conn.core.Go(func() {
 		defer close(s.done)
-		defer s.conn.handles.remove(s.number) // last, so that close waits for the notice
+		defer s.conn.handles.remove(s.number) // removed last, so that close waits until the notice is queued
 		err := follow()
 		<-s.started
 		closed := s.life.Err() != nil
@@ -74,7 +80,7 @@ func (s *stream) run(name string, follow func() error) {
 		if err == nil {
 			s.conn.out.Queue(wire.AppendNil(notice))
 		} else {
-			s.conn.out.Queue(wire.Append(notice, door.Message(err)))
+			s.conn.out.Queue(wire.Append(notice, backend.Message(err)))
 		}
 		s.conn.out.Flush()
 	})
@@ -97,7 +103,7 @@ func (s *stream) close() {
 func (s *stream) sendRows(events wire.Events, rows *tuple.Batch) error {
 	for from := 0; ; {
 		to := from
-		for size := 0; to < rows.Len() && size < door.ChunkBytes; to++ {
+		for size := 0; to < rows.Len() && size < backend.ChunkBytes; to++ {
 			size += rowSize(rows, to)
 		}
 		events.Rows = rows.Slice(from, to)
@@ -127,7 +133,7 @@ func (s *stream) sendSends(events wire.Events, sends []cache.Send) error {
 	defer func() { clear(s.sends) }() // the values are borrowed
 	for {
 		s.sends = s.sends[:0]
-		for size := 0; len(sends) > 0 && size < door.ChunkBytes; sends = sends[1:] {
+		for size := 0; len(sends) > 0 && size < backend.ChunkBytes; sends = sends[1:] {
 			s.sends = append(s.sends, wire.Send(sends[0]))
 			size += 4*cellSize + len(sends[0].Automaton)
 			for _, value := range sends[0].Values {
@@ -142,7 +148,7 @@ func (s *stream) sendSends(events wire.Events, sends []cache.Send) error {
 	}
 }
 
-// numbered returns the head of the next count events of a source that does not number them.
+// numbered assigns sequence numbers to the next count events of a source that has none of its own.
 func (s *stream) numbered(count int) wire.Events {
 	s.seq += uint64(count)
 	return wire.Events{Seq: s.seq - uint64(count)}
@@ -158,8 +164,8 @@ func (s *stream) send(events *wire.Events) error {
 		return err
 	}
 	defer c.out.Flush()
-	if !s.hasty {
-		return door.WithCause(s.life, c.queue(s.life, s.frame))
+	if !s.neverWait {
+		return backend.WithCause(s.life, c.queue(s.life, s.frame))
 	}
 	if c.out.Queue(s.frame) > c.quota().ResultBytes {
 		c.cutOffStalled()
@@ -167,7 +173,7 @@ func (s *stream) send(events *wire.Events) error {
 	return context.Cause(s.life)
 }
 
-// hold keeps the frame if the stream has not started.
+// hold buffers the frame if the stream has not started.
 func (s *stream) hold() (held bool, err error) {
 	s.mu.Lock()
 	select {
@@ -185,7 +191,7 @@ func (s *stream) hold() (held bool, err error) {
 	select {
 	case <-s.started:
 		return true, nil
-	case <-time.After(fullPatience): // the response is itself waiting for the source
+	case <-time.After(fullBacklogTimeout): // the response that would start the stream is itself waiting for the source
 		return true, errors.New("it sent more while starting than a client's backlog holds")
 	}
 }

@@ -5,18 +5,19 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 func (c *conn) subscribe(params *wire.Decoder) error {
 	target := params.Text()
 	var options wire.SubscribeOptions
-	if params.Options(&options); params.Err() != nil {
+	params.Options(&options)
+	if params.Err() != nil {
 		return params.Err()
 	}
-	follower, err := c.core.Follow(c.life, target, door.Start{Epoch: options.Epoch, Seq: options.From, Snapshot: options.Snapshot})
+	follower, err := c.core.Follow(c.life, target, backend.Start{Epoch: options.Epoch, Seq: options.From, Snapshot: options.Snapshot, Changes: options.Changes})
 	switch {
 	case err == nil:
 		return c.followTopic(target, follower, options)
@@ -27,12 +28,12 @@ func (c *conn) subscribe(params *wire.Decoder) error {
 	}
 }
 
-func (c *conn) followTopic(name string, follower *door.Follower, options wire.SubscribeOptions) error {
+func (c *conn) followTopic(name string, follower *backend.Follower, options wire.SubscribeOptions) error {
 	if given := wire.NewDecoder(options.Params); !given.Omitted() && len(given.Values()) > 0 {
 		follower.Close()
 		return wire.Errorf(wire.CodeRequest, "params are for a select, and %.100q is a topic", name)
 	}
-	s, err := c.newStream(door.Subscriptions)
+	s, err := c.newSubscription()
 	if err != nil {
 		follower.Close()
 		return err
@@ -51,7 +52,7 @@ func (c *conn) followTopic(name string, follower *door.Follower, options wire.Su
 }
 
 // pump sends what a follower reads.
-func (s *stream) pump(follower *door.Follower) error {
+func (s *stream) pump(follower *backend.Follower) error {
 	for {
 		events, err := follower.Next(s.life)
 		head := wire.Events{Seq: events.Seq, Lost: events.Lost, Snapshot: events.Snapshot}
@@ -73,24 +74,29 @@ func (c *conn) followSelect(cql string, options wire.SubscribeOptions) error {
 	if err != nil {
 		return err
 	}
-	if !statement.Continuous() {
-		return wire.Errorf(wire.CodeRequest, "only a continuous select can be subscribed to: give it a SLIDE or ISTREAM, or exec it")
+	if options.Changes {
+		return wire.Errorf(wire.CodeRequest, "only a persistent table has changes to follow, and this is a select")
 	}
 	if options.From != 0 || options.Snapshot {
 		return wire.Errorf(wire.CodeRequest, "a select has no snapshot and cannot be resumed; a named stream can")
 	}
 	var params []tuple.Value
 	if d := wire.NewDecoder(options.Params); !d.Omitted() {
-		if params = d.Values(); d.Err() != nil {
+		params = d.Values()
+		if d.Err() != nil {
 			return wire.Errorf(requestError(d.Err()).Code, "params: %v", d.Err())
 		}
 	}
-	s, err := c.newStream(door.Subscriptions, door.ContinuousQueries)
+	release, err := c.core.AdmitContinuous(c.role(), statement, "exec it")
+	if err != nil {
+		return err
+	}
+	s, err := c.newStream(release)
 	if err != nil {
 		return err
 	}
 	// A query that waits for its client makes inserts wait, which a reader must not be able to do.
-	s.typed, s.hasty = options.Typed, c.role() < door.Admin
+	s.typed, s.neverWait = options.Typed, c.role() < backend.Admin
 	query, err := statement.Start(s.life, params, func(rows *tuple.Batch) error {
 		if rows.Len() == 0 {
 			return nil
@@ -101,7 +107,7 @@ func (c *conn) followSelect(cql string, options wire.SubscribeOptions) error {
 		s.abandon()
 		return err
 	}
-	s.run(door.Abbreviate(cql), func() error { return door.Await(s.life, query) })
+	s.run(backend.Abbreviate(cql), func() error { return backend.Await(s.life, query) })
 	about := wire.Subscribed{Subscription: s.number}
 	about.Columns, about.Types = wire.Describe(query.Schema())
 	return c.answer(about)

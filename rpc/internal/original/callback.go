@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/cql/ast"
-	"github.com/hwcache/hwcache/internal/cql/syntax"
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/lang/cql/ast"
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/rpc/internal/hwdb"
 	"github.com/hwcache/hwcache/rpc/internal/srpc"
 	"github.com/hwcache/hwcache/tuple"
@@ -57,8 +57,8 @@ func (c *call) register(text string) (string, error) {
 	if b.fault != nil && !errors.As(b.fault, new(*vm.Fault)) {
 		conn.Close()
 		c.core.Cache.Logger().Warn("cannot register an automaton", "client", c.path.Peer.String(), "reason", b.fault.Error())
-		if placed, ok := errors.AsType[*diag.Error](b.fault); ok {
-			return "", fmt.Errorf("%d:%d: %s", placed.Line, placed.Column, placed.Message)
+		if located, ok := errors.AsType[*diag.Error](b.fault); ok {
+			return "", fmt.Errorf("%d:%d: %s", located.Line, located.Column, located.Message)
 		}
 		return "", b.fault
 	}
@@ -70,20 +70,22 @@ func (c *call) register(text string) (string, error) {
 func (b *callback) send(sends []cache.Send) (err error) {
 	var messages [][]byte
 	for i := 0; i < len(sends) && err == nil; i++ {
-		if b.values = b.values[:0]; !sends[i].Element {
+		b.values = b.values[:0]
+		if !sends[i].Element {
 			b.values = append(b.values, tuple.TstampValue(sends[i].Time))
 		}
 		b.values = append(b.values, sends[i].Values...)
 		messages, err = b.events.Append(messages, b.values, sends[i].More)
 	}
 	clear(b.values) // they are borrowed
-	if b.backlog.push(messages...); err != nil {
+	b.backlog.push(messages...)
+	if err != nil {
 		return err
 	}
 	return b.backlog.awaitRoom(b.conn.Context())
 }
 
-// deliver calls the client until the automaton or the connection ends, and then ends the other.
+// deliver makes the calls to the client. When the automaton or the connection ends, it ends the other.
 func (b *callback) deliver() {
 	defer b.conn.Close()
 	ctx, cancel := context.WithCancel(b.conn.Context())
@@ -94,7 +96,7 @@ func (b *callback) deliver() {
 		close(ended)
 		select { // a client that takes nothing more must not hold the connection for ever
 		case <-ctx.Done():
-		case <-time.After(door.StallTimeout):
+		case <-time.After(backend.StallTimeout):
 			cancel()
 		}
 	}()
@@ -110,16 +112,16 @@ func (b *callback) deliver() {
 func (b *callback) finish(ctx context.Context) {
 	phase, fault := "initialization", b.fault
 	if b.automaton != nil {
-		phase, fault = "behavior", door.Await(ctx, b.automaton)
+		phase, fault = "behavior", backend.Await(ctx, b.automaton)
 	}
-	if placed, ok := errors.AsType[*diag.Error](fault); ok {
-		b.backlog.push(hwdb.Fault(phase, placed.Message, placed.Line))
+	if located, ok := errors.AsType[*diag.Error](fault); ok {
+		b.backlog.push(hwdb.Fault(phase, located.Message, located.Line))
 	} else if fault != nil {
 		b.backlog.push(hwdb.Fault(phase, fault.Error(), 0))
 	}
 }
 
-// callUntil makes a call of each message, and returns nil once ended is closed and none is left.
+// callUntil sends each message as a call. It returns nil once ended is closed and no message is left.
 func (b *callback) callUntil(ctx context.Context, ended <-chan struct{}) error {
 	for last := false; !last; {
 		select {

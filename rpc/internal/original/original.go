@@ -1,6 +1,5 @@
-// Package original is the door for the original Homework Cache's clients, which
-// docs/original.md describes. It runs their statements and calls them back; package
-// srpc carries the messages, and package hwdb writes their texts.
+// Package original serves the original Homework Cache's clients, as docs/guides/original.md describes. It runs their
+// statements and calls them back; package srpc carries the messages, and package hwdb writes their texts.
 package original
 
 import (
@@ -15,29 +14,29 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/diag"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/lang/diag"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/rpc/internal/hwdb"
 	"github.com/hwcache/hwcache/rpc/internal/srpc"
 )
 
 const hwdbService = "HWDB"
 
-// A Service is the original's, on any number of sockets.
+// A Service is the original's HWDB service, on any number of sockets.
 type Service struct {
-	core     *door.Core
+	core     *backend.Core
 	automata atomic.Int64 // how many ids it has given out
 }
 
 // NewService returns a service that is not yet listening.
-func NewService(core *door.Core) *Service { return &Service{core: core} }
+func NewService(core *backend.Core) *Service { return &Service{core: core} }
 
-// A port is the service on one socket, with its snapshot on the next.
+// A port is the service on one socket. Its snapshot, if any, is served on the next port number.
 type port struct {
 	*Service
 	address  *net.UDPAddr
 	endpoint *srpc.Endpoint
-	selects  chan struct{} // holds a token for each that is running
+	selects  chan struct{} // a semaphore for the running selects
 
 	snapshotting sync.Mutex // held while the second port opens
 	frozen       atomic.Pointer[cache.Snapshot]
@@ -75,9 +74,9 @@ type call struct {
 func (p *port) handle(ctx context.Context, r *srpc.Request, snapshot *cache.Snapshot) {
 	c := &call{port: p, ctx: ctx, path: r.Path, snapshot: snapshot}
 	text, _, _ := strings.Cut(string(r.Message), "\x00")
-	_ = r.Reply(c.answer(text)) // a client that is gone fails its callbacks too
+	_ = r.Reply(c.answer(text)) // if the client is gone, its callbacks fail too
 	for _, callback := range c.callbacks {
-		p.core.Go(callback.deliver) // only now: the client must first learn the automaton's id
+		p.core.Go(callback.deliver) // after the reply, from which the client learns the automaton's id
 	}
 }
 
@@ -104,7 +103,7 @@ func terminatedLine(status hwdb.Status, message string) []byte {
 	return append(hwdb.Line(status, message, srpc.MaxMessage), 0)
 }
 
-// bulk gives exactly as many results as the client said that it sent statements.
+// bulk runs a batch of statements. It returns exactly as many results as the client declared.
 func (c *call) bulk(count, statements string) (replies []byte) {
 	n, err := strconv.Atoi(strings.TrimSpace(count))
 	if err != nil || n < 1 || n > hwdb.MaxBulk {
@@ -121,7 +120,7 @@ func (c *call) bulk(count, statements string) (replies []byte) {
 
 // run returns a statement's reply, of at most room bytes, and whether the original would end it with a NUL.
 func (c *call) run(text string, room int) (reply []byte, terminated bool) {
-	statement, err := c.core.Cache.Prepare(text)
+	statement, err := c.core.PrepareIn(cache.DialectOriginal, backend.Admin, text)
 	if err != nil {
 		if strings.HasPrefix(strings.ToLower(text), "register") { // its client has no room for a reason
 			c.core.Cache.Logger().Warn("cannot read a registration", "client", c.path.Peer.String(), "reason", reason(err))
@@ -141,7 +140,8 @@ func (c *call) run(text string, room int) (reply []byte, terminated bool) {
 		message, err = c.register(text)
 	default:
 		var result cache.Result
-		if result, err = statement.Run(c.ctx, nil, nil); kind == "insert" {
+		result, err = statement.Run(c.ctx, nil, nil)
+		if kind == "insert" {
 			message = hwdb.Timestamp(result.Time)
 		}
 	}
@@ -153,22 +153,24 @@ func (c *call) run(text string, room int) (reply []byte, terminated bool) {
 
 // reason returns an error without the place in a statement, for which a reply has no room.
 func reason(err error) string {
-	if placed, ok := errors.AsType[*diag.Error](err); ok {
-		return placed.Message
+	if located, ok := errors.AsType[*diag.Error](err); ok {
+		return located.Message
 	}
 	return err.Error()
 }
 
 func (c *call) query(statement *cache.Statement, room int) ([]byte, error) {
-	if statement.Continuous() {
-		return nil, errors.New("a continuous select needs hwcache query, or an automaton on a named stream")
-	}
 	select {
 	case c.selects <- struct{}{}:
 		defer func() { <-c.selects }()
 	case <-c.ctx.Done():
 		return nil, context.Cause(c.ctx)
 	}
+	release, err := c.core.AdmitOnce(backend.Admin, statement, "use hwcache query")
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	rows := hwdb.NewResult(room)
 	if c.snapshot != nil {
 		statement = statement.With(cache.StatementOptions{Snapshot: c.snapshot})

@@ -27,7 +27,7 @@ func (r *Request) Reply(message []byte) error {
 }
 
 func (c *Conn) receiveAsCallee(p packet) {
-	// Whatever a caller starts next stands in for a RACK that was lost.
+	// If the caller starts something new, it must have had our reply, even if its RACK was lost.
 	replied := c.state == sending && c.unacked.command == cmdResponse
 	between := c.state == idle || replied
 
@@ -41,8 +41,8 @@ func (c *Conn) receiveAsCallee(p packet) {
 			c.endCall()
 		}
 	case cmdSeqno:
-		// Obeying a late copy would let the calls made since run again.
-		if between && (p.seq == c.seq || time.Since(c.renumbered) > echoTime) {
+		// Obeying a delayed duplicate would let the calls made since then run again.
+		if between && (p.seq == c.seq || time.Since(c.renumbered) > duplicateLifetime) {
 			c.endCall()
 			c.seq, c.renumbered = p.seq, time.Now()
 			c.write(p.ack())
@@ -77,11 +77,11 @@ func (c *Conn) takeRequestPiece(p packet, first bool) {
 func (c *Conn) acknowledgeRequest() {
 	c.write(c.latest.ack())
 	c.owesAck = false
-	c.rest()
+	c.resetTimer()
 }
 
 func (c *Conn) endCall() {
 	c.state, c.unacked = idle, packet{}
-	c.rest()
+	c.resetTimer()
 	c.finish()
 }

@@ -38,13 +38,13 @@ func (c *Conn) receiveAsCaller(p packet) {
 	case cmdCACK, cmdSACK:
 		if c.sends > 0 && p.command == c.unacked.command+1 {
 			c.state = idle
-			c.rest()
+			c.resetTimer()
 			c.finish()
 		}
 	case cmdQACK:
 		if asked {
 			c.state = working
-			c.rest()
+			c.resetTimer()
 		}
 	case cmdFragment, cmdResponse:
 		switch {

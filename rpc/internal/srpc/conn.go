@@ -10,12 +10,12 @@ type state uint8
 
 const (
 	idle        state = iota // between calls
-	connecting               // caller: CONNECT is out
-	renumbering              // caller: SEQNO is out
-	sending                  // a piece of our message is out
+	connecting               // caller: CONNECT awaits its acknowledgement
+	renumbering              // caller: SEQNO awaits its acknowledgement
+	sending                  // a piece of our message awaits its acknowledgement
 	working                  // the callee has the whole request
-	receiving                // some pieces of the peer's message are in
-	closing                  // DISCONNECT is out
+	receiving                // some pieces of the peer's message have arrived
+	closing                  // DISCONNECT awaits its acknowledgement
 	lingering                // closed, but remembered so that a stray copy of its CONNECT reopens nothing
 )
 
@@ -82,7 +82,7 @@ func (c *Conn) receive(p packet) {
 		}
 	case p.command == cmdPACK:
 		if c.sends == 0 && !c.owesAck {
-			c.rest()
+			c.resetTimer()
 		}
 	case p.command == cmdFACK:
 		if c.state == sending && c.unacked.command == cmdFragment && p.seq == c.seq && p.piece == c.unacked.piece {
@@ -104,10 +104,10 @@ func checkSize(message []byte) error {
 
 // sendPiece transmits a piece of the outgoing message.
 func (c *Conn) sendPiece(number uint8) {
-	rest := c.outgoing[pieceSize*int(number-1):]
+	unsent := c.outgoing[pieceSize*int(number-1):]
 	p := c.control(cmdFragment)
 	p.piece, p.pieces = number, uint8(countPieces(len(c.outgoing)))
-	p.total, p.data = uint16(len(c.outgoing)), rest[:min(len(rest), pieceSize)]
+	p.total, p.data = uint16(len(c.outgoing)), unsent[:min(len(unsent), pieceSize)]
 	if p.piece == p.pieces {
 		p.command = cmdResponse
 		if c.caller {
@@ -132,7 +132,7 @@ func (c *Conn) takePiece(p packet, first bool) (whole bool) {
 	}
 	c.incoming = append(c.incoming, p.data...)
 	c.latest, c.latest.data = p, nil
-	c.rest()
+	c.resetTimer()
 	if p.command == cmdFragment {
 		c.write(p.ack())
 	}
@@ -152,8 +152,8 @@ func (c *Conn) transmit(p packet) {
 	c.arm(firstWait)
 }
 
-// rest notes that the peer is alive, and that it has all that we sent.
-func (c *Conn) rest() {
+// resetTimer stops retransmission and restarts the idle timer, since the peer has acknowledged all that we sent.
+func (c *Conn) resetTimer() {
 	c.sends, c.pings = 0, 0
 	c.arm(pingEvery)
 }
@@ -167,7 +167,7 @@ func (c *Conn) expire() {
 	c.endpoint.mu.Lock()
 	defer c.endpoint.mu.Unlock()
 	if c.endpoint.conns[connKey{c.path.Peer, c.subport}] != c || time.Now().Before(c.deadline) {
-		return // forgotten or armed again while this call waited for the lock
+		return // the connection was forgotten, or the timer reset, while we waited for the lock
 	}
 	switch {
 	case c.state == lingering:
@@ -176,7 +176,7 @@ func (c *Conn) expire() {
 		c.acknowledgeRequest()
 	case c.sends == maxSends && c.unacked.command == cmdResponse:
 		// A client sends RACK only once, so its silence proves nothing.
-		c.rest()
+		c.resetTimer()
 		c.finish()
 	case c.sends == maxSends || c.pings == maxPings:
 		c.forget(ErrNoAnswer)
@@ -198,7 +198,7 @@ func (c *Conn) disconnected() {
 	case c.state != lingering:
 		c.end(ErrDisconnected)
 		c.state, c.incoming, c.outgoing, c.unacked = lingering, nil, nil, packet{}
-		c.arm(echoTime)
+		c.arm(duplicateLifetime)
 	}
 }
 
@@ -221,7 +221,7 @@ func (c *Conn) finish() {
 	}
 }
 
-// wait waits, without the lock, for a step. The protocol has no way to give one up but to disconnect.
+// wait waits, without the lock, for a step to finish. The protocol can abandon a step only by disconnecting.
 func (c *Conn) wait(ctx context.Context, finished <-chan struct{}) error {
 	select {
 	case <-finished:

@@ -143,8 +143,8 @@ func (e *Endpoint) receive(p packet, path Path) {
 	}
 }
 
-// makeRoom reports whether there is room for one more connection. A flood of
-// CONNECTs displaces only its own kind, oldest first, and never a working client.
+// makeRoom reports whether there is room for one more connection. It evicts only a closed or
+// unused one, oldest first, so a flood of CONNECTs cannot displace a working client.
 func (e *Endpoint) makeRoom() bool {
 	if len(e.conns) < maxConns {
 		return true

@@ -53,7 +53,7 @@ func TestCopyOfWholeSessionRunsNothing(t *testing.T) {
 		s.send(connect(7, "echo"))
 		s.send(query(2, "a"))
 		s.expectCalls(1)
-		time.Sleep(2520 * time.Millisecond) // the last try of a caller that reuses the subport
+		time.Sleep(2520 * time.Millisecond) // This is when a caller that reuses the subport makes its last retry.
 		s.connect()
 	})
 }
@@ -71,7 +71,7 @@ func TestPiecesInBothDirections(t *testing.T) {
 		s.send(in[1], in[1].ack())
 		s.send(in[0])
 		s.send(in[2], out[0])
-		s.send(in[2], out[0]) // never a QACK once the reply has begun
+		s.send(in[2], out[0]) // No QACK is sent once the reply has begun.
 		s.send(out[1].ack())
 		s.send(out[0].ack(), out[1])
 		s.send(out[0].ack())
@@ -275,8 +275,8 @@ func TestMalformedPackets(t *testing.T) {
 	}
 }
 
-// FuzzEndpoint feeds an endpoint datagrams, with a pause at each empty one. It must
-// write only valid packets, go on serving others, and in the end forget every connection.
+// FuzzEndpoint feeds datagrams to an endpoint, pausing at each empty one. The endpoint must send only
+// valid packets, keep serving other peers, and eventually forget every connection.
 func FuzzEndpoint(f *testing.F) {
 	separator := []byte("\xff|")
 	seed := func(packets ...packet) {

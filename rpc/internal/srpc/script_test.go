@@ -13,7 +13,7 @@ import (
 
 var peerPath = Path{Peer: netip.MustParseAddrPort("192.0.2.1:4000"), Local: netip.MustParseAddr("192.0.2.2")}
 
-// A script plays the peer of an endpoint, packet by packet, on synctest's clock.
+// A script acts as the peer of an endpoint, packet by packet, on synctest's clock.
 type script struct {
 	*testing.T
 	endpoint *Endpoint
@@ -30,7 +30,7 @@ type written struct {
 	at time.Duration
 }
 
-// runScript serves "echo", which takes a second over the request "slow".
+// runScript runs play against an endpoint that serves "echo". The request "slow" takes a second.
 func runScript(t *testing.T, play func(*script)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &script{T: t, in: make(chan []byte), closed: make(chan struct{}), out: make(chan written, 8*maxConns), start: time.Now()}
@@ -76,7 +76,7 @@ func (s *script) Close() error {
 	return nil
 }
 
-// drain returns what the endpoint has written since the last look.
+// drain returns what the endpoint has written since the previous call.
 func (s *script) drain() (all []written) {
 	synctest.Wait()
 	for len(s.out) > 0 {
@@ -123,7 +123,7 @@ func connect(subport uint32, service string) packet {
 	return packet{subport: subport, seq: 1, command: cmdConnect, piece: 1, pieces: 1, data: []byte(service)}
 }
 
-// pieces cuts a message that ends with the given command.
+// pieces splits a message into packets, the last of which has the given command.
 func pieces(last command, seq uint32, message string) (all []packet) {
 	count := (len(message) + 1023) / 1024
 	for i := range count {

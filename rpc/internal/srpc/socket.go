@@ -19,7 +19,7 @@ type Path struct {
 type Socket interface {
 	// Read waits for a datagram. After Close it returns [net.ErrClosed].
 	Read(buf []byte) (int, Path, error)
-	// Write sends a datagram, or loses it.
+	// Write sends a datagram. It reports no error, since the protocol treats a failure as a lost packet.
 	Write(datagram []byte, path Path)
 	Close() error
 }
@@ -63,5 +63,5 @@ func (s *udpSocket) Write(datagram []byte, path Path) {
 	if path.Local.IsValid() {
 		control = (&ipv4.ControlMessage{Src: path.Local.AsSlice()}).Marshal()
 	}
-	_, _, _ = s.WriteMsgUDPAddrPort(datagram, control, path.Peer) // a failure is one more kind of loss
+	_, _, _ = s.WriteMsgUDPAddrPort(datagram, control, path.Peer)
 }

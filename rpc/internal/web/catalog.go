@@ -8,12 +8,12 @@ import (
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/gapl"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// health tells anyone whether the server answers and can store, and nothing more.
+// health needs no token, so it reveals only whether the server answers and can write to disk.
 func (x *exchange) health() error {
 	status, text := http.StatusOK, "ok\n"
 	if x.core.Cache.Status().StorageError != "" {
@@ -60,13 +60,13 @@ func (x *exchange) automaton() error {
 	return x.answer(automata[i])
 }
 
-// register saves the automaton: HTTP has no connection for it to live and die with.
+// register always saves the automaton, since HTTP has no lasting connection to tie it to.
 func (x *exchange) register() error {
 	fromOldest, err := x.flag("from_oldest")
 	if err != nil {
 		return err
 	}
-	source, err := x.body()
+	source, err := x.text()
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (x *exchange) unregister() error {
 }
 
 func (x *exchange) check() error {
-	source, err := x.body()
+	source, err := x.text()
 	if err != nil {
 		return err
 	}

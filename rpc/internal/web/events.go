@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -19,16 +19,16 @@ const (
 	eventsType      = "text/event-stream"
 	lastEventHeader = "Last-Event-ID"
 
-	// finalID is the last id of a response whose sources have all ended. An EventSource
-	// comes back after any response, until it is answered with 204.
+	// finalID is the last id of a response whose sources have all ended. An EventSource reconnects
+	// after any response but 204, so a request with this id is answered with 204.
 	finalID = "end"
 )
 
 // events follows any number of topics and continuous selects in one response of server-sent events.
 func (x *exchange) events() error {
-	topics, selects := slices.Concat(x.options["topic"], x.options["snapshot"]), x.options["query"]
+	topics, selects := slices.Concat(x.options["topic"], x.options["snapshot"], x.options["changes"]), x.options["query"]
 	if n := len(topics) + len(selects); n == 0 {
-		return wire.Errorf(wire.CodeRequest, "say what to follow: topic=NAME, snapshot=NAME or query=CQL, each as often as you like")
+		return wire.Errorf(wire.CodeRequest, "say what to follow: topic=NAME, snapshot=NAME, changes=NAME or query=CQL, each as often as you like")
 	} else if n > maxSources {
 		return statusError{http.StatusRequestURITooLong, &wire.LimitError{What: "topics and queries in a request", Seen: int64(n), Allowed: maxSources}}
 	}
@@ -44,7 +44,8 @@ func (x *exchange) events() error {
 	s := newEventStream(x, len(topics))
 	defer s.close()
 	for i, name := range topics {
-		start := door.Start{Epoch: epoch, Seq: positions[i], Snapshot: i >= len(x.options["topic"])}
+		start := backend.Start{Epoch: epoch, Seq: positions[i], Snapshot: i >= len(x.options["topic"])}
+		start.Changes = i >= len(topics)-len(x.options["changes"])
 		if err := s.followTopic(i, name, start); err != nil {
 			return err
 		}
@@ -85,10 +86,12 @@ func parseEventID(id string, topics int) (epoch uint64, positions []uint64, err 
 	return numbers[0], numbers[1:], nil
 }
 
-func (s *eventStream) followTopic(i int, name string, start door.Start) error {
-	if err := s.acquire(door.Subscriptions); err != nil {
+func (s *eventStream) followTopic(i int, name string, start backend.Start) error {
+	release, err := s.core.Access.Acquire(s.role, backend.Subscriptions)
+	if err != nil {
 		return err
 	}
+	s.cleanups = append(s.cleanups, release)
 	follower, err := s.core.Follow(s.life, name, start)
 	if err != nil {
 		return err
@@ -110,16 +113,15 @@ func (s *eventStream) followTopic(i int, name string, start door.Start) error {
 }
 
 func (s *eventStream) followSelect(i int, text string) error {
-	if err := s.acquire(door.Subscriptions, door.ContinuousQueries); err != nil {
-		return err
-	}
 	call, err := s.parseCall([]byte(text))
 	if err != nil {
 		return err
 	}
-	if !call.statement.Continuous() {
-		return wire.Errorf(wire.CodeRequest, "only a continuous select can be followed: give it a SLIDE or ISTREAM, or send it to /api/query")
+	release, err := s.core.AdmitContinuous(s.role, call.statement, "send it to /api/query")
+	if err != nil {
+		return err
 	}
+	s.cleanups = append(s.cleanups, release)
 	label := fmt.Appendf(nil, `"query":%d`, i)
 	var emitting *source
 	seq := uint64(1)
@@ -140,6 +142,6 @@ func (s *eventStream) followSelect(i int, text string) error {
 	}
 	s.cleanups = append(s.cleanups, query.Stop)
 	source := newSource(label, query.Schema())
-	s.follow(door.Abbreviate(text), source, source.start(false), func() error { return door.Await(s.life, query) })
+	s.follow(backend.Abbreviate(text), source, source.start(false), func() error { return backend.Await(s.life, query) })
 	return nil
 }

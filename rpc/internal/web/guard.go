@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // contentSecurityPolicy lets a page use the server's own files and API, and nothing inline.
@@ -22,7 +23,7 @@ func setSecurityHeaders(header http.Header) {
 	header.Set("X-Content-Type-Options", "nosniff")
 }
 
-// checkHost defeats DNS rebinding, in which a page's own name is made to lead here.
+// checkHost defeats DNS rebinding, in which another site points its own host name at this server.
 func checkHost(host string, allowed []string) error {
 	name := strings.TrimSuffix((&url.URL{Host: host}).Hostname(), ".")
 	named := func(other string) bool { return strings.EqualFold(name, strings.TrimSuffix(other, ".")) }
@@ -31,6 +32,27 @@ func checkHost(host string, allowed []string) error {
 	}
 	return refusal(http.StatusForbidden, wire.CodeDenied,
 		"this server does not go by the name %.100q: use its IP address, or start it with --http-host and that name", name)
+}
+
+// answersInTheClear reports whether a request is served without TLS to anyone. Its route must need no token.
+func (h *handler) answersInTheClear(r *http.Request) bool {
+	return r.URL.Path == "/healthz" || r.URL.Path == wire.VisitorPath && h.added.Visitors != nil
+}
+
+// leadToHTTPS answers a request that has come in the clear. A visitor is redirected. A program that sent a token
+// or a body is refused: it would go on sending those in the clear, and many take a redirection for success.
+func (x *exchange) leadToHTTPS() {
+	target := url.URL{Scheme: "https", Host: x.Host, Path: x.URL.Path, RawPath: x.URL.RawPath, RawQuery: x.URL.RawQuery}
+	if target.Port() == "" {
+		target.Host += ":80"
+	}
+	x.out.Header().Set("Location", target.String())
+	if x.Header.Get("Authorization") == "" && (x.Method == http.MethodGet || x.Method == http.MethodHead) {
+		x.send(http.StatusTemporaryRedirect, "text/plain; charset=utf-8", []byte("This server speaks HTTPS.\n"))
+		return
+	}
+	x.core.Clients.NoteCutOff(x.clientName(), backend.ErrNeedsTLS, nil)
+	x.fail(wire.Errorf(wire.CodeDenied, "use https://%s: %v", target.Host, backend.ErrNeedsTLS))
 }
 
 // checkOrigin refuses what a browser sends for a page of another origin. Unlike

@@ -3,12 +3,12 @@ package web
 import (
 	"bytes"
 	"errors"
+	"mime"
 	"net/http"
 	"time"
 
-	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/rowfile"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/rowfile"
+	"github.com/hwcache/hwcache/internal/data/wire"
 )
 
 // insert adds all the rows in the body, or none.
@@ -25,14 +25,13 @@ func (x *exchange) insert() error {
 	if err != nil {
 		return err
 	}
-	file, err := rowfile.NewReader("body", bytes.NewReader(body), rowfile.Options{Location: time.Local})
-	if err != nil {
-		return err
+	options := rowfile.Options{Location: time.Local}
+	if _, params, _ := mime.ParseMediaType(x.Header.Get("Content-Type")); params["charset"] != "" {
+		if err := options.Encoding.Set(params["charset"]); err != nil {
+			return wire.Errorf(wire.CodeRequest, "the charset %.60q: %v", params["charset"], err)
+		}
 	}
-	if err := file.Bind(table.Schema); err != nil {
-		return err
-	}
-	rows, err := file.ReadAll(x.quota().ResultBytes)
+	rows, file, err := rowfile.ReadWhole("body", body, table, options, x.quota().ResultBytes)
 	if errors.Is(err, rowfile.ErrTooLarge) {
 		return wire.Errorf(wire.CodeLimit, "%v", err)
 	} else if err != nil {
@@ -41,16 +40,13 @@ func (x *exchange) insert() error {
 	if rows.Len() == 0 && !bytes.Equal(bytes.TrimSpace(body), []byte("[]")) {
 		return wire.Errorf(wire.CodeRequest, "the body holds no rows; note that curl -d @FILE drops line breaks, and --data-binary keeps them")
 	}
-	write := x.core.Cache.Insert
-	if upsert {
-		write = x.core.Cache.Upsert
-	}
-	summary := cache.Result{Changed: int64(rows.Len()), Warnings: file.Warnings()}
-	if summary.Time, err = write(x.Context(), table.Name, rows); err != nil {
+	summary, err := x.core.Cache.Write(x.Context(), table.Name, rows, upsert)
+	if err != nil {
 		return err
 	}
-	if file.Timed() {
-		summary.Warnings = append(summary.Warnings, "the rows' own times were ignored: they have the time of their arrival")
+	summary.Warnings = append(summary.Warnings, file.Warnings()...)
+	if file.IgnoresTimes() {
+		summary.Warnings = append(summary.Warnings, "the rows' own times were ignored: they have the time of their arrival, as the table has no TIME option")
 	}
 	x.send(http.StatusOK, jsonType, appendSummary([]byte("{"), summary))
 	return nil

@@ -2,14 +2,17 @@ package web
 
 import "time"
 
-// Package door has the limits that other doors share.
+// Package backend has the limits that all protocols share.
 const (
-	requestTimeout = time.Minute         // to read a whole request
-	idleTimeout    = time.Minute         // between requests
-	keepAliveEvery = 15 * time.Second    // between the comments that keep an event stream open
-	sessionLife    = 30 * 24 * time.Hour // of a cookie
+	// Limit in time: Sending a whole request. The connection is closed.
+	requestTimeout = time.Minute
+	// Limit in time: The pause between requests. The connection is closed.
+	idleTimeout    = time.Minute
+	keepAliveEvery = 15 * time.Second // between the comments that keep an event stream open
 
+	// Limit in bytes: The request line and the headers, which may have 4 KiB more. The answer is 431.
 	maxHeaderBytes = 64 << 10 // net/http allows 4 KiB more, so a URL of this size fits
-	maxSources     = 64       // topics and selects in one event stream
-	writePiece     = 64 << 10 // a write notices progress in steps of this size
+	// Limit in sources: The topics and selects in one request for events. The answer is 414.
+	maxSources = 64
+	writePiece = 64 << 10 // the write deadline is renewed after this many bytes
 )

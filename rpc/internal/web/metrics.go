@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/clients"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // A metric is one family of Prometheus's text format. A name that ends in _total is a counter's.
@@ -27,6 +29,13 @@ var tableMetrics = []metric[cache.TableStatus]{
 	{"shed_total", "Rows refused under an overload policy.", func(t cache.TableStatus) float64 { return float64(t.Shed) }},
 	{"archived_rows", "Rows in the archive.", func(t cache.TableStatus) float64 { return float64(t.Archived) }},
 	{"unarchived_total", "Rows lost on their way to the archive.", func(t cache.TableStatus) float64 { return float64(t.Unarchived) }},
+	{"late_total", "Rows that came too late or too early for a TIME column.", func(t cache.TableStatus) float64 { return float64(t.Late) }},
+}
+
+// timedMetrics are for the streams with a TIME column that have had a row.
+var timedMetrics = []metric[cache.TableStatus]{
+	{"watermark_seconds", "The time before which rows are late, since 1970.", func(t cache.TableStatus) float64 { return float64(t.Watermark.UnixMilli()) / 1000 }},
+	{"held_rows", "Rows that wait for the watermark.", func(t cache.TableStatus) float64 { return float64(t.Held) }},
 }
 
 var workerMetrics = []metric[cache.WorkerStatus]{
@@ -36,14 +45,25 @@ var workerMetrics = []metric[cache.WorkerStatus]{
 	{"faults_total", "Faults.", func(w cache.WorkerStatus) float64 { return float64(w.Faults) }},
 	{"busy_seconds_total", "Time spent on events.", func(w cache.WorkerStatus) float64 { return w.Busy.Seconds() }},
 	{"bytes", "Memory held.", func(w cache.WorkerStatus) float64 { return float64(w.Bytes) }},
+	{"stopped", "1 if it is saved and does not run.", func(w cache.WorkerStatus) float64 { return oneIf(w.Stopped) }},
+}
+
+var sourceMetrics = []metric[clients.SourceStatus]{
+	{"rows_total", "Rows inserted or published.", func(s clients.SourceStatus) float64 { return float64(s.Rows) }},
+	{"bad_total", "Messages and rows set aside.", func(s clients.SourceStatus) float64 { return float64(s.Bad) }},
+	{"lag", "How far it is behind, in the unit of its kind.", func(s clients.SourceStatus) float64 { return float64(s.Lag) }},
+	{"failing", "1 if it is held up.", func(s clients.SourceStatus) float64 { return oneIf(s.Problem != "") }},
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 func (x *exchange) metrics() error {
 	status := x.core.Cache.Status()
-	failing := 0.0
-	if status.StorageError != "" {
-		failing = 1
-	}
 	process := []metrics.Sample{
 		{Name: "/sched/goroutines:goroutines"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
 	}
@@ -54,41 +74,69 @@ func (x *exchange) metrics() error {
 		page = appendSample(appendFamily(page, name, help), name, "", value)
 	}
 	single("start_time_seconds", "When the server started, since 1970.", float64(status.Started.UTC().Unix()))
-	single("storage_failing", "1 if the last write to disk failed.", failing)
+	single("storage_failing", "1 if the last write to disk failed.", oneIf(status.StorageError != ""))
 	single("late_rows_total", "Rows that came with a time that they could not keep.", float64(status.LateRows))
 	single("cut_offs_total", "Clients that were refused or cut off.", float64(x.core.Clients.CutOffs()))
 	single("goroutines", "Goroutines.", float64(process[0].Value.Uint64()))
 	single("memory_bytes", "Memory that the Go runtime holds.", float64(process[1].Value.Uint64()-process[2].Value.Uint64()))
 
-	used := func(what door.Resource) func(door.Role) float64 {
-		return func(r door.Role) float64 { return float64(x.core.Access.Used(r, what)) }
+	used := func(what backend.Resource) func(backend.Role) float64 {
+		return func(r backend.Role) float64 { return float64(x.core.Access.Used(r, what)) }
 	}
-	page = appendMetrics(page, "role", []door.Role{door.Reader, door.Admin}, door.Role.String, []metric[door.Role]{
-		{"connections", "Connections, and HTTP requests under way.", used(door.Connections)},
-		{"subscriptions", "Subscriptions, and automata that are not saved.", used(door.Subscriptions)},
+	page = appendMetrics(page, "role", []backend.Role{backend.Reader, backend.Admin}, backend.Role.String, []metric[backend.Role]{
+		{"connections", "Connections, and HTTP requests under way.", used(backend.Connections)},
+		{"subscriptions", "Subscriptions, and automata that are not saved.", used(backend.Subscriptions)},
 	})
-	page = appendMetrics(page, "table", status.Tables, func(t cache.TableStatus) string { return t.Name }, tableMetrics)
-	// One that has stopped may share its name with one that runs.
-	stopped := func(w cache.WorkerStatus) bool { return w.Stopped }
+	tableName := func(t cache.TableStatus) string { return t.Name }
+	page = appendMetrics(page, "table", status.Tables, tableName, tableMetrics)
+	timed := slices.DeleteFunc(status.Tables, func(t cache.TableStatus) bool { return t.Watermark.IsZero() })
+	page = appendMetrics(page, "table", timed, tableName, timedMetrics)
+	// One that a client was running is gone once it has stopped. A saved one should run, and so keeps its series.
+	gone := func(w cache.WorkerStatus) bool { return w.Stopped && !w.Saved }
 	name := func(w cache.WorkerStatus) string { return w.Name }
-	page = appendMetrics(page, "automaton", slices.DeleteFunc(status.Automata, stopped), name, workerMetrics)
-	page = appendMetrics(page, "query", slices.DeleteFunc(status.Queries, stopped), name, workerMetrics)
+	page = appendMetrics(page, "automaton", slices.DeleteFunc(status.Automata, gone), name, workerMetrics)
+	page = appendMetrics(page, "query", slices.DeleteFunc(status.Queries, gone), name, workerMetrics)
+	if sources := x.core.SourceStatuses(); len(sources) > 0 {
+		page = appendMetrics(page, "source", sources, clients.SourceStatus.Name, sourceMetrics)
+	}
+	if x.added.Metrics != nil {
+		for _, family := range x.added.Metrics(x.Context()) {
+			page = appendMetric(page, family)
+		}
+	}
 	x.send(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", page)
 	return nil
 }
 
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// appendMetrics appends families that have a series for each item. kind begins their names, and is their label.
+// appendMetrics appends families that have a series for each item. kind is both
+// the prefix of their names and their label.
 func appendMetrics[T any](page []byte, kind string, items []T, name func(T) string, families []metric[T]) []byte {
 	for _, family := range families {
-		page = appendFamily(page, kind+"_"+family.name, family.help)
-		seen := map[string]bool{} // a series must not repeat, and names that are not UTF-8 can come out alike
+		series := wire.Metric{Name: kind + "_" + family.name, Help: family.help, Labels: []string{kind}}
 		for _, item := range items {
-			label := "{" + kind + `="` + labelEscaper.Replace(door.ValidText(name(item))) + `"}`
-			if !seen[label] {
-				page, seen[label] = appendSample(page, kind+"_"+family.name, label, family.value(item)), true
-			}
+			series.Samples = append(series.Samples, wire.Sample{Labels: []string{name(item)}, Value: family.value(item)})
+		}
+		page = appendMetric(page, series)
+	}
+	return page
+}
+
+func appendMetric(page []byte, family wire.Metric) []byte {
+	page = appendFamily(page, family.Name, family.Help)
+	seen := map[string]bool{} // a series must not repeat, and names that are not UTF-8 can come out alike
+	for _, sample := range family.Samples {
+		pairs := make([]string, len(family.Labels))
+		for i, name := range family.Labels {
+			pairs[i] = name + `="` + labelEscaper.Replace(backend.ValidText(sample.Labels[i])) + `"`
+		}
+		labels := ""
+		if len(pairs) > 0 {
+			labels = "{" + strings.Join(pairs, ",") + "}"
+		}
+		if !seen[labels] {
+			page, seen[labels] = appendSample(page, family.Name, labels, sample.Value), true
 		}
 	}
 	return page

@@ -3,8 +3,8 @@ package web
 import (
 	"net/http"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 func (x *exchange) query() error {
@@ -12,7 +12,7 @@ func (x *exchange) query() error {
 	if err != nil {
 		return err
 	}
-	text, err := x.body()
+	text, err := x.text()
 	if err != nil {
 		return err
 	}
@@ -22,20 +22,18 @@ func (x *exchange) query() error {
 		}
 		text = []byte(x.options.Get("cql"))
 	}
-	release, err := x.core.Access.Acquire(x.role, door.RunningQueries)
+	call, err := x.parseCall(text)
+	if err != nil {
+		return err
+	}
+	release, err := x.core.AdmitOnce(x.role, call.statement, "follow it at /api/events")
 	if err != nil {
 		return err
 	}
 	defer release()
-	call, err := x.parseCall(text)
-	switch {
-	case err != nil:
-		return err
-	case x.Method != http.MethodPost && !call.statement.ReadOnly():
+	if x.Method != http.MethodPost && !call.statement.ReadOnly() {
 		x.out.Header().Set("Allow", http.MethodPost)
 		return refusal(http.StatusMethodNotAllowed, wire.CodeRequest, "%s changes things, so it needs POST", call.statement.Kind())
-	case call.statement.Continuous():
-		return wire.Errorf(wire.CodeContinuous, "this select is continuous, so it has no one result: follow it at /api/events")
 	}
 	summary, err := call.statement.Run(x.Context(), call.params, answer.rows)
 	if err == nil {
@@ -44,11 +42,11 @@ func (x *exchange) query() error {
 	if err == nil || !answer.streaming {
 		return err
 	}
-	// The status has gone out as 200. Say why on a last line, and then break the
-	// connection, so that no client can take what it has for the whole result.
+	// Status 200 has already been sent. Put the error on a last line and then break the
+	// connection, so that no client can mistake a partial result for a whole one.
 	if isStall(err) {
-		x.core.Clients.NoteCutOff(x.clientName(), err, []string{door.Abbreviate(string(text))})
+		x.core.Clients.NoteCutOff(x.clientName(), err, []string{backend.Abbreviate(string(text))})
 	}
-	_ = x.write(append(append([]byte("\n"), errorJSON(door.WithCause(x.Context(), err))...), '\n'))
+	_ = x.write(append(append([]byte("\n"), errorJSON(backend.WithCause(x.Context(), err))...), '\n'))
 	panic(http.ErrAbortHandler)
 }

@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 const jsonType = "application/json"
 
-// A statusError is an error whose code does not settle its HTTP status.
+// A statusError is an error whose HTTP status cannot be derived from its code.
 type statusError struct {
 	status int
 	error
@@ -31,12 +32,12 @@ func httpStatus(err error) int {
 	if known, ok := errors.AsType[statusError](err); ok {
 		return known.status
 	}
-	switch door.Code(err) {
+	switch backend.Code(err) {
 	case wire.CodeDenied:
 		return http.StatusForbidden
 	case wire.CodeNotFound:
 		return http.StatusNotFound
-	case wire.CodeDuplicateKey:
+	case wire.CodeDuplicateKey, wire.CodeStale:
 		return http.StatusConflict
 	case wire.CodeLimit:
 		return http.StatusRequestEntityTooLarge
@@ -53,13 +54,13 @@ func httpStatus(err error) int {
 
 // errorJSON returns {"error":{"code":...,"message":...}}.
 func errorJSON(err error) []byte {
-	return appendJSON(nil, map[string]*wire.Error{"error": door.Message(err)})
+	return appendJSON(nil, map[string]*wire.Error{"error": backend.Message(err)})
 }
 
 // appendJSON appends one of this package's own messages, which always encode.
 func appendJSON(buf []byte, message any) []byte {
 	out := bytes.NewBuffer(buf)
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(output.PrintableJSON(out))
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(message); err != nil {
 		panic(err)
@@ -78,8 +79,8 @@ func (x *exchange) fail(err error) {
 		x.out.Header().Set("WWW-Authenticate", `Bearer realm="hwcache"`)
 	}
 	// An EventSource gives up for good at any status but 200, and tries again when a stream ends.
-	passing := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-	if passing && x.Header.Get(lastEventHeader) != "" {
+	transient := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if transient && x.Header.Get(lastEventHeader) != "" {
 		x.send(http.StatusOK, eventsType, []byte(closingEvent(err)))
 		return
 	}
@@ -91,30 +92,30 @@ func (x *exchange) send(status int, contentType string, body []byte) {
 	x.out.Header().Set("Content-Type", contentType)
 	x.out.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	x.out.WriteHeader(status)
-	_ = x.write(body) // there is nobody left to tell
+	_ = x.write(body) // a failure cannot be reported to the client
 }
 
-// write sends data at once. A client that takes none of it for long is cut off.
+// write sends data at once. It fails if the client reads nothing for backend.StallTimeout.
 func (x *exchange) write(data []byte) (err error) {
 	for ; err == nil && len(data) > 0; data = data[min(len(data), writePiece):] {
-		x.allowWriting()
+		x.extendWriteDeadline()
 		_, err = x.out.Write(data[:min(len(data), writePiece)])
 	}
 	if err == nil {
 		err = http.NewResponseController(x.out).Flush()
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return wire.Errorf(wire.CodeStalled, "it read nothing for %v", door.StallTimeout)
+		return wire.Errorf(wire.CodeStalled, "it read nothing for %v", backend.StallTimeout)
 	}
 	return err
 }
 
-func (x *exchange) allowWriting() {
-	// A writer that has no deadlines belongs to someone else's server, which has its own.
-	_ = http.NewResponseController(x.out).SetWriteDeadline(time.Now().Add(door.StallTimeout))
+func (x *exchange) extendWriteDeadline() {
+	// This fails only under an embedder's own server, which is responsible for its own deadlines.
+	_ = http.NewResponseController(x.out).SetWriteDeadline(time.Now().Add(backend.StallTimeout))
 }
 
-func isStall(err error) bool { return door.Code(err) == wire.CodeStalled }
+func isStall(err error) bool { return backend.Code(err) == wire.CodeStalled }
 
 // clientName gives the request a name in the status.
 func (x *exchange) clientName() string { return x.core.Clients.Name("HTTP " + x.RemoteAddr) }

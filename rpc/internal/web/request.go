@@ -13,7 +13,8 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/wire"
+	"github.com/hwcache/hwcache/internal/data/textfile"
+	"github.com/hwcache/hwcache/internal/data/wire"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -65,6 +66,15 @@ func (x *exchange) body() ([]byte, error) {
 	}
 }
 
+// text returns a body that may be a file as an editor saved it, in UTF-8.
+func (x *exchange) text() ([]byte, error) {
+	body, err := x.body()
+	if err != nil {
+		return nil, err
+	}
+	return textfile.DecodeBytes(body)
+}
+
 // decodeJSON reads one value that has no keys but those of message.
 func decodeJSON(text []byte, message any) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -85,7 +95,7 @@ type call struct {
 	params    []tuple.Value
 }
 
-// parseCall reads a statement, or {"cql": statement, "params": [...]}, that the client may run.
+// parseCall reads a statement, given either as text or as {"cql": statement, "params": [...]}.
 func (x *exchange) parseCall(text []byte) (call, error) {
 	request := struct {
 		CQL    string `json:"cql"`
@@ -108,10 +118,7 @@ func (x *exchange) parseCall(text []byte) (call, error) {
 		}
 	}
 	statement, err := x.core.Prepare(x.role, request.CQL)
-	if err != nil {
-		return call{}, err
-	}
-	return call{statement, params}, x.role.PermitStatement(statement)
+	return call{statement, params}, err
 }
 
 func valueOfJSON(decoded any) (tuple.Value, bool) {

@@ -7,16 +7,17 @@ import (
 	"strconv"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
 // warningHeader carries warnings for the formats that have no place for them.
 const warningHeader = "Hwcache-Warning"
 
-// A result holds back the start of a result, so that most errors still get a status of their own.
+// A result writes the rows of a query. It buffers the first chunk, so that an
+// early error can still set the HTTP status.
 type result struct {
 	*exchange
 	contentType string
@@ -52,7 +53,7 @@ func (r *result) Write(data []byte) (int, error) {
 }
 
 func (r *result) sendIfFull() error {
-	if len(r.buf) < door.ChunkBytes {
+	if len(r.buf) < backend.ChunkBytes {
 		return nil
 	}
 	if !r.streaming {
@@ -72,7 +73,8 @@ func (r *result) rows(rows *tuple.Batch) error {
 		r.buf = append(appendColumns(append(r.buf, '{'), rows.Schema()), `,"rows":[`...)
 	}
 	for row := range rows.Len() {
-		if r.count++; r.count > 1 {
+		r.count++
+		if r.count > 1 {
 			r.buf = append(r.buf, ',')
 		}
 		r.buf = r.keys.AppendRow(append(r.buf, '\n'), rows, row)

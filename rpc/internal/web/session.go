@@ -2,44 +2,64 @@ package web
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"encoding/base64"
+	"context"
+	"errors"
 	"net/http"
+	"net/netip"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
-func unauthorized(message string) error {
-	return refusal(http.StatusUnauthorized, wire.CodeDenied, "%s", message)
-}
-
 // authenticate returns the role of the request's token or, failing one, of its cookie.
-func (x *exchange) authenticate() (door.Role, error) {
+// A request that relies on a cookie ends when its session does.
+func (x *exchange) authenticate() (backend.Role, error) {
 	if header := x.Header.Get("Authorization"); header != "" {
 		scheme, token, _ := strings.Cut(header, " ")
-		if granted := x.core.Access.Authenticate(strings.TrimSpace(token)); granted != door.Guest && strings.EqualFold(scheme, "Bearer") {
-			return granted, nil
+		if !strings.EqualFold(scheme, "Bearer") {
+			token = ""
 		}
-		return door.Guest, unauthorized("the token is wrong")
+		return x.roleOf(token)
 	}
 	for _, cookie := range x.CookiesNamed(x.cookie().Name) {
-		if granted := redeem(x.core.Access, cookie.Value); granted != door.Guest {
+		if granted, life := x.core.Sessions.Find(cookie.Value); granted != backend.Guest {
+			stop := context.AfterFunc(life, func() { x.cancel(statusError{http.StatusUnauthorized, backend.ErrSignedOut}) })
+			context.AfterFunc(x.Context(), func() { stop() })
 			return granted, nil
 		}
 	}
-	return door.Guest, unauthorized("a token is needed: send the header 'Authorization: Bearer TOKEN', or sign in")
+	return backend.Guest, refusal(http.StatusUnauthorized, wire.CodeDenied, "a token is needed: send the header 'Authorization: Bearer TOKEN', or sign in")
 }
 
-// cookie returns an empty session cookie. Browsers share cookies among a host's ports, hence its name.
+func (x *exchange) roleOf(token string) (backend.Role, error) {
+	role, err := x.core.Gate.Authenticate(x.Context(), x.peer(), strings.TrimSpace(token))
+	if errors.Is(err, backend.ErrWrongToken) {
+		err = statusError{http.StatusUnauthorized, err}
+	}
+	return role, err
+}
+
+// peer returns the client. Behind a proxy, that is the address which the proxy itself has added last.
+func (x *exchange) peer() backend.Peer {
+	peer := backend.PeerAt(x.RemoteAddr, x.TLS)
+	if x.core.Gate.BehindProxy() {
+		hops := strings.Join(x.Header.Values("X-Forwarded-For"), ",")
+		if last, err := netip.ParseAddr(strings.TrimSpace(hops[strings.LastIndex(hops, ",")+1:])); err == nil {
+			peer.Address = last.Unmap().WithZone("")
+		}
+	}
+	return peer
+}
+
+// cookie returns an empty session cookie. Its name includes the port, because
+// browsers share cookies among a host's ports.
 func (x *exchange) cookie() *http.Cookie {
+	secure := x.TLS != nil || strings.HasPrefix(x.Header.Get("Origin"), "https://") // TLS may end at a proxy
 	return &http.Cookie{
 		Name: "hwcache" + (&url.URL{Host: x.Host}).Port(), Path: "/",
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: x.TLS != nil,
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: secure,
 	}
 }
 
@@ -55,12 +75,17 @@ func (x *exchange) signIn() error {
 	if err := decodeJSON(bytes.TrimSpace(body), &request); err != nil {
 		return err
 	}
-	if x.role = x.core.Access.Authenticate(strings.TrimSpace(request.Token)); x.role == door.Guest {
-		return unauthorized("the token is wrong")
+	if x.role, err = x.roleOf(request.Token); err != nil {
+		return err
+	}
+	if err := x.role.Permit(backend.Reader, "sign in"); err != nil {
+		return err
+	}
+	if err := x.endSessions(); err != nil { // the browser is about to drop the old cookie, and could then never end it
+		return err
 	}
 	cookie := x.cookie()
-	cookie.Value, _ = ticket(x.core.Access, x.role, time.Now().Add(sessionLife).Unix())
-	cookie.MaxAge = int(sessionLife.Seconds())
+	cookie.Value, cookie.MaxAge = x.core.Sessions.Start(x.role), int(backend.SessionLifetime.Seconds())
 	http.SetCookie(x.out, cookie)
 	return x.session()
 }
@@ -69,30 +94,17 @@ func (x *exchange) signOut() error {
 	cookie := x.cookie()
 	cookie.MaxAge = -1
 	http.SetCookie(x.out, cookie)
+	if err := x.endSessions(); err != nil {
+		return err
+	}
 	return x.answer(struct{}{})
 }
 
+func (x *exchange) endSessions() (err error) {
+	for _, cookie := range x.CookiesNamed(x.cookie().Name) {
+		err = errors.Join(err, x.core.Sessions.End(cookie.Value))
+	}
+	return err
+}
+
 func (x *exchange) session() error { return x.answer(map[string]string{"role": x.role.String()}) }
-
-// ticket returns a cookie's value. It is signed with the role's token, so the server
-// keeps nothing for it, and it outlasts a restart but not a change of token.
-func ticket(access *door.Access, role door.Role, expiry int64) (value string, ok bool) {
-	until := strconv.FormatInt(expiry, 10)
-	signature, ok := access.Sign(role, "session until "+until)
-	return until + "." + base64.RawURLEncoding.EncodeToString(signature), ok
-}
-
-// redeem returns the role that a cookie's value grants, or Guest.
-func redeem(access *door.Access, value string) door.Role {
-	until, _, _ := strings.Cut(value, ".")
-	expiry, err := strconv.ParseInt(until, 10, 64)
-	if err != nil || expiry <= time.Now().Unix() {
-		return door.Guest
-	}
-	for _, role := range []door.Role{door.Admin, door.Reader} {
-		if genuine, ok := ticket(access, role, expiry); ok && hmac.Equal([]byte(value), []byte(genuine)) {
-			return role
-		}
-	}
-	return door.Guest
-}

@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/hwcache/hwcache/cache"
-	"github.com/hwcache/hwcache/internal/output"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -89,7 +89,7 @@ func appendSendJSON(buf []byte, send cache.Send) []byte {
 func (s *source) end(err error) []byte {
 	event := s.begin("end")
 	if err != nil {
-		event = appendJSON(append(event, `,"error":`...), door.Message(err))
+		event = appendJSON(append(event, `,"error":`...), backend.Message(err))
 	}
 	return append(event, '}')
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/clients"
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // An eventStream merges its sources into one response.
@@ -31,10 +31,10 @@ type eventStream struct {
 	writing chan struct{} // a lock, held for as long as a write blocks; taken before mu
 	spare   []byte
 
-	mu        sync.Mutex
-	positions []uint64 // what the id of the next event holds
-	backlog   []byte
-	selected  int // the bytes of backlog that came from selects
+	mu          sync.Mutex
+	positions   []uint64 // what the id of the next event holds
+	backlog     []byte
+	selectBytes int // the bytes in backlog that came from selects
 }
 
 var errSourcesEnded = errors.New("every source has ended")
@@ -46,15 +46,6 @@ func newEventStream(x *exchange, topics int) *eventStream {
 	return s
 }
 
-// acquire takes quota until the stream closes.
-func (s *eventStream) acquire(needs ...door.Resource) error {
-	release, err := s.core.Access.Acquire(s.role, needs...)
-	if err == nil {
-		s.cleanups = append(s.cleanups, release)
-	}
-	return err
-}
-
 func (s *eventStream) close() {
 	s.end(nil)
 	for _, cleanup := range s.cleanups {
@@ -62,7 +53,7 @@ func (s *eventStream) close() {
 	}
 }
 
-// follow adds a source. pump returns when that has ended, or the stream's life has.
+// follow adds a source. Its pump must return when the source or the stream ends.
 func (s *eventStream) follow(name string, source *source, start []byte, pump func() error) {
 	s.following, s.starts = append(s.following, name), append(s.starts, start)
 	s.pumps = append(s.pumps, func() {
@@ -89,7 +80,7 @@ func (s *eventStream) run() {
 		close(stopped)
 	}()
 	noted := make(chan struct{})
-	context.AfterFunc(s.life, func() { // at once, though a write may still be stuck
+	context.AfterFunc(s.life, func() { // record a stall at once, even if a write is still blocked
 		s.noteStall(context.Cause(s.life))
 		close(noted)
 	})
@@ -119,7 +110,7 @@ func closingEvent(reason error) string {
 	return "event: closing\ndata: " + string(errorJSON(reason)) + "\n\n"
 }
 
-// putStartsFirst goes before what selects have emitted already.
+// putStartsFirst puts each source's start event ahead of any rows that selects have already emitted.
 func (s *eventStream) putStartsFirst() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -131,7 +122,7 @@ func (s *eventStream) putStartsFirst() {
 	s.backlog = append(s.backlog, early...)
 }
 
-// addWithID needs mu.
+// addWithID adds an event with the current positions as its id. The caller must hold mu.
 func (s *eventStream) addWithID(event []byte) {
 	s.backlog = append(append(s.backlog, event...), "\nid: "...)
 	s.backlog = append(appendEventID(s.backlog, s.core.Cache.Epoch(), s.positions), "\n\n"...)
@@ -148,11 +139,11 @@ func (s *eventStream) addFromTopic(event []byte, topic int, position uint64) {
 func (s *eventStream) addUnnumbered(event []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if limit := s.quota().ResultBytes; s.selected > limit {
-		s.end(wire.Errorf(wire.CodeStalled, "it left %d bytes of results unread, and the limit is %d", s.selected, limit))
+	if limit := s.quota().ResultBytes; s.selectBytes > limit {
+		s.end(wire.Errorf(wire.CodeStalled, "it left %d bytes of results unread, and the limit is %d", s.selectBytes, limit))
 		return
 	}
-	s.backlog, s.selected = append(append(s.backlog, event...), "\n\n"...), s.selected+len(event)
+	s.backlog, s.selectBytes = append(append(s.backlog, event...), "\n\n"...), s.selectBytes+len(event)
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -171,13 +162,14 @@ func (s *eventStream) flush() {
 	defer func() { <-s.writing }()
 	s.mu.Lock()
 	data := s.backlog
-	s.backlog, s.selected = s.spare[:0], 0
+	s.backlog, s.selectBytes = s.spare[:0], 0
 	s.mu.Unlock()
 	if err := s.write(data); err != nil {
 		s.noteStall(err) // net/http has ended the stream's life already, with a cause of its own
 		s.end(err)
 	}
-	if s.spare = data; cap(data) > door.ChunkBytes {
+	s.spare = data
+	if cap(data) > backend.ChunkBytes {
 		s.spare = nil
 	}
 }
@@ -188,7 +180,7 @@ func (s *eventStream) noteStall(err error) {
 	}
 }
 
-// Describe implements door.Client.
+// Describe implements backend.Client.
 func (s *eventStream) Describe() clients.ConnectionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()

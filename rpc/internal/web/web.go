@@ -1,43 +1,60 @@
-// Package web is the HTTP door, which docs/http.md describes.
+// Package web serves the HTTP API, which docs/reference/http.md describes.
 //
-// routes.go lists what it serves. A request passes the guards of guard.go, and is then
-// an exchange, whose route answers it or returns an error for reply.go to send.
+// routes.go lists the routes. A request first passes the checks in guard.go, and then becomes an
+// exchange. Its route either answers it, or returns an error for reply.go to send.
 package web
 
 import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
-	"github.com/hwcache/hwcache/internal/wire"
-	"github.com/hwcache/hwcache/rpc/internal/door"
+	"github.com/hwcache/hwcache/internal/data/wire"
+	"github.com/hwcache/hwcache/rpc/internal/backend"
 )
 
 // A handler guards the routes and the pages.
 type handler struct {
-	core  *door.Core
+	core  *backend.Core
 	hosts []string
+	added Additions
 	mux   *http.ServeMux
+}
+
+// Additions are what other parts of the server add to the API. Each may be nil.
+type Additions struct {
+	Routes   []wire.Route
+	Metrics  func(context.Context) []wire.Metric
+	Visitors wire.VisitorPage
 }
 
 // An exchange is a request to the API, with its response.
 type exchange struct {
 	*http.Request
-	core    *door.Core
-	role    door.Role
+	core    *backend.Core
+	added   *Additions
+	cancel  context.CancelCauseFunc // ends the request's context
+	role    backend.Role
 	options url.Values // the parameters in the URL
 	out     http.ResponseWriter
 }
 
-// NewHandler returns the door. It goes by the names in hosts, and leaves the paths that are not the API's to pages, if any.
-func NewHandler(core *door.Core, hosts []string, pages http.Handler) http.Handler {
-	h := &handler{core: core, hosts: hosts, mux: http.NewServeMux()}
+// NewHandler returns the API's handler. It accepts the host names in hosts, and
+// passes paths outside the API to pages, which may be nil.
+func NewHandler(core *backend.Core, hosts []string, pages http.Handler, added Additions) http.Handler {
+	h := &handler{core: core, hosts: hosts, added: added, mux: http.NewServeMux()}
 	methods := map[string][]string{}
-	for _, r := range routes {
-		h.mux.HandleFunc(r.pattern, h.api(func(x *exchange) error { return x.follow(r) }))
+	all := slices.Clone(routes)
+	for _, r := range added.Routes {
+		all = append(all, addedRoute(r))
+	}
+	for _, r := range all {
+		h.mux.HandleFunc(r.pattern, h.api(func(x *exchange) error { return x.serveRoute(r) }))
 		method, path, _ := strings.Cut(r.pattern, " ")
-		if methods[path] = append(methods[path], method); method == http.MethodGet {
+		methods[path] = append(methods[path], method)
+		if method == http.MethodGet {
 			methods[path] = append(methods[path], http.MethodHead)
 		}
 	}
@@ -48,10 +65,14 @@ func NewHandler(core *door.Core, hosts []string, pages http.Handler) http.Handle
 		}))
 	}
 	unknown := h.api(func(x *exchange) error {
-		return refusal(http.StatusNotFound, wire.CodeRequest, "there is no route %.100q; there are %s", x.URL.Path, strings.Join(Routes(), ", "))
+		return refusal(http.StatusNotFound, wire.CodeRequest, "there is no route %.100q; there are %s", x.URL.Path, strings.Join(patternsOf(all), ", "))
 	})
 	if pages == nil {
 		pages = unknown
+	}
+	if added.Visitors != nil {
+		h.mux.HandleFunc("GET "+wire.VisitorPath, h.api((*exchange).visit))
+		h.mux.HandleFunc("POST "+wire.VisitorPath, h.api((*exchange).visit))
 	}
 	h.mux.Handle("/api/", unknown)
 	h.mux.Handle("/", pages)
@@ -61,9 +82,17 @@ func NewHandler(core *door.Core, hosts []string, pages http.Handler) http.Handle
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	setSecurityHeaders(w.Header())
 	x := &exchange{Request: r, core: h.core, out: w}
-	x.allowWriting()
+	x.extendWriteDeadline()
+	if local, diverted := h.divertedTo(x); diverted {
+		x.leadToVisitorPage(local)
+		return
+	}
 	if err := checkHost(r.Host, h.hosts); err != nil {
 		x.fail(err)
+		return
+	}
+	if h.core.Gate.NeedsTLS(x.peer()) && !h.answersInTheClear(r) {
+		x.leadToHTTPS()
 		return
 	}
 	h.mux.ServeHTTP(w, r)
@@ -74,37 +103,37 @@ func (h *handler) api(serve func(*exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancelCause(r.Context())
 		defer cancel(nil)
-		defer context.AfterFunc(h.core.Life, func() { cancel(door.ErrShutdown) })()
+		defer context.AfterFunc(h.core.Life, func() { cancel(backend.ErrShutdown) })()
 		w.Header().Set("Cache-Control", "no-store")
-		x := &exchange{Request: r.WithContext(ctx), core: h.core, out: w}
+		x := &exchange{Request: r.WithContext(ctx), core: h.core, added: &h.added, cancel: cancel, out: w}
 		if err := serve(x); err != nil {
-			x.fail(door.WithCause(ctx, err))
+			x.fail(backend.WithCause(ctx, err))
 		}
 	}
 }
 
-// follow takes a request through a route's guards, and then serves it.
-func (x *exchange) follow(route route) (err error) {
+// serveRoute checks a request's origin, token and quota, and then serves it.
+func (x *exchange) serveRoute(route route) (err error) {
 	if err := checkOrigin(x.Request); err != nil {
 		return err
 	}
 	if !x.core.Enter() {
-		return door.ErrShutdown
+		return backend.ErrShutdown
 	}
 	defer x.core.Leave()
-	if route.needs > door.Guest {
+	if route.needs > backend.Guest {
 		if x.role, err = x.authenticate(); err != nil {
 			return err
 		}
 		if err := x.role.Permit(route.needs, route.action); err != nil {
 			return err
 		}
-		release, err := x.core.Access.Acquire(x.role, door.Connections)
+		release, err := x.core.Access.Acquire(x.role, backend.Connections)
 		if err != nil {
 			return err
 		}
 		defer release()
-		defer leaveLobby(x.Context())()
+		defer suspendGuest(x.Context())()
 	}
 	if err := x.readOptions(route.options); err != nil {
 		return err
@@ -112,4 +141,4 @@ func (x *exchange) follow(route route) (err error) {
 	return route.serve(x)
 }
 
-func (x *exchange) quota() *door.Quota { return x.role.Quota() }
+func (x *exchange) quota() *backend.Quota { return x.role.Quota() }

@@ -1,0 +1,2 @@
+-- An int beside a real is promoted.
+create table R (celsius real);

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package offload
+
+// Flowtables returns none, since only Linux has them.
+func Flowtables() ([]Flowtable, error) { return nil, nil }
