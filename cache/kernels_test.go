@@ -14,7 +14,7 @@ import (
 
 // A LIMIT in a subquery keeps filters, groupings and sorts away from the scan, so that they take a row at a time.
 // The stream has rows in its archive, in packed blocks and in the open one, and some are older than its last column.
-func TestKernelsAgreeWithRowsOnEveryPartOfAStream(t *testing.T) {
+func TestColumnKernelsAgreeWithRowsOnEveryPartOfAStream(t *testing.T) {
 	b := open(t, cache.Options{}, "create table S (n integer, r real, s varchar, u integer null) capacity 1 MiB archived for 1 hours")
 	random := rand.New(rand.NewPCG(1, 2))
 	schema := tuple.NewSchema(

@@ -42,6 +42,7 @@ type program struct {
 	// The rows that a named stream has skipped may have had a part in its results between these times.
 	spoiltFrom, spoiltTo tuple.Time
 	meter                schedule.Meter
+	explain              func() []string // nil unless it is a query, and running
 }
 
 // errDismissed stops a program through its handle. If it is saved, it stays on disk.
@@ -101,6 +102,7 @@ func (p *program) attach(inputs []*table) {
 func (p *program) detached(fault error) {
 	r := p.roster
 	p.account.Close()
+	p.explain = nil
 	if fault != nil {
 		p.faults, p.lastFault, p.failed = p.faults+1, fault.Error(), true
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hwcache/hwcache/cache/internal/errs"
 	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/cache/internal/statement"
 	"github.com/hwcache/hwcache/internal/data/accountant"
@@ -90,6 +91,20 @@ func (d definer) Start(ctx context.Context, spec statement.Query, emit func(*tup
 	return q.program, nil
 }
 
+// Explain implements [statement.Definer].
+func (d definer) Explain(name string) ([]string, error) {
+	var explain func() []string
+	d.mu.Lock()
+	if i := slices.IndexFunc(d.queries.running, func(p *program) bool { return tableKey(p.name) == tableKey(name) }); i >= 0 {
+		explain = d.queries.running[i].explain
+	}
+	d.mu.Unlock()
+	if explain == nil {
+		return nil, errs.NotFound("running query", name, d.queries.names())
+	}
+	return explain(), nil
+}
+
 // initQuery readies q to run a plan, and to emit the columns that narrow keeps. name is empty unless it is a named stream's.
 func (c *Cache) initQuery(q *query, name string, spec statement.Query, narrow func(emitter) emitter, emit emitter) error {
 	sources, err := c.catalog.resolveReads(spec.Plan.Reads(spec.Params))
@@ -137,7 +152,7 @@ func (c *Cache) initQuery(q *query, name string, spec statement.Query, narrow fu
 	}
 	run := r.newRun(ctx, &q.account, onBadRow, q.filter)
 	q.run, run.beginsBy, run.waiting.Budget, run.waiting.Kind = run, trial.start.Now, c.memory.budget, accountant.Queries
-	run.start.Created = trial.start.Now
+	run.start.Created, run.shares, q.explain = trial.start.Now, work.Guard == nil, run.explain
 	life := q.worker.Life()
 	context.AfterFunc(life, func() {
 		interrupt(context.Cause(life))

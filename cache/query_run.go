@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hwcache/hwcache/cache/internal/schedule"
@@ -45,10 +46,14 @@ type queryRun struct {
 	wanted   tuple.Time // Its results before this time are thrown away.
 	beginsBy tuple.Time // It begins at its first row, or else here.
 	waiting  accountant.Account
+
+	shares  bool               // It shares work with other queries. One with a guard cannot, since it gets only its own rows.
+	unshare context.CancelFunc // ends that for the last run that it began
+	shown   atomic.Pointer[cql.Running]
 }
 
 func (r *recipe) newRun(ctx context.Context, account *accountant.Account, onBadRow func(error), emit emitter) *queryRun {
-	run := &queryRun{recipe: r, beginsBy: schedule.Never}
+	run := &queryRun{recipe: r, beginsBy: schedule.Never, unshare: func() {}}
 	run.start = cql.Start{Account: account, Context: ctx, Params: r.params, MaxGap: r.maxGap, Emit: emit, OnBadRow: onBadRow}
 	run.start.Tables, run.start.Finder = r.catalog.follow(r.sources)
 	return run
@@ -56,11 +61,29 @@ func (r *recipe) newRun(ctx context.Context, account *accountant.Account, onBadR
 
 // begin starts the run at a time, unless it has begun.
 func (r *queryRun) begin(at tuple.Time) (err error) {
-	if r.running == nil {
-		r.start.Now, r.reached = at, at
-		r.running, err = r.plan.Start(r.start)
+	if r.running != nil {
+		return nil
 	}
-	return err
+	r.start.Now, r.reached = at, at
+	if r.running, err = r.plan.Start(r.start); err != nil {
+		return err
+	}
+	if r.shares {
+		r.unshare()
+		var sharing context.Context
+		sharing, r.unshare = context.WithCancel(r.start.Context)
+		r.running.Share(sharing, func(input int) *cql.Shares { return &r.inputs[input].shares })
+	}
+	r.shown.Store(r.running)
+	return nil
+}
+
+// explain may be called by any goroutine.
+func (r *queryRun) explain() []string {
+	if running := r.shown.Load(); running != nil {
+		return running.Explain()
+	}
+	return r.plan.Explain()
 }
 
 // beginIfKnown starts the run, unless it must wait for its first row.
@@ -77,7 +100,7 @@ func (r *queryRun) push(d *schedule.Delivery, from, to int) error {
 	}
 	rows := withColumns(d.Rows(), r.planned[d.Input].Schema)
 	r.latest = rows.Time(to - 1)
-	return r.running.Push(int(d.Input), rows, from, to)
+	return r.running.PushNumbered(int(d.Input), rows, from, to, d.Seq)
 }
 
 // advance is [cql.Running.Advance] for a run that catches up. A live query that had been running would have

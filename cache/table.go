@@ -11,6 +11,7 @@ import (
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/cache/internal/ring"
 	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -26,6 +27,7 @@ type table struct {
 	inserter, upserter writer // These are made once, so that an insert allocates nothing.
 
 	sorter *sorter // nil unless the stream has a TIME column
+	shares cql.Shares
 
 	// Only a persistent table has rows here. Its ring holds its events.
 	rowsMu          sync.Mutex

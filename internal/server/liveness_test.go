@@ -15,8 +15,10 @@ func TestACacheWhoseTimerStopsIsNotAlive(t *testing.T) {
 	}
 	defer c.Close()
 	isAlive := livenessCheck(c)
-	if !isAlive() || !isAlive() {
-		t.Error("a cache with nothing to do is taken for dead")
+	for range 2 {
+		if !isAlive() {
+			t.Error("a cache with nothing to do is taken for dead")
+		}
 	}
 
 	if _, err := c.Register(t.Context(), cache.AutomatonSpec{Name: "ticks", Source: "subscribe t to Timer; int n; behavior { n += 1; }"}); err != nil {

@@ -99,6 +99,8 @@ type Definer interface {
 	// Drop refuses a persistent table if onlyStream is set.
 	Drop(ctx context.Context, name string, onlyStream bool) error
 	Start(ctx context.Context, query Query, emit func(*tuple.Batch) error) (Running, error)
+	// Explain returns the plan of a continuous query that is running.
+	Explain(name string) ([]string, error)
 	Unregister(ctx context.Context, name string) error
 }
 

@@ -41,6 +41,13 @@ func (s *Statement) show(show *ast.Show, emit func(*tuple.Batch) error) error {
 }
 
 func (s *Statement) explain(explain *ast.Explain, params []tuple.Value, emit func(*tuple.Batch) error) error {
+	if explain.Select == nil {
+		lines, err := s.definer.Explain(explain.Running.Text)
+		if err != nil {
+			return s.errorAt(explain.Running.Pos, err)
+		}
+		return emit(textRows([]string{"plan"}, lines))
+	}
 	query, err := s.planSelect(explain.Select, params, explain.Stream)
 	if err != nil {
 		return err

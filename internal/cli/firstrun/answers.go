@@ -79,7 +79,7 @@ func readHousehold(ctx context.Context, m *model.Model) (Answers, error) {
 	if err != nil {
 		return Answers{}, err
 	}
-	found := Answers{Cap: new(Cap), ResetDay: new(int64(view.Calendar.ResetDay)), Zone: &view.Calendar.ZoneName}
+	found := Answers{Cap: new(Cap), ResetDay: new(view.Calendar.ResetDay), Zone: &view.Calendar.ZoneName}
 	for _, a := range allowances {
 		if a.Who == capWho && a.Period == capPeriod {
 			*found.Cap = Cap(a.Bytes)

@@ -31,6 +31,15 @@ func (m Mask) Empty() bool {
 // Bit returns the bit of the chunk's row From+i.
 func (m Mask) Bit(i int) int { return int(m[uint(i)/64] >> (uint(i) % 64) & 1) }
 
+// Only clears all the rows of a mask but the selected ones.
+func (c *Chunk) Only(selected []int32, mask Mask) {
+	clear(mask)
+	for _, row := range selected {
+		i := uint(int(row) - c.From)
+		mask[i/64] |= 1 << (i % 64)
+	}
+}
+
 // Count returns how many rows are left.
 func (m Mask) Count() (rows int) {
 	for _, word := range m {

@@ -41,6 +41,7 @@ type (
 	Start    = continuous.Start
 	Finder   = continuous.Finder
 	Running  = continuous.Running
+	Shares   = continuous.Shares
 	Window   = continuous.Window
 )
 

@@ -149,7 +149,7 @@ func (g *generator) scanQuery() string {
 }
 
 // The rows must have the very same bits and order, and so must those that come before an error.
-func TestKernelsAgreeWithThePlainWay(t *testing.T) {
+func TestColumnKernelsAgreeWithThePlainWay(t *testing.T) {
 	useCores(t, 4)
 	var withRows, failed int
 	for seed := range 18 * *effort {
@@ -184,7 +184,7 @@ func TestKernelsAgreeWithThePlainWay(t *testing.T) {
 }
 
 // Large batches reach the memos, which must forget a group when it leaves the window. Some rows overflow, and are skipped.
-func TestKernelsAgreeInContinuousQueries(t *testing.T) {
+func TestColumnKernelsAgreeInContinuousQueries(t *testing.T) {
 	for seed := range 40 * *effort {
 		g, w := newGenerator(seed), newWorld(t, randomTables[0])
 		g.local = true

@@ -50,7 +50,7 @@ func BenchmarkLoop(b *testing.B) {
 //
 //go:noinline
 func loopInGo(turns int64) (total int64) {
-	for i := int64(0); i < turns; i++ {
+	for i := range turns {
 		total += i * 3 % 7
 	}
 	return total

@@ -85,13 +85,10 @@ func sumsInSQLite(b *testing.B, db *sql.DB, query string) map[string]int64 {
 	return sums
 }
 
-// A slidingQuery is a cache with a manual clock and one continuous query, whose columns are an address and a number.
+// A slidingQuery is one continuous query, whose columns are an address and a number, and the time that it has taken.
 type slidingQuery struct {
-	b       *testing.B
-	cache   rig
-	clock   *cache.ManualClock
+	*slidingRig
 	elapsed time.Duration
-	digest  resultDigest
 }
 
 // A resultDigest is a checksum of the rows of all slides so far. It ignores the order of rows within a slide.
@@ -106,32 +103,12 @@ func (d *resultDigest) add(slide tuple.Time, address string, n int64) {
 }
 
 func startSliding(b *testing.B, aggregate string, seconds int) *slidingQuery {
-	q := &slidingQuery{b: b, clock: cache.NewManualClock(queryStart)}
-	q.cache = newRig(b, cache.Options{Clock: q.clock})
-	statement, err := q.cache.Prepare(workload.Sliding(aggregate, seconds))
-	must(b, err)
-	_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error {
-		for row := range rows.Len() {
-			q.digest.add(rows.Time(row)+1, rows.Text(row, 0), rows.Int(row, 1))
-		}
-		return nil
-	})
-	must(b, err)
-	return q
+	return &slidingQuery{slidingRig: newSlidingRig(b, workload.Sliding(aggregate, seconds))}
 }
 
-// run inserts each second's batches and then advances the clock. It returns the
-// time taken until the query has finished.
 func (q *slidingQuery) run(seconds [][]*tuple.Batch) {
 	start := time.Now()
-	for _, batches := range seconds {
-		for _, rows := range batches {
-			_, err := q.cache.Insert(q.b.Context(), "Flows", rows)
-			must(q.b, err)
-		}
-		q.clock.Add(time.Second)
-	}
-	must(q.b, q.cache.Drain(q.b.Context()))
+	q.playSeconds(seconds)
 	q.elapsed += time.Since(start)
 }
 
@@ -197,8 +174,8 @@ func BenchmarkWindowedSum(b *testing.B) {
 		}
 		plain += time.Since(start)
 	}
-	if ours.digest != want {
-		b.Fatalf("the results come to %v, and the map's to %v", ours.digest, want)
+	if ours.digests[0] != want {
+		b.Fatalf("the results come to %v, and the map's to %v", ours.digests[0], want)
 	}
 	events := float64(b.N * batches * workload.BatchRows)
 	b.ReportMetric(float64(ours.elapsed)/events, "ns/event")
@@ -219,8 +196,8 @@ func BenchmarkLongWindow(b *testing.B) {
 			for _, length := range []int{long, short} {
 				q, warmUp := startSliding(b, aggregate, length), slices.Concat(seconds, seconds[:long/4])
 				q.run(warmUp)
-				if want := slideFromScratch(warmUp, length, folds[aggregate]); q.digest != want {
-					b.Fatalf("over %d seconds the results come to %v, and plain Go's to %v", length, q.digest, want)
+				if want := slideFromScratch(warmUp, length, folds[aggregate]); q.digests[0] != want {
+					b.Fatalf("over %d seconds the results come to %v, and plain Go's to %v", length, q.digests[0], want)
 				}
 				queries[length], q.elapsed = q, 0
 			}

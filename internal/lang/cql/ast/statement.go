@@ -155,11 +155,12 @@ type Show struct {
 	Table Name
 }
 
-// Explain is EXPLAIN Select.
+// Explain is EXPLAIN Select, or if that is nil, EXPLAIN Running.
 type Explain struct {
 	At
-	Select *Select
-	Stream bool // the query follows CREATE STREAM name AS
+	Running Name // a named stream, or another continuous query
+	Select  *Select
+	Stream  bool // the query follows CREATE STREAM name AS
 }
 
 // Register is the original cache's REGISTER "Source" Host Port Service.

@@ -33,8 +33,8 @@ func newArrivals(r *Running) *arrivals {
 	return a
 }
 
-func (a *arrivals) push(input int, rows *tuple.Batch, from, to int) error {
-	return cmp.Or(a.run(input, rows, from, to), a.flush()) // rows produced before an error are still emitted
+func (a *arrivals) push(input int, p piece) error {
+	return cmp.Or(a.run(input, p.rows, p.from, p.to), a.flush()) // rows produced before an error are still emitted
 }
 
 func (a *arrivals) flush() error { return cmp.Or(a.output.Flush(), a.charge()) }

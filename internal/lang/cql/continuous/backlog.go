@@ -10,7 +10,7 @@ import (
 
 // A backlog holds the rows that are ahead of the watermark.
 type backlog struct {
-	pieces  []lists.Queue[piece] // by input
+	pieces  []lists.Queue[waitingPiece] // by input
 	bytes   int64
 	added   int64
 	account *exec.Account
@@ -20,24 +20,32 @@ type backlog struct {
 type piece struct {
 	rows     *tuple.Batch
 	from, to int
-	bytes    int64
-	number   int64 // counts through all the inputs
+	seq      uint64 // the number of the batch's first row in its stream, or 0 if that is not known
+}
+
+func (p piece) part(from, to int) piece { return piece{p.rows, from, to, p.seq} }
+func (p piece) time() tuple.Time        { return p.rows.Time(p.from) }
+
+type waitingPiece struct {
+	piece
+	bytes  int64
+	number int64 // counts through all the inputs
 }
 
 func newBacklog(r *Running) backlog {
-	return backlog{pieces: make([]lists.Queue[piece], len(r.plan.inputs)+len(r.plan.inner)), account: r.c.NewAccount()}
+	return backlog{pieces: make([]lists.Queue[waitingPiece], len(r.plan.inputs)+len(r.plan.inner)), account: r.c.NewAccount()}
 }
 
-func (b *backlog) add(input int, rows *tuple.Batch, from, to int) error {
+func (b *backlog) add(input int, added piece) error {
 	const pieceBytes = 128
 	b.added++
-	p := piece{rows, from, to, pieceBytes + int64(rows.Size())*int64(to-from)/int64(rows.Len()), b.added}
+	p := waitingPiece{added, pieceBytes + int64(added.rows.Size())*int64(added.to-added.from)/int64(added.rows.Len()), b.added}
 	b.pieces[input].Push(p)
 	b.bytes += p.bytes
 	return b.charge()
 }
 
-func (b *backlog) pop(input int) piece {
+func (b *backlog) pop(input int) waitingPiece {
 	p := b.pieces[input].Pop()
 	b.bytes -= p.bytes
 	return p
@@ -53,16 +61,16 @@ type merger struct {
 	err     error // from a rewind, which cannot return one
 }
 
-func (m *merger) push(input int, rows *tuple.Batch, from, to int) error {
-	if from == to || m.err != nil {
+func (m *merger) push(input int, p piece) error {
+	if p.from == p.to || m.err != nil {
 		return m.err
 	}
-	return m.waiting.add(input, rows, from, to)
+	return m.waiting.add(input, p)
 }
 
 // earliest returns the input whose next row comes first, or none, and the time before which its rows come before any other's.
 func (m *merger) earliest() (input int, until tuple.Time) {
-	var first *piece
+	var first *waitingPiece
 	input, until = none, never
 	for i := range m.waiting.pieces {
 		if m.waiting.pieces[i].Len() == 0 {
@@ -81,8 +89,6 @@ func (m *merger) earliest() (input int, until tuple.Time) {
 	}
 	return input, until
 }
-
-func (p *piece) time() tuple.Time { return p.rows.Time(p.from) }
 
 func (m *merger) due() tuple.Time {
 	if input, _ := m.earliest(); input != none {

@@ -158,9 +158,10 @@ func newBatchedAggregate(n *plan.Aggregate, input *region, out *outlet) *batched
 	}
 	a := &batchedAggregate{keys: make([]tuple.Value, len(n.Keys)), slots: plan.Targets(n.Keys)}
 	a.closingGroups, a.ends = newClosingGroups(&fixed, out), out.newBucketEnds(n.Closing.Buckets)
-	a.Vectorise(scan, a.place)
 	out.feed(input, nil, a.take) // This makes the tap, which then passes no single rows.
-	out.tapOf(scan).batches = a.takeBatch
+	t := out.tapOf(scan)
+	a.Vectorise(t.selector, a.place)
+	t.batches = a.takeBatch
 	return a
 }
 

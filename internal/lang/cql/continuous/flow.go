@@ -17,9 +17,10 @@ const (
 
 // shared is what a query has in common with its inner queries.
 type shared struct {
-	c      *exec.Context
-	start  Start
-	weight int64 // of the change in the frame
+	c        *exec.Context
+	settings exec.Settings
+	start    Start
+	weight   int64 // of the change in the frame
 	// unseen says that no user will see the result that is being made, unless it lasts until the next row.
 	unseen  bool
 	priming bool // the result is that over empty windows

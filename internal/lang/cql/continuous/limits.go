@@ -18,3 +18,15 @@ const (
 	// memory is reviewed while one arriving row is joined with very many.
 	rowWork = 64
 )
+
+// Sharing. None of these changes a result.
+const (
+	// A summary is worth making only for minFamily members, minSliceRows, and minRowsPerGroup on average.
+	minFamily, minSliceRows, minRowsPerGroup = 3, 256, 3
+	// A slice also ends at each multiple of maxSliceRows in the stream, after maxSlicePieces batches, or past maxSliceText bytes.
+	maxSliceRows, maxSlicePieces, maxSliceText = 32 << 10, 256, 4 << 20
+	// A family keeps at most maxKeptSlices summaries for members that lag, in maxSharedBytes or a quarter of one query's memory.
+	maxKeptSlices, maxSharedBytes = 32, 16 << 20
+	// An aggregate belongs to at most maxSeats families, and a summary serves at most maxSharedBounds different bounds.
+	maxSeats, maxSharedBounds = 5, 255
+)

@@ -61,7 +61,7 @@ type Running struct {
 
 // A driver decides when a query runs.
 type driver interface {
-	push(input int, rows *tuple.Batch, from, to int) error
+	push(input int, p piece) error
 	due() tuple.Time // the watermark at which it next has work, or never
 	advance(watermark tuple.Time) error
 	rewind(now tuple.Time)
@@ -73,10 +73,12 @@ func (p *Plan) Start(settings exec.Settings, start Start) (*Running, error) {
 	if start.Context == nil {
 		start.Context = context.Background()
 	}
-	s := &shared{c: exec.NewContext(start.Context, p.query, settings, start.Params), start: start, weight: 1}
+	s := &shared{c: exec.NewContext(start.Context, p.query, settings, start.Params), settings: settings, start: start, weight: 1}
 	s.c.Shared = start.Account
 	s.c.At(cmp.Or(start.Created, start.Now))
 	s.c.BadRow = s.badRow
+	s.c.Adapts = !settings.Plain
+	defer func() { s.c.Adapts = false }() // The list of orders must not change once EXPLAIN can read it.
 	return p.run(s, start.Emit)
 }
 
@@ -142,7 +144,7 @@ func (r *Running) takeInner(number int, emitted *tuple.Batch) error {
 		return err
 	}
 	r.lastInner = max(r.lastInner, rows.Time(rows.Len()-1))
-	return r.take(len(r.plan.inputs)+number, rows, 0, rows.Len())
+	return r.take(len(r.plan.inputs)+number, piece{rows: rows, to: rows.Len()})
 }
 
 // Inputs returns the distinct streams to subscribe to.
@@ -187,10 +189,7 @@ func (r *Running) guards(scan *plan.Scan) (guards []guard) {
 			continue
 		}
 		for side, column := range e.Args {
-			value := e.Args[1-side].Value
-			if other := e.Args[1-side]; other.Op == expr.Param {
-				value = r.c.Frame[other.Slot]
-			}
+			value, _ := fixedValue(e.Args[1-side], r.c.Frame)
 			if t := column.Type; column.Op == expr.Column && t == value.Type() && (t == tuple.Int || t == tuple.String) {
 				guards = append(guards, guard{column.Slot - scan.Slot - 1, value})
 			}
@@ -202,6 +201,11 @@ func (r *Running) guards(scan *plan.Scan) (guards []guard) {
 // Push gives the query the rows in [from, to) of one input. The batch must never change, as it may be kept.
 // Rows may be any distance ahead of the watermark; a row behind it counts in the oldest open window.
 func (r *Running) Push(input int, rows *tuple.Batch, from, to int) error {
+	return r.PushNumbered(input, rows, from, to, 0)
+}
+
+// PushNumbered is Push with the number of the batch's first row in its stream, which counts from 1. Only such rows are shared.
+func (r *Running) PushNumbered(input int, rows *tuple.Batch, from, to int, seq uint64) error {
 	for _, inner := range r.inner {
 		if own := inner.plan.inputNamed(r.plan.inputs[input].Name); own >= 0 {
 			if err := inner.Push(own, rows, from, to); err != nil {
@@ -212,11 +216,11 @@ func (r *Running) Push(input int, rows *tuple.Batch, from, to int) error {
 	if len(r.inner) > 0 && !slices.ContainsFunc(r.taps, func(t *tap) bool { return t.input == input }) {
 		return nil
 	}
-	return r.take(input, rows, from, to)
+	return r.take(input, piece{rows, from, to, seq})
 }
 
-func (r *Running) take(input int, rows *tuple.Batch, from, to int) error {
-	return r.driver.push(input, rows, firstAt(rows, from, to, r.begin), to)
+func (r *Running) take(input int, p piece) error {
+	return r.driver.push(input, p.part(firstAt(p.rows, p.from, p.to, r.begin), p.to))
 }
 
 // Due returns the time of the next slide, or false if the query has none.

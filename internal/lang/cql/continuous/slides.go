@@ -35,15 +35,15 @@ func (s *slides) after(t tuple.Time) tuple.Time { return t.Truncate(s.plan.slide
 
 func (s *slides) due() tuple.Time { return s.next }
 
-func (s *slides) push(input int, rows *tuple.Batch, from, to int) (err error) {
+func (s *slides) push(input int, p piece) (err error) {
 	if s.waiting.pieces[input].Len() == 0 {
-		from, err = s.take(input, piece{rows: rows, from: from, to: to})
+		p.from, err = s.take(input, p)
 	}
 	err = cmp.Or(s.err, err)
-	if err != nil || from == to {
+	if err != nil || p.from == p.to {
 		return err
 	}
-	return s.waiting.add(input, rows, from, to)
+	return s.waiting.add(input, p)
 }
 
 // take gives the taps the rows that come before the next slide, and returns where the others begin.
@@ -69,18 +69,18 @@ func (s *slides) take(input int, p piece) (int, error) {
 func (s *slides) splitIntoPanes(t *tap, p piece) error {
 	w, begin := t.scan.Window, s.next.Add(-s.plan.slide)
 	if !w.Timed() {
-		return t.takePane(p.rows, p.from, p.to, 0)
+		return t.takePane(p, 0)
 	}
 	cut := s.next.Add(-(w.Range % s.plan.slide))
 	late, second := firstAt(p.rows, p.from, p.to, begin), firstAt(p.rows, p.from, p.to, cut)
 	if w.Range >= s.plan.slide {
-		return cmp.Or(t.takePane(p.rows, p.from, second, begin), t.takePane(p.rows, second, p.to, cut))
+		return cmp.Or(t.takePane(p.part(p.from, second), begin), t.takePane(p.part(second, p.to), cut))
 	}
 	if w.Range == 0 {
 		return nil
 	}
 	// The range is shorter than the slide, so the first pane falls between two windows.
-	return cmp.Or(t.takePane(p.rows, p.from, late, cut), t.takePane(p.rows, second, p.to, cut))
+	return cmp.Or(t.takePane(p.part(p.from, late), cut), t.takePane(p.part(second, p.to), cut))
 }
 
 // takeWaiting gives the taps the waiting rows that come before the next slide.
@@ -88,7 +88,7 @@ func (s *slides) takeWaiting() error {
 	for input := range s.waiting.pieces {
 		for waiting := &s.waiting.pieces[input]; waiting.Len() > 0; {
 			p := waiting.At(0)
-			from, err := s.take(input, *p)
+			from, err := s.take(input, p.piece)
 			if err != nil {
 				return err
 			}
@@ -177,7 +177,7 @@ func (s *slides) rewind(now tuple.Time) {
 			p := s.waiting.pop(input)
 			for _, t := range s.taps {
 				if t.input == input && s.err == nil {
-					s.err = t.takePane(p.rows, p.from, p.to, before)
+					s.err = cmp.Or(t.takePane(p.piece, before), t.member.flush())
 					t.closePane()
 				}
 			}

@@ -47,6 +47,13 @@ func (s *slidingAggregate) place(groups, _ []int32) {
 	}
 }
 
+// openCell is place for one group.
+func (s *slidingAggregate) openCell(group int32) int32 {
+	cell := [1]int32{group}
+	s.place(cell[:], nil)
+	return cell[0]
+}
+
 func (s *slidingAggregate) newCell(g int32) int32 {
 	cell := s.queues.NewCell()
 	*lists.Reach(&s.groupOf, cell, none) = g
@@ -60,9 +67,7 @@ func (s *slidingAggregate) add() error {
 	if g == none {
 		return err
 	}
-	cell := [1]int32{g}
-	s.place(cell[:], nil)
-	return s.Add(s.queues.Cells, int(cell[0]))
+	return s.Add(s.queues.Cells, int(s.openCell(g)))
 }
 
 // admit closes the open cells and counts them in the results. It returns

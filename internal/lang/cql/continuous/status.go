@@ -22,6 +22,20 @@ func (r *Running) Windows() (windows []Window, slide time.Duration) {
 	return r.plan.windows(), r.plan.slide
 }
 
+// Explain returns the plan, and then what the run has chosen so far. Any goroutine may call it.
+func (r *Running) Explain() []string {
+	lines := r.plan.Explain()
+	for _, order := range r.c.Orders {
+		lines = append(lines, order.String())
+	}
+	for _, t := range r.taps {
+		if t.member != nil {
+			lines = append(lines, t.member.describe()...)
+		}
+	}
+	return lines
+}
+
 func (p *Plan) windows() []Window { return p.windowsOf(p.top, Window{}, p.mode != byMatch) }
 
 // windowsOf takes what the operators above a region add to its windows, and whether they remember its rows.

@@ -32,6 +32,7 @@ type tap struct {
 	counted  *rowWindow // nil unless the window is of rows
 	pane     tuple.Time // the time to give the open cells
 	columnar bool       // the sliding aggregate takes whole batches
+	member   *member    // nil unless it may share that work
 }
 
 func (f *flow) newTap(p *tapPlan, out *outlet) *tap {
@@ -52,7 +53,7 @@ func (f *flow) newTap(p *tapPlan, out *outlet) *tap {
 		t.counted = &rowWindow{c: c, size: w.Rows, loader: c.NewLoader(p.scan, expr.Reads(w.Partition...)), keys: c.NewKeys(w.Partition)}
 	}
 	if t.columnar = t.sliding != nil && f.plan.slide > 0 && t.counted == nil && t.rows == plan.Node(t.scan); t.columnar {
-		t.sliding.Vectorise(t.scan, t.sliding.place)
+		t.sliding.Vectorise(t.selector, t.sliding.place)
 	}
 	c.Sources = currentRow{t.scan, func(need expr.Slots) { t.loader = c.NewLoader(t.scan, need) }}
 	t.arrive = c.Build(t.rows, need, keep)
@@ -121,19 +122,29 @@ func (t *tap) take(rows *tuple.Batch, row int, stamp tuple.Time, alone bool) err
 }
 
 // takePane puts rows in the window. In a time window they will all leave together.
-func (t *tap) takePane(rows *tuple.Batch, from, to int, stamp tuple.Time) error {
-	if from == to {
+func (t *tap) takePane(p piece, stamp tuple.Time) error {
+	if p.from == p.to {
 		return nil
 	}
 	if stamp > t.pane {
+		if err := t.member.flush(); err != nil {
+			return err
+		}
 		t.closePane()
 		t.pane = stamp
 	}
-	if t.columnar {
-		return t.sliding.AddBatch(t.sliding.queues.Cells, rows, from, to, t.out.charge)
+	if t.member != nil {
+		return t.member.take(p)
 	}
-	for ; from < to; from += exec.ChunkRows {
-		if err := t.takeChunk(rows, from, min(from+exec.ChunkRows, to)); err != nil {
+	return t.addRows(p)
+}
+
+func (t *tap) addRows(p piece) error {
+	if t.columnar {
+		return t.sliding.AddBatch(t.sliding.queues.Cells, p.rows, p.from, p.to, t.out.charge)
+	}
+	for from := p.from; from < p.to; from += exec.ChunkRows {
+		if err := t.takeChunk(p.rows, from, min(from+exec.ChunkRows, p.to)); err != nil {
 			return err
 		}
 	}
@@ -180,6 +191,9 @@ func (t *tap) oldest(now tuple.Time) tuple.Time { return now.Add(-t.scan.Window.
 
 // moveTo evicts what is too old at the given time.
 func (t *tap) moveTo(now tuple.Time) error {
+	if err := t.member.flush(); err != nil {
+		return err
+	}
 	t.closePane()
 	return t.timed.evictBefore(t.oldest(now), t.store)
 }

@@ -60,6 +60,9 @@ type Context struct {
 	Sources Sources // may be nil
 	// Shared is charged for the run's memory. If it is nil, one is opened when it is needed.
 	Shared *accountant.Account
+	// While Adapts is set, the filters and joins that are built measure themselves, and are listed in Orders.
+	Adapts bool
+	Orders []*Order
 
 	query       *plan.Query
 	ctx         context.Context
@@ -122,10 +125,8 @@ func (c *Context) ScansTables() bool { return c.scans }
 
 // Build returns the step that calls next for each row of n, with at least the slots in need filled.
 func (c *Context) Build(n plan.Node, need expr.Slots, next Step) Step {
-	if c.Sources != nil {
-		if step := c.Sources.Rows(n, need, next); step != nil {
-			return step
-		}
+	if step := c.supplied(n, need, next); step != nil {
+		return step
 	}
 	switch n := n.(type) {
 	case *plan.Unit:
@@ -137,7 +138,7 @@ func (c *Context) Build(n plan.Node, need expr.Slots, next Step) Step {
 	case *plan.Project:
 		return c.project(n, need, next)
 	case *plan.Join:
-		return c.join(n, need, next)
+		return c.join(n, need, next, new(star))
 	case *plan.Aggregate:
 		return c.aggregate(n, need, next)
 	case *plan.Sort:
@@ -153,6 +154,14 @@ func (c *Context) Build(n plan.Node, need expr.Slots, next Step) Step {
 	default:
 		panic(fmt.Sprintf("exec: unknown node %T", n))
 	}
+}
+
+// supplied is like Build, but returns nil unless the node's rows come from c.Sources.
+func (c *Context) supplied(n plan.Node, need expr.Slots, next Step) Step {
+	if c.Sources == nil {
+		return nil
+	}
+	return c.Sources.Rows(n, need, next)
 }
 
 // when returns the step that goes on to next if all the conditions are true.

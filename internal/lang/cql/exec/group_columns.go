@@ -14,8 +14,8 @@ import (
 // vectorised is what a [Grouper] needs to work through a chunk one column at a time. It finds the groups of all the
 // rows, then adds row by row to the calls whose arguments must be evaluated, and then adds whole columns to the others.
 type vectorised struct {
-	selectRows func(rows *tuple.Batch, from, to int) ([]int32, error)
-	place      func(groups, rows []int32)
+	selector *Selector // for AddBatch
+	place    func(groups, rows []int32)
 	// permanent says that each group has one cell, which loses no rows during a run.
 	permanent bool
 
@@ -51,14 +51,9 @@ type rowCall struct {
 
 // Vectorise prepares the grouper for [Grouper.AddBatch]. The function place is given the groups of some rows, and
 // those rows' numbers. It must replace each group with the number of the cell to add to, creating that if necessary.
-func (g *Grouper) Vectorise(scan *plan.Scan, place func(groups, rows []int32)) {
-	g.vectorise(scan, place, false)
-	g.SelectWith(g.c.NewSelector(scan).Select)
-}
-
-// SelectWith has [Grouper.AddBatch] take the rows that pass from a function like [Selector.Select].
-func (g *Grouper) SelectWith(selectRows func(rows *tuple.Batch, from, to int) ([]int32, error)) {
-	g.vectorised.selectRows = selectRows
+func (g *Grouper) Vectorise(selector *Selector, place func(groups, rows []int32)) {
+	g.vectorise(selector.scan, place, false)
+	g.vectorised.selector = selector
 }
 
 func (g *Grouper) vectorise(scan *plan.Scan, place func(groups, rows []int32), permanent bool) {
@@ -153,7 +148,7 @@ func (v *vectorised) bytes() (total int64) {
 func (g *Grouper) AddBatch(states States, rows *tuple.Batch, from, to int, check Step) error {
 	for ; from < to; from += ChunkRows {
 		chunk := columnar.OfBatch(rows, from, min(from+ChunkRows, to))
-		selected, err := g.vectorised.selectRows(rows, chunk.From, chunk.To)
+		selected, err := g.vectorised.selector.Select(rows, chunk.From, chunk.To)
 		if err != nil {
 			return err
 		}

@@ -38,9 +38,13 @@ type join struct {
 
 	leftSlots, rightSlots expr.Slots
 	found                 bool // the left row has matched
+
+	probed bool  // Its star has looked the left row's key up already,
+	first  int32 // and found this row.
 }
 
-func (c *Context) join(n *plan.Join, need expr.Slots, next Step) Step {
+// join takes the star of the joins above, which is empty unless this one belongs to it.
+func (c *Context) join(n *plan.Join, need expr.Slots, next Step, above *star) Step {
 	j := &join{Join: n, c: c, probe: c.NewJoinKeys(n.Probe), next: next}
 	if len(n.Rest) > 0 {
 		j.rest = c.CompileAll(n.Rest)
@@ -50,7 +54,8 @@ func (c *Context) join(n *plan.Join, need expr.Slots, next Step) Step {
 	if c.Sources != nil && !n.ByPrefix && n.Kind != ast.FullOuter {
 		j.index = c.Sources.Index(n.Right, n.Build, j.rightSlots)
 	}
-	left := c.Build(n.Left, need.With(expr.Reads(n.Probe...)), j.match)
+	above.joins = slices.Insert(above.joins, 0, j)
+	left := c.buildLeft(above, need.With(expr.Reads(n.Probe...)))
 	if j.index != nil {
 		c.liveIndexes++
 		return left
@@ -70,6 +75,9 @@ func (c *Context) join(n *plan.Join, need expr.Slots, next Step) Step {
 
 // match yields the pairs of the left row that is in the frame.
 func (j *join) match() error {
+	if j.probed {
+		return j.pair(j.first)
+	}
 	key, err := j.probe.Encode()
 	j.found = false
 	switch {

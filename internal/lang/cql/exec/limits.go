@@ -41,6 +41,9 @@ const (
 	// maxHelperBytes is what one helper may hold. Merging more would take about as long as scanning its rows.
 	maxHelperBytes = 32 << 20
 
+	// An Order takes a sample of at least sampleRows, and then none for restPerSample times as many.
+	sampleRows, restPerSample = 256, 64
+
 	// ticksPerCheck is how many rows are handled between checks for cancellation.
 	ticksPerCheck = 4096
 )

@@ -34,7 +34,7 @@ type scanner struct {
 }
 
 func (c *Context) newScanner(n *plan.Scan, take func(columnar.Chunk, []int32) error) *scanner {
-	selector := c.NewSelector(n)
+	selector := c.newSelector(n)
 	return &scanner{c: c, node: n, selector: selector, take: take, account: Account{c: c}, buffers: selector.buffers()}
 }
 

@@ -17,8 +17,9 @@ type Selector struct {
 	c           *Context
 	scan        *plan.Scan
 	first, rest []*expr.Expr
-	predicate   predicate // all of first
-	stages      []stage   // all of rest
+	predicate   predicate      // all of first
+	ordered     *orderedFilter // nil unless it stands in for predicate, and for the first few of rest
+	stages      []stage        // the others of rest
 	// cutoff, if it is set, may reject rows that a sort has no use for. It must not hide one that would fail in a stage.
 	cutoff func(columnar.Chunk, columnar.Mask)
 
@@ -29,8 +30,16 @@ type Selector struct {
 	all, selected []int32
 }
 
-// NewSelector returns the selector for a scan.
+// NewSelector returns the selector for the rows of a stream as they arrive.
 func (c *Context) NewSelector(scan *plan.Scan) *Selector {
+	s := c.newSelector(scan)
+	if c.Adapts {
+		s.adapt()
+	}
+	return s
+}
+
+func (c *Context) newSelector(scan *plan.Scan) *Selector {
 	s := &Selector{c: c, scan: scan, predicate: predicate{op: expr.And}}
 	for _, condition := range scan.Filter {
 		if p, ok := c.predicate(scan, condition, true); ok {
@@ -39,12 +48,9 @@ func (c *Context) NewSelector(scan *plan.Scan) *Selector {
 			s.rest = append(s.rest, condition)
 		}
 	}
-	s.stages = c.stages(scan, s.rest)
+	s.stages = c.stages(scan, s.rest, nil)
 	return s
 }
-
-// Conditions returns the conditions that are tested on whole columns, and the others, each in the order given.
-func (s *Selector) Conditions() (first, rest []*expr.Expr) { return s.first, s.rest }
 
 // Select returns the numbers of the rows in [from, to) that pass. There must be at most [columnar.MaxRows] to
 // choose from. The result is valid until the next call, and must not be changed.
@@ -65,7 +71,11 @@ func (s *Selector) selectFrom(chunk *columnar.Chunk) (selected []int32, err erro
 		return s.everyRow(chunk), nil
 	}
 	s.mask = chunk.All(s.mask)
-	s.predicate.keep(chunk, s.mask)
+	if s.ordered == nil {
+		s.predicate.keep(chunk, s.mask)
+	} else if s.ordered.keep(chunk, s.mask) != nil {
+		return s.selectPlainly(chunk)
+	}
 	stages := s.stages
 	for len(stages) > 0 && stages[0].keepKnown(chunk, s.mask) {
 		stages = stages[1:]

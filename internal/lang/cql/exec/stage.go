@@ -16,6 +16,8 @@ type stage struct {
 	conditions []*expr.Expr
 	columns    []int // that they read
 	byWord     bool
+	alone      bool // no other condition joins it
+	strict     bool // it skips no row that fails
 
 	selection expr.Selection // This and test are compiled when they are first needed.
 	extracted *tuple.Batch
@@ -25,12 +27,13 @@ type stage struct {
 	kept      []int32
 }
 
-func (c *Context) stages(scan *plan.Scan, conditions []*expr.Expr) (stages []stage) {
+// stages puts adjacent conditions together, but for those that go by word, and those for which apart, which may be nil, is true.
+func (c *Context) stages(scan *plan.Scan, conditions []*expr.Expr, apart func(*expr.Expr) bool) (stages []stage) {
 	for _, condition := range conditions {
 		columns := columnsIn(scan, expr.Reads(condition))
 		byWord := len(columns) == 1 && columns[0].typ == tuple.String && !condition.Volatile() && len(stages) < maxMemos
-		if len(stages) == 0 || byWord || stages[len(stages)-1].byWord {
-			stages = append(stages, stage{c: c, scan: scan, byWord: byWord})
+		if alone := byWord || apart != nil && apart(condition); len(stages) == 0 || alone || stages[len(stages)-1].alone {
+			stages = append(stages, stage{c: c, scan: scan, byWord: byWord, alone: alone})
 		}
 		s := &stages[len(stages)-1]
 		s.conditions = append(s.conditions, condition)
@@ -101,7 +104,7 @@ func (s *stage) addPassing(rows *tuple.Batch, from, to int) (err error) {
 		s.selection = s.c.CompileSelection(s.conditions, s.scan.Slot)
 	}
 	before := len(s.kept)
-	if s.kept, err = s.selection(s.kept, rows, from, to); err == nil || !expr.IsFailure(err) {
+	if s.kept, err = s.selection(s.kept, rows, from, to); err == nil || s.strict || !expr.IsFailure(err) {
 		return err
 	}
 	// Take the rows one at a time, so as to lose only those that fail.

@@ -103,6 +103,23 @@ func (e *Expr) Fixed() bool { return !e.Uses(Column) && !e.Uses(Subquery) && !e.
 // Timeless reports whether e gives the same result for a row whenever it is evaluated.
 func (e *Expr) Timeless() bool { return !e.Uses(Now) && !e.Uses(Subquery) }
 
+// CanFail reports whether some row could make e fail, other than by a string of enormous size.
+func (e *Expr) CanFail() bool {
+	return e.Has(func(e *Expr) bool {
+		switch e.Op {
+		case Add, Sub, Mul:
+			return e.Type != tuple.Real
+		case Div:
+			return e.Type != tuple.Real && (e.Args[1].Op != Const || e.Args[1].Value == tuple.IntValue(-1))
+		case Call:
+			safe := min(e.Func.SafeArgs, len(e.Args))
+			return safe == 0 || slices.ContainsFunc(e.Args[safe:], func(arg *Expr) bool { return arg.Op != Const })
+		default:
+			return e.Op == Subquery
+		}
+	})
+}
+
 // MayDivideByZero reports whether e is a division or a remainder whose divisor may be zero, which gives NULL.
 func (e *Expr) MayDivideByZero() bool {
 	return e.Op.divides() && (e.Args[1].Op != Const || isZero(e.Args[1].Value))

@@ -12,7 +12,7 @@ import (
 // Holds is the operator prefix >> address. It is false if either text is malformed,
 // because one odd row should not stop a query that has run for weeks.
 var Holds = &Scalar{
-	Name: ">>", Params: []tuple.Type{tuple.String, tuple.String}, Result: tuple.Bool, Operator: true,
+	Name: ">>", Params: []tuple.Type{tuple.String, tuple.String}, Result: tuple.Bool, Operator: true, SafeArgs: 2,
 	Check: func(_ int, arg tuple.Value) error {
 		if _, ok := ParsePrefix(arg.Text()); !ok {
 			return fmt.Errorf("%.60q is not an IP address or a CIDR prefix", arg.Text())
@@ -70,12 +70,12 @@ func macMaker(args []tuple.Value) (tuple.Value, error) {
 
 // onPrefix returns a function of an address or a prefix, which is NULL for other text.
 func onPrefix(name string, result tuple.Type, f func(netip.Prefix) tuple.Value) *Scalar {
-	return Pure(name, result, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, result, func(args []tuple.Value) (tuple.Value, error) {
 		if prefix, ok := ParsePrefix(args[0].Text()); ok {
 			return f(prefix), nil
 		}
 		return tuple.Value{}, nil
-	}, tuple.String)
+	}, tuple.String))
 }
 
 func canonicalAddress(p netip.Prefix) tuple.Value {

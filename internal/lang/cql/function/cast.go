@@ -73,7 +73,7 @@ func TryCast(from, to tuple.Type) *Scalar {
 		return tuple.Value{}, nil
 	})
 	try.Name += " or NULL"
-	return try
+	return neverFails(try)
 }
 
 // Conversion returns the operator that applies [Convert].

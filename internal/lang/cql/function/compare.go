@@ -85,7 +85,7 @@ func In(list []tuple.Value) *Scalar {
 	}
 	has := func(args []tuple.Value) (tuple.Value, error) { return set.Has(args[0]), nil }
 	in := seesNulls(operator(Pure("IN ("+strings.Join(shown, ", ")+")", tuple.Bool, has, Any)))
-	in.Members = list
+	in.Members, in.SafeArgs = list, 1
 	return in
 }
 

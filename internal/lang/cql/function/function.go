@@ -31,6 +31,10 @@ type Scalar struct {
 	Operator  bool // it is written after its first argument
 	FromJSON  bool // its result is the text of a value from JSON, which may be a number
 
+	// SafeArgs is how many of its first arguments may have any value of ordinary size, with the others constant, and
+	// the call never fail. A running query reorders only such calls. It is 0 if nothing is known, as is always right.
+	SafeArgs int
+
 	// Members is the list of an IN, which is true only of those values. It is nil for other functions.
 	Members []tuple.Value
 
@@ -65,6 +69,12 @@ func operator(s *Scalar) *Scalar {
 
 func variadic(s *Scalar) *Scalar {
 	s.Variadic = true
+	return s
+}
+
+// neverFails marks a function all of whose arguments are safe.
+func neverFails(s *Scalar) *Scalar {
+	s.SafeArgs = len(s.Params)
 	return s
 }
 

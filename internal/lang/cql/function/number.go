@@ -56,15 +56,15 @@ func numbers() []*Scalar {
 }
 
 func onIntegers(name string, f func(a, b int64) int64) *Scalar {
-	return Pure(name, tuple.Int, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.Int, func(args []tuple.Value) (tuple.Value, error) {
 		return tuple.IntValue(f(args[0].Int(), args[1].Int())), nil
-	}, tuple.Int, tuple.Int)
+	}, tuple.Int, tuple.Int))
 }
 
 func onReal(name string, f func(float64) float64) *Scalar {
-	return Pure(name, tuple.Real, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.Real, func(args []tuple.Value) (tuple.Value, error) {
 		return tuple.RealValue(f(args[0].Real())), nil
-	}, tuple.Real)
+	}, tuple.Real))
 }
 
 func identity(args []tuple.Value) (tuple.Value, error) { return args[0], nil }

@@ -44,7 +44,7 @@ func matchBy(re *builtin.Regexp, apply func(text string) tuple.Value) match {
 // matcher returns the function of a text, a pattern and perhaps an escape character.
 func matcher(name string, result tuple.Type, check func(source string) error, compile func(source, escape string) (match, error)) *Scalar {
 	return &Scalar{
-		Name: name, Params: []tuple.Type{tuple.String, tuple.String}, Result: result,
+		Name: name, Params: []tuple.Type{tuple.String, tuple.String}, Result: result, SafeArgs: 1,
 		Check: func(position int, arg tuple.Value) error {
 			switch {
 			case position == 1:

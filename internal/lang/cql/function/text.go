@@ -29,11 +29,11 @@ func texts() []*Scalar {
 		trimmer("trim", strings.Trim, strings.TrimFunc),
 		trimmer("ltrim", strings.TrimLeft, strings.TrimLeftFunc),
 		trimmer("rtrim", strings.TrimRight, strings.TrimRightFunc),
-		Pure("substr", text, substring, text, integer),
-		Pure("substr", text, substring, text, integer, integer),
-		Pure("substring", text, substring, text, integer),
-		Pure("substring", text, substring, text, integer, integer),
-		Pure("instr", integer, find, text, text),
+		neverFails(Pure("substr", text, substring, text, integer)),
+		neverFails(Pure("substr", text, substring, text, integer, integer)),
+		neverFails(Pure("substring", text, substring, text, integer)),
+		neverFails(Pure("substring", text, substring, text, integer, integer)),
+		neverFails(Pure("instr", integer, find, text, text)),
 		Pure("replace", text, replace, text, text, text),
 		Pure("split_part", text, splitPart, text, text, integer),
 		Pure("hex", text, hexadecimal, text),
@@ -41,15 +41,15 @@ func texts() []*Scalar {
 }
 
 func onText(name string, f func(string) string) *Scalar {
-	return Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
 		return tuple.StringValue(f(args[0].Text())), nil
-	}, tuple.String)
+	}, tuple.String))
 }
 
 // caseMapper returns a function that changes letter case. It maps invalid UTF-8
 // rune by rune, because whole would replace the invalid bytes.
 func caseMapper(name string, whole func(string) string, each func(rune) rune) *Scalar {
-	return Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
 		text := args[0].Text()
 		if utf8.ValidString(text) {
 			text = whole(text)
@@ -57,14 +57,14 @@ func caseMapper(name string, whole func(string) string, each func(rune) rune) *S
 			text = string(builtin.AppendMapped(nil, text, each))
 		}
 		return tuple.StringValue(text), CheckText(int64(len(text)))
-	}, tuple.String)
+	}, tuple.String))
 }
 
 // trimmer returns a function that trims characters. It puts a long list of them in a set,
 // because byList searches the list for each character that it removes.
 func trimmer(name string, byList func(text, characters string) string, bySet func(string, func(rune) bool) string) *Scalar {
 	const maxListed = 256
-	return Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.String, func(args []tuple.Value) (tuple.Value, error) {
 		text, characters := args[0].Text(), args[1].Text()
 		if len(characters) <= maxListed {
 			return tuple.StringValue(byList(text, characters)), nil
@@ -74,19 +74,19 @@ func trimmer(name string, byList func(text, characters string) string, bySet fun
 			set[r] = true
 		}
 		return tuple.StringValue(bySet(text, func(r rune) bool { return set[r] })), nil
-	}, tuple.String, tuple.String)
+	}, tuple.String, tuple.String))
 }
 
 func textTest(name string, f func(a, b string) bool) *Scalar {
-	return Pure(name, tuple.Bool, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.Bool, func(args []tuple.Value) (tuple.Value, error) {
 		return tuple.BoolValue(f(args[0].Text(), args[1].Text())), nil
-	}, tuple.String, tuple.String)
+	}, tuple.String, tuple.String))
 }
 
 func textCount(name string, f func(string) int) *Scalar {
-	return Pure(name, tuple.Int, func(args []tuple.Value) (tuple.Value, error) {
+	return neverFails(Pure(name, tuple.Int, func(args []tuple.Value) (tuple.Value, error) {
 		return tuple.IntValue(int64(f(args[0].Text()))), nil
-	}, tuple.String)
+	}, tuple.String))
 }
 
 func concat(args []tuple.Value) (tuple.Value, error) {

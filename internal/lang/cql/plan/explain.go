@@ -90,14 +90,22 @@ func (n *Join) describe() string {
 	if n.Test != NoTest {
 		kind = [...]string{Matched: "semi ", Unmatched: "anti "}[n.Test]
 	}
-	method, keys := "loop", make([]string, len(n.Build))
-	for i := range keys {
-		method, keys[i] = "hash", n.Probe[i].String()+" = "+n.Build[i].String()
-	}
+	method, keys := "loop", n.Equalities()
 	if n.ByPrefix {
-		method, keys[0] = "prefix", n.Build[0].String()+" >> "+n.Probe[0].String()
+		method, keys = "prefix", n.Build[0].String()+" >> "+n.Probe[0].String()
+	} else if keys != "" {
+		method = "hash"
 	}
-	return kind + method + " join" + clause(" on ", strings.Join(keys, " AND ")) + clause(" where ", expr.List(n.Rest, " AND "))
+	return kind + method + " join" + clause(" on ", keys) + clause(" where ", expr.List(n.Rest, " AND "))
+}
+
+// Equalities returns the keys of a hash join as a condition.
+func (n *Join) Equalities() string {
+	keys := make([]string, len(n.Build))
+	for i := range keys {
+		keys[i] = n.Probe[i].String() + " = " + n.Build[i].String()
+	}
+	return strings.Join(keys, " AND ")
 }
 
 func (n *Aggregate) describe() string {

@@ -73,6 +73,9 @@ func (b *builder) statement(c g.IStatementContext) ast.Statement {
 	case *g.ShowContext:
 		return &ast.Show{At: at(c), Table: b.name(c.Name())}
 	case *g.ExplainContext:
+		if c.GetRunning() != nil {
+			return &ast.Explain{At: at(c), Running: b.name(c.GetRunning())}
+		}
 		return &ast.Explain{At: at(c), Select: b.query(c.Query()), Stream: c.STREAM() != nil}
 	case *g.RegisterContext:
 		return b.register(c)
