@@ -73,7 +73,7 @@ func playFamily(t *testing.T, options cache.Options, seed uint64, queries []stri
 
 func (b *fixture) explain(name string) string {
 	b.t.Helper()
-	result, err := b.Exec(b.ctx, "explain "+name)
+	result, err := b.Exec(b.ctx, "explain stream "+name)
 	b.must(err)
 	return strings.Join(lines(result.Rows), "\n")
 }
@@ -115,7 +115,7 @@ func TestQueriesShareOnlyWithTheirLike(t *testing.T) {
 		}
 	}
 	running[0].Stop()
-	wantError(t, second(b.Exec(b.ctx, "explain `"+running[0].Name()+"`")), "running query", running[0].Name())
+	wantError(t, second(b.Exec(b.ctx, "explain stream `"+running[0].Name()+"`")), "running query", running[0].Name())
 }
 
 // playHalves inserts rows of which few pass a test of k, and then rows of which few pass a test of t. It returns the plan after each half.

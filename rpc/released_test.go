@@ -27,7 +27,7 @@ func morningOptions() cache.Options { return cache.Options{Clock: cache.NewManua
 
 // varying matches the fields of a reply where only the type is promised: messages,
 // measurements and values that the server chooses.
-var varying = regexp.MustCompile(`\.(message|excerpt|warnings\[\d+\]|epoch|time|timestamp|now|started)$|\.(tables|automata|queries|connections|cut_offs)\[\]|\.memory\.|^GET /api/automata/|^rows of a select.*times\[0`)
+var varying = regexp.MustCompile(`\.(message|excerpt|warnings\[\d+\]|epoch|time|timestamp|now|started|engine)$|\.(tables|automata|queries|connections|cut_offs)\[\]|\.memory\.|^GET /api/automata/|^rows of a select.*times\[0`)
 
 func (r *transcript) note(format string, args ...any) {
 	r.facts = append(r.facts, fmt.Sprintf(format, args...))

@@ -108,9 +108,10 @@ inside /etc/init.d/hwcache stop
 [[ ! -e /proc/$before ]]
 echo $$ >"$root/var/run/hwcache.pid" # a process that will not go
 # shellcheck disable=SC2016 # for the shell inside
-seconds=$(inside sh -c 'sleep() { echo "$1"; }; . /etc/init.d/hwcache; service_stopped' | wc -l)
-((seconds > 10 && seconds < 15))
+seconds_waited() { inside sh -c 'sleep() { echo "$1"; }; . /etc/init.d/hwcache; service_stopped' | wc -l; }
+(($(seconds_waited) > 10 && $(seconds_waited) < 15))
 rm "$root/var/run/hwcache.pid"
+(($(seconds_waited) == 0))
 inside /etc/init.d/hwcache start
 await_server
 

@@ -45,8 +45,8 @@ func TestReleasedGoAPI(t *testing.T) {
 	shown := shownWords(t)
 	holdPromised(t, "testdata/api.txt", facts, slices.DeleteFunc(slices.Clone(facts), func(fact string) bool {
 		name, _, _ := strings.Cut(fact, " ")
-		// No other module can call what takes an internal type.
-		return !shown[name[strings.LastIndex(name, ".")+1:]] || strings.Contains(fact, "internal/")
+		// No other module can call what takes an internal type. An Interner is the cache's own, but its methods have common names.
+		return !shown[name[strings.LastIndex(name, ".")+1:]] || strings.Contains(fact, "internal/") || strings.HasPrefix(name, "tuple.Interner.")
 	}))
 }
 

@@ -81,7 +81,7 @@ func BenchmarkSharing(b *testing.B) {
 }
 
 // BenchmarkAdapting runs a query with two tests, of which one rejects nearly all of a stream's first half, and the other nearly
-// all of its second. Its peer is the same query with a test in front that could fail, which keeps the others in their order.
+// all of its second. Its peer does the same work, but is written so that a test could fail, which keeps them in their order.
 func BenchmarkAdapting(b *testing.B) {
 	const events = 1_000_000
 	schema := tuple.NewSchema(tuple.Column{Type: tuple.String}, tuple.Column{Type: tuple.String}, tuple.Column{Type: tuple.Int})
@@ -94,8 +94,8 @@ func BenchmarkAdapting(b *testing.B) {
 		return []tuple.Value{tuple.StringValue(texts[0]), tuple.StringValue(texts[1]), tuple.IntValue(n)}
 	})
 	for _, kind := range []struct{ name, adapting, fixed string }{
-		{"filters", "where regexp_like(a, '[0-9].*org$') and regexp_like(b, '[0-9].*org$')", "where n + 1 > 0 and regexp_like(a, '[0-9].*org$') and regexp_like(b, '[0-9].*org$')"},
-		{"joins", "join Known x on x.host = a join Known y on y.host = b", "join Known x on x.host = a and x.rank + n > 0 join Known y on y.host = b"},
+		{"filters", "where regexp_like(a, '(org|edu)$') and regexp_like(b, '(org|edu)$')", "where regexp_like(a, ?) and regexp_like(b, '(org|edu)$')"},
+		{"joins", "join Known x on x.host = a join Known y on y.host = b", "join Known x on x.host = a join Known y on y.host = b and y.rank + 1 > 0"},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			var rigs [2]rig
@@ -109,7 +109,8 @@ func BenchmarkAdapting(b *testing.B) {
 				}
 				statement, err := rigs[i].Prepare("select istream(n) from S " + clause)
 				must(b, err)
-				_, err = statement.Start(b.Context(), nil, func(rows *tuple.Batch) error { found[i] += rows.Len(); return nil })
+				params := []tuple.Value{tuple.StringValue("(org|edu)$")}[:statement.Params()]
+				_, err = statement.Start(b.Context(), params, func(rows *tuple.Batch) error { found[i] += rows.Len(); return nil })
 				must(b, err)
 			}
 			alternate(b, events, "event", "fixed", func() { rigs[0].play("S", batches) }, func() { rigs[1].play("S", batches) })

@@ -155,7 +155,7 @@ type Show struct {
 	Table Name
 }
 
-// Explain is EXPLAIN Select, or if that is nil, EXPLAIN Running.
+// Explain is EXPLAIN Select, or if that is nil, EXPLAIN STREAM Running.
 type Explain struct {
 	At
 	Running Name // a named stream, or another continuous query

@@ -105,7 +105,7 @@ func startsStatement(t token, rest scanner) bool {
 	case g.CQLSHOW:
 		return followedBy(g.CQLTABLE, g.CQLTABLES)
 	case g.CQLEXPLAIN:
-		return followedBy(g.CQLSELECT, g.CQLWITH, g.CQLCREATE)
+		return followedBy(g.CQLSELECT, g.CQLWITH, g.CQLCREATE, g.CQLSTREAM)
 	case g.CQLREGISTER:
 		return followedBy(g.CQLSTRING)
 	case g.CQLUNREGISTER:

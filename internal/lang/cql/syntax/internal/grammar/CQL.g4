@@ -60,7 +60,7 @@ update     : UPDATE name SET assignment (COMMA assignment)* (WHERE expr)? ;
 assignment : name op=(EQ | PLUS_EQ | MINUS_EQ) expr ;
 deletion   : DELETE FROM name (WHERE expr)? ;
 show       : SHOW (TABLES | TABLE name) ;
-explain    : EXPLAIN ((CREATE STREAM name names? option* AS)? query | running=name) ;
+explain    : EXPLAIN ((CREATE STREAM name names? option* AS)? query | STREAM running=name) ;
 register   : REGISTER STRING ADDRESS INTEGER name ;
 unregister : UNREGISTER (INTEGER | STRING | name) ;
 
