@@ -29,16 +29,33 @@ type Compiler struct {
 
 // Compile returns the function that evaluates e.
 func (c *Compiler) Compile(e *Expr) Eval {
-	switch {
-	case e.Op == Const:
-		return func() (tuple.Value, error) { return e.Value, nil }
-	case e.Op == Column || e.Op == Param || e.Op == Now:
-		value := &c.Frame[e.Slot]
+	switch value := c.place(e); {
+	case value != nil:
 		return func() (tuple.Value, error) { return *value, nil }
 	case c.Plain:
 		return c.tree(e).eval
+	case e.Op.Compares() && c.place(e.Args[0]) != nil && c.place(e.Args[1]) != nil: // Entering the machine would take longer.
+		op, x, y := e.Op, c.place(e.Args[0]), c.place(e.Args[1])
+		return func() (tuple.Value, error) {
+			if x.IsNull() || y.IsNull() {
+				return tuple.Value{}, nil
+			}
+			return tuple.BoolValue(op.Holds(function.Compare(*x, *y))), nil
+		}
 	default:
 		return c.newRoutine().compute(e)
+	}
+}
+
+// place returns where the value of e is kept, or nil if it must be computed.
+func (c *Compiler) place(e *Expr) *tuple.Value {
+	switch e.Op {
+	case Const:
+		return &e.Value
+	case Column, Param, Now:
+		return &c.Frame[e.Slot]
+	default:
+		return nil
 	}
 }
 
