@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -30,14 +30,20 @@ func BenchmarkReversedFile(b *testing.B) {
 	must(b, errors.Join(w.Flush(), file.Close(), os.WriteFile(filepath.Join(dir, "count.cql"),
 		[]byte("select count(*) as n from T [range 10 seconds slide 10 seconds]"), 0o600)))
 
-	run := func(elapsed *time.Duration, program string, args ...string) (output string, peakMiB float64) {
-		command, start := exec.CommandContext(b.Context(), program, args...), time.Now()
+	// GNU time reads the peak. Linux would give a child of this process a peak of at least this process's own.
+	meter := testenv.Program(b, "time")
+	run := func(elapsed *time.Duration, words ...string) (output string, peakMiB float64) {
+		command, start := exec.CommandContext(b.Context(), meter, append([]string{"--format=%M", "--output=peak"}, words...)...), time.Now()
 		command.Dir, command.Env = dir, append(os.Environ(), "LC_ALL=C")
 		out, err := command.CombinedOutput()
 		if *elapsed += time.Since(start); err != nil {
-			b.Fatalf("%s: %v\n%.1000s", program, err, out)
+			b.Fatalf("%s: %v\n%.1000s", words[0], err, out)
 		}
-		return string(out), float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+		peak, err := os.ReadFile(filepath.Join(dir, "peak"))
+		must(b, err)
+		kib, err := strconv.ParseFloat(strings.TrimSpace(string(peak)), 64)
+		must(b, err)
+		return string(out), kib / 1024
 	}
 	var ours, theirs time.Duration
 	var peak float64
