@@ -96,8 +96,8 @@ test-upgrade: build
 	$(GO) build -o bin/fleet ./examples/fleet
 	cd bin/.release && $(GO) build -o old ./cmd/hwcache && ../fleet ./old ../hwcache && ../fleet ../hwcache ./old
 
-# A release, in dist/. MIPS is left out unless Zig is installed.
-TARGETS ?= linux-amd64 linux-arm64 linux-armv7 $(if $(shell command -v zig),linux-mipsle) darwin-amd64 darwin-arm64
+# A release, in dist/.
+TARGETS ?= linux-amd64 linux-arm64 linux-armv7 linux-mipsle darwin-amd64 darwin-arm64
 dist: build
 	packaging/dist $(TARGETS)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/cache/internal/synopsis"
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -115,7 +116,7 @@ func (s *shedder) add(rows *tuple.Batch, from, to int) {
 
 // summary returns the report's rows.
 func (s *shedder) summary() (report [][]tuple.Value) {
-	slices.SortFunc(s.sample, func(a, b sampled) int { return cmp.Compare(a.number, b.number) })
+	smallsort.Sort(s.sample, func(a, b sampled) int { return cmp.Compare(a.number, b.number) })
 	rows := make([][]tuple.Value, len(s.sample))
 	for i, row := range s.sample {
 		rows[i] = row.values

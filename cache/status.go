@@ -2,9 +2,9 @@ package cache
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/lang/machine"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -97,7 +97,7 @@ func (c *Cache) Status() Status {
 			status.Tables = append(status.Tables, t.streamStatus())
 		}
 	}
-	slices.SortFunc(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
+	smallsort.Sort(status.Tables, func(a, b TableStatus) int { return cmp.Compare(a.Name, b.Name) })
 	status.Automata, status.Queries = c.automata.statuses(), c.queries.statuses()
 	return status
 }

@@ -21,7 +21,7 @@ func TestTheDebianPackageComesAndGoes(t *testing.T) {
 
 func TestTheOpenWrtPackageComesAndGoes(t *testing.T) {
 	t.Parallel()
-	for _, program := range []string{"busybox", "ip", "nft", "curl"} {
+	for _, program := range []string{"busybox", "ip", "nft", "curl", "libdeflate-gzip"} {
 		testenv.Program(t, program)
 	}
 	runIsolated(t, "testdata/openwrt.sh")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -135,7 +136,7 @@ func (c *collector) handle(s *session, partition int, d *delivery) error {
 		}
 	}
 	// Persistent tables go first, because only they can fail and writing one twice is harmless.
-	slices.SortStableFunc(d.parts, func(a, b part) int { return rank(a) - rank(b) })
+	smallsort.Sort(d.parts, func(a, b part) int { return rank(a) - rank(b) })
 	for _, p := range d.parts {
 		combiner := slices.IndexFunc(c.combiners, func(other *combiner) bool { return other.label == p.name })
 		switch {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/internal/server/endpoint"
 )
@@ -49,7 +50,7 @@ func dashboardAddress(lans links.Links, neighbours []links.Neighbour) string {
 		devices[neighbour.Link]++
 	}
 	lans = slices.Clone(lans)
-	slices.SortStableFunc(lans, func(a, b links.Link) int { return cmp.Compare(devices[b.Index], devices[a.Index]) })
+	smallsort.Sort(lans, func(a, b links.Link) int { return cmp.Compare(devices[b.Index], devices[a.Index]) })
 	_, port, _ := net.SplitHostPort(endpoint.DefaultHTTP)
 	for _, lan := range slices.Concat(lans.Named([]string{"br-lan"}), lans) {
 		for _, prefix := range lan.Addresses {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 const statementWords = "alter create delete drop explain insert select show unregister update with"
@@ -49,7 +51,7 @@ func (c catalog) complete(before, after string) []string {
 	choices = slices.DeleteFunc(choices, func(choice string) bool {
 		return !strings.HasPrefix(strings.ToLower(choice), strings.ToLower(word))
 	})
-	slices.SortStableFunc(choices, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+	smallsort.Sort(choices, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return slices.CompactFunc(choices, strings.EqualFold)
 }
 

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 // A head is the first records of a CSV file, split by one candidate separator.
@@ -53,7 +55,7 @@ func (r *Reader) heads() []head {
 	for _, separator := range []byte{'\t', ';', ',', '|'} {
 		heads = append(heads, r.readHead(separator))
 	}
-	slices.SortStableFunc(heads, func(a, b head) int {
+	smallsort.Sort(heads, func(a, b head) int {
 		return cmp.Or(cmp.Compare(b.support, a.support), cmp.Compare(len(b.records), len(a.records)))
 	})
 	return heads

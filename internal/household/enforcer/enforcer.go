@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/household/firewall"
 	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/tuple"
@@ -214,7 +215,7 @@ func (e *Enforcer) apply(wanted ruleSet) (condition, error) {
 	rules, cut := fit(rules)
 	for _, rule := range rules {
 		for _, member := range rule.Members {
-			slices.SortFunc(member.Addresses, netip.Addr.Compare) // so that using another of them is no change to the firewall
+			smallsort.Sort(member.Addresses, netip.Addr.Compare) // so that using another of them is no change to the firewall
 		}
 	}
 	offloading, err := e.firewall.Apply(firewall.Policy{

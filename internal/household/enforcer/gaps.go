@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/household/firewall"
 	"github.com/hwcache/hwcache/internal/kernel/links"
 )
@@ -63,7 +64,7 @@ func (r router) addUnmeteredAddresses(rules []firewall.Rule) error {
 	}
 	for _, rule := range rules {
 		for i, member := range rule.Members {
-			more := slices.SortedFunc(slices.Values(addresses[member.MAC.String()]), netip.Addr.Compare)
+			more := smallsort.Sorted(slices.Values(addresses[member.MAC.String()]), netip.Addr.Compare)
 			rule.Members[i].Addresses = slices.Concat(more, member.Addresses)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
 	"golang.org/x/sys/unix"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 // For one rule, the table reads:
@@ -79,7 +81,7 @@ func newLayout(policy Policy, offloading Offloading) *layout {
 	toLAN.add("", goTo(down))
 
 	// The slowest rule comes first, so that what it drops uses up none of a faster, shared rate.
-	for i, rule := range slices.SortedStableFunc(slices.Values(policy.Rules), func(a, b Rule) int { return cmp.Compare(a.Rate, b.Rate) }) {
+	for i, rule := range smallsort.Sorted(slices.Values(policy.Rules), func(a, b Rule) int { return cmp.Compare(a.Rate, b.Rate) }) {
 		up.add(rule.Name, jump(l.ruleChain(upload, i, rule)))
 		down.add(rule.Name, jump(l.ruleChain(download, i, rule)))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/data/units"
 )
 
@@ -92,7 +93,7 @@ func (v *View) readAllowances(ctx context.Context, m *Model) (err error) {
 		select a.ipaddr as id, owner, unit, a.bytes as bytes, extra, period, action, rate, inherited, paused, u.bytes as used, resets,
 		    iif(owner <> '' and a.ipaddr in (select id from OpeningCounts), 1, 0) as unread
 		from Allowances a left join BWUsage u on u.ipaddr = a.ipaddr`)
-	slices.SortFunc(v.Allowances, func(a, b Allowance) int {
+	smallsort.Sort(v.Allowances, func(a, b Allowance) int {
 		return cmp.Or(strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), strings.Compare(a.Who, b.Who),
 			slices.Index(Periods(), a.Period)-slices.Index(Periods(), b.Period), strings.Compare(a.Unit, b.Unit), strings.Compare(a.ID, b.ID))
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/data/units"
 	"github.com/hwcache/hwcache/internal/lang/builtin"
 	"github.com/hwcache/hwcache/internal/lang/diag"
@@ -128,7 +129,7 @@ type months struct {
 }
 
 func (c Calendar) monthsStarting(starts []time.Time) months {
-	slices.SortFunc(starts, time.Time.Compare)
+	smallsort.Sort(starts, time.Time.Compare)
 	return months{c, slices.CompactFunc(starts, time.Time.Equal)}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -164,14 +165,14 @@ func (m *Model) history(ctx context.Context, v *View, wanted selection, q Histor
 		return nil, err
 	}
 
-	starts := slices.SortedFunc(maps.Keys(shares), time.Time.Compare)
+	starts := smallsort.Sorted(maps.Keys(shares), time.Time.Compare)
 	if from.IsZero() {
 		from = cmp.Or(append(starts, end)...)
 	}
 	for _, slot := range slots.back(from, end, maxSlots) {
 		starts = append(starts, slot.Start)
 	}
-	slices.SortFunc(starts, time.Time.Compare)
+	smallsort.Sort(starts, time.Time.Compare)
 	totals := map[Subject]Volume{}
 	for _, start := range slices.CompactFunc(starts, time.Time.Equal) {
 		slot := HistorySlot{Slot: slots.at(start)}
@@ -246,7 +247,7 @@ func heaviestFirst(volumes map[Subject]Volume) []Share {
 	for subject, volume := range volumes {
 		shares = append(shares, Share{subject, volume})
 	}
-	slices.SortFunc(shares, func(a, b Share) int {
+	smallsort.Sort(shares, func(a, b Share) int {
 		return cmp.Or(cmp.Compare(b.Total(), a.Total()), strings.Compare(a.Who, b.Who), strings.Compare(a.Person, b.Person), strings.Compare(a.Kind, b.Kind))
 	})
 	return shares

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/data/units"
 )
 
@@ -125,7 +126,7 @@ func (v *View) Verdict(who string) Verdict {
 		}
 		return verdict
 	}
-	slices.SortStableFunc(verdict.Restrictions, func(a, b Restriction) int {
+	smallsort.Sort(verdict.Restrictions, func(a, b Restriction) int {
 		return cmp.Or(cmp.Compare(a.Rate, b.Rate), b.end().Compare(a.end()))
 	})
 	first := verdict.Restrictions[0]
@@ -179,7 +180,7 @@ func all[T any](items []T, test func(T) bool) bool {
 // prolonged returns when a restriction ends, or if a schedule that is as strict has begun by then, when that does.
 func (v *View) prolonged(who string, r Restriction) time.Time {
 	until, schedules := r.Until, v.SchedulesOver(who)
-	slices.SortFunc(schedules, func(a, b Schedule) int { return a.Starts.Compare(b.Starts) })
+	smallsort.Sort(schedules, func(a, b Schedule) int { return a.Starts.Compare(b.Starts) })
 	for _, s := range schedules {
 		isAsStrict := s.Action == r.Action && (s.Action == ActionBlock || s.Rate == r.Rate)
 		if isAsStrict && !until.IsZero() && !s.Starts.IsZero() && !s.Starts.After(until) && (s.Ends.IsZero() || s.Ends.After(until)) {

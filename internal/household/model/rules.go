@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/data/output"
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -99,7 +100,7 @@ func (v *View) Group(who string) Group {
 // Groups describes each person, by name.
 func (v *View) Groups() []Group {
 	groups := []Group{}
-	for _, name := range slices.SortedFunc(slices.Values(v.People), func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }) {
+	for _, name := range smallsort.Sorted(slices.Values(v.People), func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }) {
 		groups = append(groups, v.Group(Person(name)))
 	}
 	return groups

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -175,7 +176,7 @@ func (s *Sites) rank(visits, hosts []visit, limit int) {
 
 // heaviest returns up to so many keys, the heaviest first and ties by name.
 func heaviest[K comparable](volumes map[K]Volume, most int, name func(K) string) []K {
-	keys := slices.SortedFunc(maps.Keys(volumes), func(a, b K) int {
+	keys := smallsort.Sorted(maps.Keys(volumes), func(a, b K) int {
 		return cmp.Or(cmp.Compare(volumes[b].Total(), volumes[a].Total()), strings.Compare(name(a), name(b)))
 	})
 	return keys[:min(most, len(keys))]

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 // markAt returns a checksum of the start of a file and of what comes before an offset, if the file is that long. A
@@ -84,7 +86,7 @@ func (f *follower) neighbors() (found []os.FileInfo) {
 			found = append(found, info)
 		}
 	}
-	slices.SortFunc(found, func(a, b os.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	smallsort.Sort(found, func(a, b os.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
 	return found
 }
 

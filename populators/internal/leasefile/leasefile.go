@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 // A Lease is an IPv4 address held by an Ethernet device.
@@ -97,7 +99,7 @@ func Parse(text string) (Table, error) {
 			return replaced
 		})
 	}
-	slices.SortStableFunc(p.entries, func(a, b entry) int {
+	smallsort.Sort(p.entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(b.granted, a.granted), cmp.Compare(b.expires, a.expires))
 	})
 	if p.skipped > 1 {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
 // An Order says in which order a running query tries some tests that a row must all pass: the conditions of a
@@ -74,7 +76,7 @@ func (o *Order) sample(rows int, test func(number int, wholeSample bool) (int, e
 
 func (o *Order) sort() {
 	// The fractions are multiplied out, since a test may have rejected nothing.
-	slices.SortStableFunc(o.tests, func(a, b measuredTest) int {
+	smallsort.Sort(o.tests, func(a, b measuredTest) int {
 		return cmp.Compare(float64(a.spent+1)*float64(b.rows-b.passed), float64(b.spent+1)*float64(a.rows-a.passed))
 	})
 	o.show()
