@@ -185,6 +185,18 @@ func TestTheFirewallMatchesThroughARestart(t *testing.T) {
 	}
 }
 
+func TestTurningEnforcementOffLiftsTheBlocks(t *testing.T) {
+	r := newEnforcingRouter(t)
+	r.meet(r.child)
+	r.hwcache("device", "deny", r.mac)
+	r.awaitBlocked(true)
+	r.await("select mode from Enforcer", "enforcing")
+	r.stop()
+	r.flags = []string{"--interface", testnet.LAN}
+	r.start()
+	r.expectInternet(r.child, true)
+}
+
 func TestARouterBootsOnAFullDisk(t *testing.T) {
 	r := newEnforcingRouter(t)
 	r.stop()

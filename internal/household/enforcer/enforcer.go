@@ -81,7 +81,10 @@ func Start(ctx context.Context, c *cache.Cache, options Options) (*Enforcer, err
 			return nil, errors.Join(err, e.firewall.Close())
 		}
 	} else if e.recorded.mode != "" && e.recorded.mode != dryRun {
-		e.log.Warn("the firewall keeps any blocks from when it was last enforced; 'hwcache firewall remove' lifts them")
+		// Enforcing has been turned off, and nothing would ever lift the blocks that it left.
+		if err := Remove(); err != nil {
+			e.log.Warn("the firewall keeps any blocks from when it was last enforced; 'hwcache firewall remove' lifts them", "error", err)
+		}
 	}
 	// Any other failure, such as a full disk or a missing module, is for Run to report and try again.
 	if err := e.reconcile(ctx); errors.Is(err, os.ErrPermission) {
