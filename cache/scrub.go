@@ -52,7 +52,10 @@ func (c *Cache) anonymize(ctx context.Context, mentions []Mention) error {
 		}
 	}
 	for _, t := range c.catalog.timed {
-		t.sorter.held.ForgetWords()
+		t.sorter.held.Rewrite(a.editBatch)
+	}
+	for _, t := range c.catalog.tables { // A sample of shed rows then lies in a ring too.
+		c.shedLog.add(t, t.reportShed())
 	}
 	rings := c.memory.rings.Rings()
 	c.mu.Unlock()

@@ -118,6 +118,16 @@ func TestQueriesShareOnlyWithTheirLike(t *testing.T) {
 	wantError(t, second(b.Exec(b.ctx, "explain stream `"+running[0].Name()+"`")), "running query", running[0].Name())
 }
 
+func TestACastSharesNothingWithAConversion(t *testing.T) {
+	b := open(t, cache.Options{}, `create table S (j varchar);
+		create stream Cast1 as select count(*) as n from S [range 1 second slide 1 second] where cast(j->>'v' as boolean);
+		create stream Cast2 as select count(*) as n from S [range 2 seconds slide 1 second] where cast(j->>'v' as boolean);
+		create stream Exact as select count(*) as n from S [range 1 second slide 1 second] where j->>'v';
+		insert into S values `+strings.Repeat(`('{"v": " true"}'), `, 299)+`('{"v": "true"}')`)
+	b.wait(time.Second)
+	b.expect("select Cast1.n, Exact.n from Cast1, Exact", "300 1")
+}
+
 // playHalves inserts rows of which few pass a test of k, and then rows of which few pass a test of t. It returns the plan after each half.
 func playHalves(b *fixture, stream string) (plans [2]string) {
 	schema := tuple.NewSchema(tuple.Column{Type: tuple.String}, tuple.Column{Type: tuple.Int}, tuple.Column{Type: tuple.Real}, tuple.Column{Type: tuple.String})

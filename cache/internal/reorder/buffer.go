@@ -48,7 +48,6 @@ type Buffer struct {
 	due        []straggler    // scratch
 	places     []tuple.Place  // scratch
 	spare      []*tuple.Batch // chunks to use again
-
 }
 
 // A summary is what a buffer knows of a chunk.
@@ -60,8 +59,23 @@ type summary struct {
 // NewBuffer returns an empty buffer.
 func NewBuffer(schema *tuple.Schema) *Buffer { return &Buffer{schema: schema} }
 
-// ForgetWords lets go of the text of the rows that have been released. Those that are held keep it until they go.
-func (b *Buffer) ForgetWords() { b.words, b.open, b.inherited = tuple.Interner{}, nil, 0 }
+// Rewrite lets edit change the cells of the rows, but not their times. It keeps no text that they no longer have.
+func (b *Buffer) Rewrite(edit func(rows *tuple.Batch) bool) {
+	b.words, b.open, b.inherited = tuple.Interner{}, nil, 0
+	for i, rows := range b.log {
+		if rows = copyOf(rows); edit(rows) { // A view may be reading the original.
+			rows = copyOf(rows)
+		}
+		size := int64(rows.Size())
+		b.log[i], b.bytes, b.summaries[i].bytes = rows, b.bytes+size-b.summaries[i].bytes, size
+	}
+}
+
+func copyOf(rows *tuple.Batch) *tuple.Batch {
+	copied := tuple.NewBatch(rows.Schema())
+	mustFit(copied.AppendRows(rows, 0, rows.Len()))
+	return copied
+}
 
 // SetSchema gives the buffer more columns at the end. The rows that it holds get them as they leave.
 func (b *Buffer) SetSchema(schema *tuple.Schema) {

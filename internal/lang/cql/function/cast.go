@@ -77,7 +77,13 @@ func TryCast(from, to tuple.Type) *Scalar {
 }
 
 // Conversion returns the operator that applies [Convert].
-func Conversion(from, to tuple.Type) *Scalar { return conversion(from, to, Convert) }
+func Conversion(from, to tuple.Type) *Scalar {
+	exact := conversion(from, to, Convert)
+	if from != tuple.Int || to != tuple.Real { // Operators of one name must do the same, and a cast takes more values.
+		exact.Name += " exactly"
+	}
+	return exact
+}
 
 func conversion(from, to tuple.Type, convert func(tuple.Value, tuple.Type, *time.Location) (tuple.Value, error)) *Scalar {
 	return &Scalar{
