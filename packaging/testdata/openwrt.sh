@@ -115,7 +115,7 @@ rm "$root/var/run/hwcache.pid"
 inside /etc/init.d/hwcache start
 await_server
 
-: Two upgrades of the firmware keep the service, the settings and the data, and the package then carries on.
+: Two upgrades of the firmware keep the service, the settings and the data, and the package carries on.
 upgrade_firmware
 upgrade_firmware
 [[ $(fails inside /etc/rc.d/S95hwcache boot) == *'install hwcache again'* ]]
