@@ -253,7 +253,7 @@ func TestRandomAdditionsAgreeWithAModel(t *testing.T) {
 func TestAFullTableGainsNoColumn(t *testing.T) {
 	b := open(t, cache.Options{Dir: t.TempDir(), TableBytes: 100_000}, "create persistent table P (n integer primary key)")
 	b.insert("P", numbers(0, 1000))
-	wantError(t, second(b.Exec(b.ctx, "alter table P add x integer")), "the table is full")
+	wantError(t, second(b.Exec(b.ctx, "alter table P add x integer, add y integer, add z integer, add w integer")), "the table is full")
 	if table, _ := b.Table("P"); !slices.Equal(table.Schema.Columns(), []tuple.Column{{Name: "n", Type: tuple.Int}}) {
 		t.Errorf("P has the columns %s", table.Schema)
 	}

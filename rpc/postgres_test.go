@@ -100,7 +100,7 @@ func TestPostgresValuesInEveryMode(t *testing.T) {
 	at := time.Date(1999, 3, 4, 5, 6, 7, 80_900_000, time.UTC)
 	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeDescribeExec, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol} {
 		key := "it's \\ \"é\"\n$1 " + mode.String()
-		c.gives("INSERT 0 1", "insert into Kinds values ($1, $2, $3, $4, $5)", mode, key, math.MinInt64, 1e-300, true, at)
+		c.gives("INSERT 0 1", "insert into Kinds values ($1, $2, $3, $4, $5)", mode, key, int64(math.MinInt64), 1e-300, true, at)
 		var got struct {
 			k  string
 			n  int64
