@@ -63,7 +63,7 @@ lint: $(ESLINT)/eslint.config.mjs
 # Runs each fuzz target for FUZZTIME, and stops at the first find. Choose some with FUZZ=Parse or FUZZ=gapl/.
 FUZZTIME ?= 1m
 fuzz:
-	@grep -roE --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | sed 's|[^/]*:func | |' | sort | grep -e '$(FUZZ)' | \
+	@grep -roE --exclude-dir=bin --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | sed 's|[^/]*:func | |' | sort | grep -e '$(FUZZ)' | \
 	while read -r package target; do \
 		echo "$$package $$target"; \
 		$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \

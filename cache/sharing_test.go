@@ -81,8 +81,10 @@ func (b *fixture) explain(name string) string {
 func TestAQueryThatSharesGivesWhatItWouldAlone(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, options cache.Options) {
-		const seeds = 30
-		shared := 0
+		seeds, shared := 30, 0
+		if testing.Short() {
+			seeds = 6
+		}
 		for seed := range uint64(seeds) {
 			queries := family(rand.New(rand.NewPCG(seed, 0)))
 			together, sharers := playFamily(t, options, seed, queries)
