@@ -159,10 +159,10 @@ func FuzzReplay(f *testing.F) {
 		}
 		all, private := newTape(t, "Packets", "FlowStarts", "Neighbours"), newTape(t)
 		s, _ := replayFiles(t, all, populators.Options{}, file)
-		counted := s.NotIP + s.Malformed + s.BadChecksum + s.UnknownLink
+		counted := s.NotIP + s.Malformed + s.BadChecksum + s.UnknownLink + s.UnknownProtocol + s.Copies
 		all.each("Flows", "npkts", func(row []tuple.Value) { counted += row[0].Int() })
 		if counted != s.Packets {
-			t.Errorf("counted %d of %d frames", counted, s.Packets)
+			t.Errorf("counted %d of %d frames: %+v", counted, s.Packets, s)
 		}
 		const flows = "time proto saddr sport daddr dport npkts nbytes"
 		_, _ = replayFiles(t, private, populators.Options{NoBrowsing: true}, file)
