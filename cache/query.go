@@ -95,7 +95,7 @@ func (d definer) Start(ctx context.Context, spec statement.Query, emit func(*tup
 func (d definer) Explain(name string) ([]string, error) {
 	var explain func() []string
 	d.mu.Lock()
-	if i := slices.IndexFunc(d.queries.running, func(p *program) bool { return tableKey(p.name) == tableKey(name) }); i >= 0 {
+	if i := slices.IndexFunc(d.queries.running, func(p *program) bool { return d.queries.key(p.name) == d.queries.key(name) }); i >= 0 {
 		explain = d.queries.running[i].explain
 	}
 	d.mu.Unlock()

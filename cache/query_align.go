@@ -1,9 +1,8 @@
 package cache
 
 import (
-	"sort"
-
 	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -23,11 +22,6 @@ func deliveryBytes(d *schedule.Delivery) int64 {
 }
 
 func headTime(d *schedule.Delivery) tuple.Time { return d.Rows().Time(int(d.From)) }
-
-// firstAt returns the first of the rows from up to to whose time is t or later, or else to.
-func firstAt(rows *tuple.Batch, from, to int, t tuple.Time) int {
-	return from + sort.Search(to-from, func(i int) bool { return rows.Time(from+i) >= t })
-}
 
 func (a *aligner) add(d schedule.Delivery) {
 	if d.Len() > 0 {
@@ -77,7 +71,7 @@ func (a *aligner) next(through tuple.Time) (schedule.Delivery, bool) {
 		end = min(end, max(headTime(second), headTime(head).Add(1)))
 	}
 	run := *head
-	run.To = int32(firstAt(head.Rows(), int(head.From)+1, int(head.To), end))
+	run.To = int32(columnar.FirstAt(head.Rows(), int(head.From)+1, int(head.To), end))
 	a.bytes -= deliveryBytes(head)
 	if head.From = run.To; head.Len() > 0 {
 		a.bytes += deliveryBytes(head)

@@ -10,6 +10,7 @@ import (
 	"github.com/hwcache/hwcache/cache/internal/schedule"
 	"github.com/hwcache/hwcache/cache/internal/view"
 	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -36,12 +37,12 @@ func (p *position) pass(rows *tuple.Batch) {
 	if last != p.time {
 		*p = position{time: last}
 	}
-	p.rows += int64(rows.Len() - firstAt(rows, 0, rows.Len(), last))
+	p.rows += int64(rows.Len() - columnar.FirstAt(rows, 0, rows.Len(), last))
 }
 
 // take returns how many of the next rows of an output come before the position, and counts them off.
 func (p *position) take(rows *tuple.Batch) int {
-	n := firstAt(rows, 0, rows.Len(), p.time)
+	n := columnar.FirstAt(rows, 0, rows.Len(), p.time)
 	for ; n < rows.Len() && p.rows > 0 && rows.Time(n) == p.time; n++ {
 		p.rows--
 	}
@@ -132,7 +133,7 @@ func (t *table) remadePast() past {
 		account := accountant.Account{Budget: t.memory.budget, Kind: accountant.Queries}
 		defer account.Close()
 		run := r.newRun(ctx, &account, func(error) {}, r.narrow(func(rows *tuple.Batch) error {
-			first, kept := firstAt(rows, 0, rows.Len(), from), tuple.NewBatch(t.Schema())
+			first, kept := columnar.FirstAt(rows, 0, rows.Len(), from), tuple.NewBatch(t.Schema())
 			if err := kept.AppendRows(rows, first, max(first, end.take(rows))); err != nil || kept.Len() == 0 {
 				return err
 			}

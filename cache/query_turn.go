@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hwcache/hwcache/cache/internal/schedule"
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -113,7 +114,7 @@ func (q *query) take(d *schedule.Delivery) error {
 		return q.push(d, d.Cause)
 	}
 	// Rows are behind the watermark only if their stream was taken to be quiet, and then brought old ones.
-	if first := firstAt(d.Rows(), int(d.From), int(d.To), q.watermark); first > int(d.From) {
+	if first := columnar.FirstAt(d.Rows(), int(d.From), int(d.To), q.watermark); first > int(d.From) {
 		q.mu.Lock()
 		q.worker.CountLost(first - int(d.From))
 		q.mu.Unlock()

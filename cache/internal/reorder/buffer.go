@@ -63,8 +63,9 @@ func NewBuffer(schema *tuple.Schema) *Buffer { return &Buffer{schema: schema} }
 func (b *Buffer) Rewrite(edit func(rows *tuple.Batch) bool) {
 	b.words, b.open, b.inherited = tuple.Interner{}, nil, 0
 	for i, rows := range b.log {
-		if rows = copyOf(rows); edit(rows) { // A view may be reading the original.
-			rows = copyOf(rows)
+		rows = copyOf(rows) // A view may be reading the original.
+		if edit(rows) {
+			rows = copyOf(rows) // Editing a cell leaves its old text in the batch.
 		}
 		size := int64(rows.Size())
 		b.log[i], b.bytes, b.summaries[i].bytes = rows, b.bytes+size-b.summaries[i].bytes, size

@@ -3,6 +3,7 @@ package continuous
 import (
 	"cmp"
 
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/internal/lang/cql/exec"
 	"github.com/hwcache/hwcache/tuple"
@@ -84,7 +85,7 @@ func (a *arrivals) pushBatches(t *tap, rows *tuple.Batch, from, to int) (err err
 			return err
 		}
 		a.clock = max(a.clock, rows.Time(from))
-		from, err = t.batches(rows, from, firstAt(rows, from+1, to, a.due()))
+		from, err = t.batches(rows, from, columnar.FirstAt(rows, from+1, to, a.due()))
 		a.clock = max(a.clock, rows.Time(from-1))
 	}
 	return err

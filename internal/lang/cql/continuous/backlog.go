@@ -3,6 +3,7 @@ package continuous
 import (
 	"cmp"
 
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/internal/lang/cql/exec"
 	"github.com/hwcache/hwcache/internal/lang/cql/lists"
 	"github.com/hwcache/hwcache/tuple"
@@ -105,7 +106,7 @@ func (m *merger) release(watermark tuple.Time) (err error) {
 	for input, until := m.earliest(); input != none && err == nil; input, until = m.earliest() {
 		p := m.waiting.pieces[input].At(0)
 		rows, from := p.rows, p.from
-		to := firstAt(rows, from, p.to, min(until, watermark))
+		to := columnar.FirstAt(rows, from, p.to, min(until, watermark))
 		if to == from {
 			break
 		}

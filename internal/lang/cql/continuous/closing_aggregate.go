@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/internal/lang/cql/exec"
 	"github.com/hwcache/hwcache/internal/lang/cql/expr"
@@ -175,7 +176,7 @@ func (a *batchedAggregate) takeBatch(rows *tuple.Batch, from, to int) (int, erro
 		a.keys[b.Key], a.out.c.Frame[a.slots[b.Key]] = key, key
 	}
 	a.deadline = a.ends.deadline(a.keys)
-	to = firstAt(rows, from+1, to, a.deadline)
+	to = columnar.FirstAt(rows, from+1, to, a.deadline)
 	if rows.Time(from) < a.out.clock { // The deadline of a row that is behind the clock says nothing of its bucket's end.
 		to = from + 1
 	}

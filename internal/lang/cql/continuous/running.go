@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/hwcache/hwcache/internal/data/accountant"
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/internal/lang/cql/exec"
 	"github.com/hwcache/hwcache/internal/lang/cql/expr"
@@ -220,7 +220,7 @@ func (r *Running) PushNumbered(input int, rows *tuple.Batch, from, to int, seq u
 }
 
 func (r *Running) take(input int, p piece) error {
-	return r.driver.push(input, p.part(firstAt(p.rows, p.from, p.to, r.begin), p.to))
+	return r.driver.push(input, p.part(columnar.FirstAt(p.rows, p.from, p.to, r.begin), p.to))
 }
 
 // Due returns the time of the next slide, or false if the query has none.
@@ -322,17 +322,5 @@ func (r *Running) emit() error {
 func (r *Running) setChange(weight int64) {
 	if r.plan.op == ast.Changes {
 		r.c.Frame[r.plan.query.Columns[0]] = tuple.IntValue(weight)
-	}
-}
-
-// firstAt returns the first row in [from, to) whose time is t or later, or to if there is none.
-func firstAt(rows *tuple.Batch, from, to int, t tuple.Time) int {
-	switch {
-	case from == to || rows.Time(from) >= t:
-		return from
-	case rows.Time(to-1) < t:
-		return to
-	default:
-		return from + sort.Search(to-from, func(i int) bool { return rows.Time(from+i) >= t })
 	}
 }

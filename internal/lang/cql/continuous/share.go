@@ -27,7 +27,7 @@ type family struct {
 	members int
 	bounds  map[int64]int  // counts the members that have each
 	sorted  []int64        // those bounds, or nil if they have changed
-	edges   map[edge]int   // likewise
+	edges   map[edge]int   // counts the members that have each
 	cut     [2]tuple.Time  // no edge falls after the first of these times and before the second
 	kept    []*sharedSlice // oldest first
 	bytes   int64

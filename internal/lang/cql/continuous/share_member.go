@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -33,8 +34,10 @@ func (r *Running) Share(ctx context.Context, sharesOf func(input int) *Shares) {
 			continue
 		}
 		m := &member{flow: &r.flow, tap: t, shares: sharesOf(t.input), seats: seats(t, r.plan.slide)}
-		for _, seat := range m.seats {
+		if len(m.seats) > 0 {
 			t.member = m
+		}
+		for _, seat := range m.seats {
 			m.shares.join(seat, r.settings.Budget)
 			context.AfterFunc(ctx, func() { m.shares.leave(seat) })
 		}
@@ -51,15 +54,17 @@ func (m *member) take(p piece) error {
 			}
 		}
 		if len(m.held) == 0 {
-			if m.seat, _ = m.shares.largest(m.seats); m.seat == nil || p.seq == 0 {
+			m.seat, _ = m.shares.largest(m.seats)
+			if m.seat == nil || p.seq == 0 {
 				return m.tap.addRows(p)
 			}
 			m.id, m.until = sliceID{first: number, from: p.time()}, m.shares.cutAfter(m.seat.family, p.time())
 		}
-		part := p
-		part.to = firstAt(p.rows, p.from+1, min(p.to, p.from+int(maxSliceRows-number%maxSliceRows)), m.until)
-		m.hold(part)
-		if p.from = part.to; m.id.end%maxSliceRows == 0 || len(m.held) == maxSlicePieces || m.text > maxSliceText {
+		room := int(maxSliceRows - number%maxSliceRows)
+		end := columnar.FirstAt(p.rows, p.from+1, min(p.to, p.from+room), m.until)
+		m.hold(p.part(p.from, end))
+		p.from = end
+		if m.id.end%maxSliceRows == 0 || len(m.held) == maxSlicePieces || m.text > maxSliceText {
 			if err := m.flush(); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/columnar"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -48,7 +49,7 @@ func (s *slides) push(input int, p piece) (err error) {
 
 // take gives the taps the rows that come before the next slide, and returns where the others begin.
 func (s *slides) take(input int, p piece) (int, error) {
-	p.to = firstAt(p.rows, p.from, p.to, s.next)
+	p.to = columnar.FirstAt(p.rows, p.from, p.to, s.next)
 	if p.from == p.to {
 		return p.to, nil
 	}
@@ -72,7 +73,7 @@ func (s *slides) splitIntoPanes(t *tap, p piece) error {
 		return t.takePane(p, 0)
 	}
 	cut := s.next.Add(-(w.Range % s.plan.slide))
-	late, second := firstAt(p.rows, p.from, p.to, begin), firstAt(p.rows, p.from, p.to, cut)
+	late, second := columnar.FirstAt(p.rows, p.from, p.to, begin), columnar.FirstAt(p.rows, p.from, p.to, cut)
 	if w.Range >= s.plan.slide {
 		return cmp.Or(t.takePane(p.part(p.from, second), begin), t.takePane(p.part(second, p.to), cut))
 	}

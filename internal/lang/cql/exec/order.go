@@ -42,8 +42,10 @@ func (c *Context) newOrder(title string, names []string) *Order {
 	return o
 }
 
-// try calls test, with the number of each test in turn, until none of some rows is left. It reports whether any is.
-// test returns how many of the rows are left, or with wholeSample set, how many of them all pass.
+// try runs the tests on some rows, and stops once none is left. It reports whether any is left.
+//
+// test runs one test, given by its number, on the rows that are left, and returns how many pass.
+// If wholeSample is set, it must run on all the rows, including those that another test has rejected.
 func (o *Order) try(rows int, test func(number int, wholeSample bool) (passed int, err error)) (anyLeft bool, err error) {
 	if o.resting <= 0 {
 		return o.sample(rows, test)

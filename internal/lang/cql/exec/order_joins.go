@@ -14,7 +14,6 @@ import (
 // has no match. The joins then pair their rows in the planned order, so the result comes in the same order as ever.
 type star struct {
 	joins []*join // from the bottom up
-	order *Order
 }
 
 // canProbeEarly reports whether it is the same to look a join's key up sooner, or not at all for a row that is dropped.
@@ -50,10 +49,9 @@ func (c *Context) buildLeft(s *star, need expr.Slots) Step {
 	for _, j := range s.joins {
 		names = append(names, j.Equalities())
 	}
-	s.order = c.newOrder("the join looks up", names)
-	probe := s.probe
+	order, probe := c.newOrder("the join looks up", names), s.probe
 	return c.Build(lowest.Left, need, func() error {
-		matches, err := s.order.try(1, probe)
+		matches, err := order.try(1, probe)
 		// After an error, the joins find out for themselves whether the row gets as far as that.
 		for _, j := range s.joins {
 			j.probed = err == nil
