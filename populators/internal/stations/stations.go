@@ -4,6 +4,7 @@
 package stations
 
 import (
+	"maps"
 	"math"
 	"net"
 	"time"
@@ -11,8 +12,16 @@ import (
 	"github.com/mdlayher/wifi"
 )
 
-// idleInterval is how often a station is reported while it sends and receives nothing.
-const idleInterval = 30 * time.Second
+const (
+	// idleInterval is how often a station is reported while it sends and receives nothing.
+	idleInterval = 30 * time.Second
+
+	// forgetAfter is how long a station's counters are kept once it is no longer listed.
+	forgetAfter = time.Minute
+
+	// ageResolution is how exactly the kernel gives the age of an association.
+	ageResolution = time.Second
+)
 
 // A Report is a station's traffic, in both directions, since the last report.
 type Report struct {
@@ -24,10 +33,10 @@ type Report struct {
 }
 
 // A Tracker turns the counters of stations into reports. The zero Tracker is ready.
-// It holds an entry for each station that the kernel lists, and for no other.
+// It holds an entry for each station that the kernel has listed in the last minute.
 type Tracker struct {
 	stations map[stationKey]station
-	polled   time.Time
+	started  time.Time
 }
 
 type stationKey struct {
@@ -38,7 +47,15 @@ type stationKey struct {
 type station struct {
 	counters
 	connected time.Duration
+	listed    time.Time
 	reported  time.Time
+}
+
+// continues reports whether the station's counters go on from those of an earlier listing, or have started again.
+func (s station) continues(earlier station) bool {
+	growth := s.minus(earlier.counters)
+	wentBack := max(growth.rxFrames, growth.txFrames, growth.retries) > math.MaxInt32
+	return !wentBack && s.connected >= earlier.connected && s.connected+ageResolution >= s.listed.Sub(earlier.listed)
 }
 
 // counters are cut to 32 bits, which is all that some drivers and processors keep. Their differences are right across a wrap.
@@ -55,26 +72,31 @@ func (c counters) minus(d counters) counters {
 }
 
 // Update takes all the stations that are associated now, and returns the reports that are due.
+// A station may be listed late, as on an access point that has only just been found, and loses nothing by that.
 func (t *Tracker) Update(now time.Time, infos []*wifi.StationInfo) (reports []Report) {
-	stations := make(map[stationKey]station, len(infos))
+	first := t.stations == nil
+	if first {
+		t.stations, t.started = map[stationKey]station{}, now
+	}
 	for _, info := range infos {
 		key := stationKey{info.InterfaceIndex, string(info.HardwareAddr)}
 		last, known := t.stations[key]
-		current := station{countersOf(info), info.Connected, last.reported}
-		growth := current.minus(last.counters)
-		if wentBack := max(growth.rxFrames, growth.txFrames, growth.retries) > math.MaxInt32; !known || wentBack || current.connected < last.connected {
-			// A new association counts from zero, unless it is older than the last poll.
-			growth = counters{}
-			if !t.polled.IsZero() && info.Connected <= now.Sub(t.polled)+time.Second {
-				growth = current.counters
-			}
+		current := station{countersOf(info), info.Connected, now, last.reported}
+		var growth counters
+		switch {
+		case known && current.continues(last):
+			growth = current.minus(last.counters)
+		case known:
+			growth = current.counters // a new association, or a driver that has zeroed its counters
+		case !first && current.connected <= min(now.Sub(t.started)+ageResolution, forgetAfter):
+			growth = current.counters // none of it is from before the start, or was reported and forgotten
 		}
 		if growth != (counters{}) || now.Sub(current.reported) >= idleInterval {
 			reports, current.reported = append(reports, reportOf(info, growth)), now
 		}
-		stations[key] = current
+		t.stations[key] = current
 	}
-	t.stations, t.polled = stations, now
+	maps.DeleteFunc(t.stations, func(_ stationKey, s station) bool { return now.Sub(s.listed) > forgetAfter })
 	return reports
 }
 

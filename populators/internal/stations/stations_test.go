@@ -33,9 +33,15 @@ func TestTracker(t *testing.T) {
 		{"associated again", 32, phone(1, 0, 10), ten},
 		{"moved to another access point", 33, phone(2, 0, 10), ten},
 		{"missing from one list", 34, nil, "[]"},
-		{"and back, with its old counters", 35, phone(2, 9, 5000), idle},
-		{"counters that the driver zeroed", 36, phone(2, 10, 10), "[]"},
-		{"and that go on", 37, phone(2, 11, 20), ten},
+		{"and back, with counters that went on", 35, phone(2, 2, 20), ten},
+		{"counters that the driver zeroed", 36, phone(2, 3, 10), ten},
+		{"and that go on", 37, phone(2, 4, 20), ten},
+		{"while no access point is known", 41, nil, "[]"},
+		{"on one that was found seconds after the phone joined it", 42, phone(3, 4, 10), ten},
+		{"gone", 43, nil, "[]"},
+		{"back with a new association that is older than the last one was", 60, phone(3, 5, 10), ten},
+		{"gone for long", 130, nil, "[]"},
+		{"back with counters that were reported and forgotten", 131, phone(3, 76, 10), idle},
 	} {
 		if got := fmt.Sprint(tracker.Update(time.Unix(step.second, 0), step.stations)); got != step.want {
 			t.Errorf("%s: got %s, want %s", step.name, got, step.want)
