@@ -115,6 +115,8 @@ func (h *Host) WithOnlyBPF(f func()) { h.without(1<<unix.CAP_PERFMON|1<<unix.CAP
 
 // without calls f without some of the calling thread's capabilities, given as bits.
 func (h *Host) without(capabilities uint64, f func()) {
+	runtime.LockOSThread() // Otherwise the goroutine may move, and leave a thread behind that lacks them for good.
+	defer runtime.UnlockOSThread()
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var held [2]unix.CapUserData
 	h.must(unix.Capget(&header, &held[0]))
