@@ -120,7 +120,7 @@ func (c *Cache) catchUpColumns(want tuple.Table) error {
 		return nil
 	}
 	schema, err := extendColumns(t.Schema(), want.Schema)
-	if isExtension := err == nil && schema != t.Schema() && sameTypes(schema, want.Schema); !isExtension {
+	if isExtension := err == nil && schema != t.Schema() && schema.SameTypes(want.Schema); !isExtension {
 		return nil
 	}
 	return c.changeColumns(t, want.Schema, nil)
@@ -173,7 +173,7 @@ func extendColumns(have, next *tuple.Schema) (*tuple.Schema, error) {
 	for i := have.Len(); i < len(columns); i++ {
 		columns[i].Nullable = columns[i].Nullable || columns[i].Required()
 	}
-	if extended := tuple.NewSchema(columns...); !sameTypes(extended, have) {
+	if extended := tuple.NewSchema(columns...); !extended.SameTypes(have) {
 		return extended, nil
 	}
 	return have, nil

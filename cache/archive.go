@@ -100,8 +100,12 @@ func (s *archives) start(t *table, retention time.Duration) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	rows := t.ring.View()
+	if rows.Oldest > 1 {
+		a.NoteMissing(0, rows.Dropped)
+	}
 	a.worker.Attach()
-	a.worker.Backfill(0, t.Schema(), t.ring.View().Blocks)
+	a.worker.Backfill(0, t.Schema(), rows.Blocks)
 	a.worker.Start()
 	t.archiver, s.running = a, append(slices.Clip(s.running), a)
 	return nil

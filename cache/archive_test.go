@@ -59,6 +59,16 @@ func TestASelectReachesIntoTheArchive(t *testing.T) {
 	}
 }
 
+func TestASelectWarnsOfRowsThatWereDroppedBeforeTheArchiveBegan(t *testing.T) {
+	b := open(t, cache.Options{}, "create table S (n integer) capacity 8 KiB")
+	b.insert("S", numbers(0, 50_000))
+	b.wait(time.Minute)
+	b.run("alter table S archived; insert into S values (-1)")
+	if all, recent := b.expect("select min(n) from S", "-1"), b.expect("select n from S [range 1 second]", "-1"); len(all.Warnings) != 1 || recent.Warnings != nil {
+		t.Errorf("the warnings are %q for all rows, and %q for recent ones", all.Warnings, recent.Warnings)
+	}
+}
+
 func TestAnArchiveKeepsARowForSevenDays(t *testing.T) {
 	const week = 7 * 24 * time.Hour
 	options := cache.Options{Dir: t.TempDir()}

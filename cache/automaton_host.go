@@ -75,7 +75,7 @@ func (h host) PublishRow(name string, rows *tuple.Batch, row int) error {
 		return err
 	}
 	if rows.Schema() != t.copyableSchema {
-		if t.Persistent || !sameTypes(rows.Schema(), t.Schema()) {
+		if t.Persistent || !rows.Schema().SameTypes(t.Schema()) {
 			return h.Publish(name, h.eventValues(rows, row))
 		}
 		t.copyableSchema = rows.Schema()

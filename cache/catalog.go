@@ -31,9 +31,9 @@ type catalog struct {
 	// Guarded by the commit lock.
 	tables      map[string]*table              // by tableKey
 	views       map[string]statement.NamedView // likewise
+	stashes     map[string]stash               // by owner
 	persistent  lockSet                        // replaced and never changed, so that it can be read after unlocking
 	changed     lockSet                        // likewise; those of them that may differ from the disk
-	stashes     map[string]stash               // by owner
 	timed       []*table                       // likewise; the streams that have a TIME column
 	sortedInput bool                           // A replay has been promised its rows in order of time.
 	feeds       []*Feed                        // those that are open
@@ -111,7 +111,7 @@ func (c *catalog) resolve(definition tuple.Table) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.KeyLen() != definition.KeyLen() || !startsWith(t.Schema(), definition.Schema) {
+	if t.KeyLen() != definition.KeyLen() || !t.Schema().StartsWith(definition.Schema) {
 		return nil, fmt.Errorf("%s was defined anew meanwhile; try again", t.Name)
 	}
 	return t, nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/cache/internal/store"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -291,4 +292,43 @@ func TestOnlyItsProviderAddsToTheTableOfAProvidedAutomaton(t *testing.T) {
 	const alter = "alter table S add x integer"
 	wantError(t, second(b.Exec(b.ctx, alter)), "the automaton own uses it")
 	b.must(b.ExecScript(b.ctx, cache.ScriptSpec{Source: alter, Provided: true}))
+}
+
+// The late stream gains a column before its stream does, and a crash may come between the two.
+func TestAFolderOpensWithALateStreamThatIsAColumnAhead(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, "create table S (placed tstamp, n integer) time placed")
+	b.must(b.Close())
+	var narrow store.Definition
+	edit(t, dir, func(s *store.Store) error {
+		all, err := s.Definitions()
+		narrow = all[slices.IndexFunc(all, func(d store.Definition) bool { return d.Name == "s" })]
+		return err
+	})
+	const alter = "alter table S add column more integer null"
+	b.must(open(t, cache.Options{Dir: dir}, alter).Close())
+	edit(t, dir, defining(narrow.Kind, narrow.Name, string(narrow.Body)))
+
+	b = open(t, cache.Options{Dir: dir}, "insert into S values (now(), 1), (now() + interval 1 day, 2);"+alter+"; insert into S values (now(), 3, 4)")
+	b.expect("select n, more from S union all select n, more from S_late", "1 NULL; 3 4; 2 NULL")
+}
+
+func TestANamedStreamMayBeginWithValues(t *testing.T) {
+	b := open(t, cache.Options{}, "create table S (n integer); create stream X as (values (1)) union all select n from S")
+	b.run("insert into S values (2)")
+	b.drain()
+	b.expect("select count(*) > 0 from X", "true")
+}
+
+func TestAPersistentRowKeepsItsNulls(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir()}
+	b := open(t, options, "create table S (a integer null, b integer null); create table Before (a integer null, b integer null)")
+	b.register(cache.AutomatonSpec{Name: "last", Save: true, Source: `subscribe s to S; persistent row<S> last;
+		behavior { if (last != NULL) publish('Before', last); last = s; }`})
+	b.run("insert into S values (null, 0)")
+	b.drain()
+	b.must(b.Close())
+	b = open(t, options, "insert into S values (1, 1)")
+	b.drain()
+	b.expect("select a, b from Before", "NULL 0")
 }

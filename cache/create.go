@@ -97,12 +97,12 @@ func extendsStandard(have, want tuple.Table) bool {
 	if builtin.Schema != have.Schema || n >= have.Schema.Len() || have.Schema.Column(n).Default.IsNull() {
 		return false
 	}
-	have.Schema = tuple.NewSchema(have.Schema.Columns()[:n]...)
+	have.Schema = firstColumns(have.Schema, n)
 	return sameColumns(have, want)
 }
 
 func sameColumns(have, want tuple.Table) bool {
-	if have.KeyLen() != want.KeyLen() || !sameTypes(have.Schema, want.Schema) {
+	if have.KeyLen() != want.KeyLen() || !have.Schema.SameTypes(want.Schema) {
 		return false
 	}
 	for i, column := range want.Schema.Columns() {

@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -19,7 +18,7 @@ func checkDefinition(definition tuple.Table) error {
 	if err := cmp.Or(checkName("a table", definition.Name), refuseStatusTable(definition.Name)); err != nil {
 		return err
 	}
-	if strings.EqualFold(definition.Name, timerTopic) {
+	if tableKey(definition.Name) == tableKey(timerTopic) {
 		return errors.New("the name Timer belongs to a built-in topic")
 	}
 	if strings.HasPrefix(tableKey(definition.Name), reservedPrefix) {
@@ -66,7 +65,7 @@ func checkColumn(definition tuple.Table, i int, column tuple.Column) error {
 func checkColumnName(definition tuple.Table, i int, name string) error {
 	first, _ := definition.Schema.Index(name)
 	switch {
-	case cql.NamesRowTime(name):
+	case tuple.NamesRowTime(name):
 		return fmt.Errorf("a column cannot be named %s: that is the time that every row has", name)
 	case first != i && name != "":
 		return fmt.Errorf("%s has two columns named %.255s", definition.Name, name)

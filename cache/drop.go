@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -11,8 +12,8 @@ func (d definer) Drop(ctx context.Context, name string, onlyStream bool) error {
 	return d.scheduler.Control(ctx, func() error {
 		t, err := d.catalog.lookup(name)
 		if err != nil {
-			if d.discardSavedStream(name) == nil {
-				return nil
+			if failed := d.discardSavedStream(name); !errors.Is(failed, ErrNotFound) {
+				return failed
 			}
 			return err
 		}

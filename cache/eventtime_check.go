@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -15,7 +14,7 @@ func checkTime(definition tuple.Table) error {
 	switch {
 	case definition.Time == "" && definition.Lateness != 0:
 		return fmt.Errorf("%s has a lateness, and so needs a TIME column", definition.Name)
-	case definition.Time == "" || cql.NamesRowTime(definition.Time):
+	case definition.Time == "" || tuple.NamesRowTime(definition.Time):
 		return nil
 	case !isColumn:
 		var names []string
@@ -46,7 +45,7 @@ func spellTime(definition tuple.Table) string {
 	if i, ok := definition.TimeColumn(); ok {
 		return definition.Schema.Column(i).Name
 	}
-	if cql.NamesRowTime(definition.Time) {
+	if tuple.NamesRowTime(definition.Time) {
 		return tuple.RowTime
 	}
 	return definition.Time

@@ -141,11 +141,16 @@ func (l *loader) addTable(stored storedTable) error {
 		return nil
 	}
 	definition.Time, definition.Lateness = stored.Time, time.Duration(stored.Lateness)
+	// The settings wait for all the tables, since a stream's companions may have been stored with more columns than it has.
+	options.Time, options.Lateness = definition.Time, definition.Lateness
 	l.settings = append(l.settings, tableSettings{stored.Name, options})
-	if err := l.CreateTable(l.life, definition, ast.Options{}); err != nil || columns == nil {
+	if err := checkDefinition(definition); err != nil {
 		return err
 	}
-	t := l.catalog.inUse(stored.Name)
+	t, _, err := l.findOrAdd(definition, nil, ast.Options{})
+	if err != nil || columns == nil {
+		return err
+	}
 	t.columns.Store(&columnSet{t.Schema(), columns.added})
 	return nil
 }

@@ -48,7 +48,7 @@ func (d definer) launchStream(ctx context.Context, q *query, stream statement.St
 		if !old.producer.stopping() {
 			return nil // A script may be run again, as it may for a table.
 		}
-		if sameTypes(old.Schema(), stream.Table.Schema) {
+		if old.Schema().SameTypes(stream.Table.Schema) {
 			return d.restartStream(q, old)
 		}
 	}
@@ -66,6 +66,9 @@ func (d definer) launchStream(ctx context.Context, q *query, stream statement.St
 		return d.catalog.restoreState(q.output)
 	})
 	if err != nil {
+		if d.stored != nil { // It stays on disk to be tried again, and so must its archive.
+			d.archives.stop(q.output)
+		}
 		return errors.Join(err, d.drop(q.output))
 	}
 	if d.stored != nil {

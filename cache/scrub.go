@@ -32,6 +32,7 @@ func (c *Cache) Scrub(ctx context.Context, mentions ...Mention) error {
 		if err := c.anonymize(ctx, mentions); err != nil {
 			return err
 		}
+		c.outdateHeldRows()
 	}
 	if !s.isOpen() {
 		return nil
@@ -40,6 +41,17 @@ func (c *Cache) Scrub(ctx context.Context, mentions ...Mention) error {
 		return err
 	}
 	return errs.Storage(s.dir, s.store.Scrub(&s.mu))
+}
+
+// outdateHeldRows makes the next save store the rows that wait for a watermark, although no more have come.
+func (c *Cache) outdateHeldRows() {
+	c.storage.mu.Lock()
+	defer c.storage.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.catalog.timed {
+		t.stashedVersion.held = -1
+	}
 }
 
 func (c *Cache) anonymize(ctx context.Context, mentions []Mention) error {

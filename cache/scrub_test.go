@@ -22,6 +22,16 @@ func TestScrubReachesRowsThatWaitForTheirWatermark(t *testing.T) {
 	events.expect(t, "1 other; 2 ; 3 ; 4 later")
 }
 
+func TestScrubReachesSavedRowsThatWaitForTheirWatermark(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, `create table S (placed tstamp, who varchar) time placed lateness 1 hour archived;
+		insert into S values (now(), 'secret')`)
+	b.must(b.Scrub(b.ctx)) // which saves the row
+	b.must(b.Scrub(b.ctx, secret))
+	b.must(b.Close())
+	open(t, cache.Options{Dir: dir, Clock: b.clock}, "").expect("select length(who) from S", "0")
+}
+
 func TestScrubReachesASampleOfShedRows(t *testing.T) {
 	b := open(t, cache.Options{}, "create table S (n integer, who varchar default '') on overload keep sample")
 	release := b.stall()

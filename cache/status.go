@@ -102,6 +102,20 @@ func (c *Cache) Status() Status {
 	return status
 }
 
+// TableStatus returns one table's part of [Cache.Status], which is zero if no such table is in use.
+func (c *Cache) TableStatus(name string) TableStatus {
+	switch t := c.catalog.inUse(name); {
+	case t == nil:
+		return TableStatus{}
+	case t.Persistent:
+		return t.persistentStatus(c.options.TableBytes)
+	default:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return t.streamStatus()
+	}
+}
+
 func (t *table) persistentStatus(capacity int64) TableStatus {
 	t.rowsMu.Lock()
 	defer t.rowsMu.Unlock()

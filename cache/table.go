@@ -98,7 +98,7 @@ func (t *table) kind() string {
 
 // conform returns rows that have the table's column types, converted if need be.
 func (t *table) conform(rows *tuple.Batch) (*tuple.Batch, error) {
-	if sameTypes(rows.Schema(), t.Schema()) {
+	if rows.Schema().SameTypes(t.Schema()) {
 		return rows, nil
 	}
 	converted := tuple.NewBatch(t.Schema())
@@ -106,23 +106,6 @@ func (t *table) conform(rows *tuple.Batch) (*tuple.Batch, error) {
 		return nil, fmt.Errorf("insert into %s: %w", t.Name, err)
 	}
 	return converted, nil
-}
-
-func sameTypes(a, b *tuple.Schema) bool {
-	return a == b || a.Len() == b.Len() && startsWith(a, b)
-}
-
-// startsWith reports whether the first columns of a have the types of b's.
-func startsWith(a, b *tuple.Schema) bool {
-	if a == b || a.Len() < b.Len() {
-		return a == b
-	}
-	for i := range b.Len() {
-		if x, y := a.Column(i), b.Column(i); x.Type != y.Type || x.Nullable != y.Nullable {
-			return false
-		}
-	}
-	return true
 }
 
 func (t *table) dropped() bool { return t.topic.Dropped() }

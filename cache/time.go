@@ -9,7 +9,7 @@ import (
 
 const timerTopic = "Timer"
 
-// makeScheduler is the only place that tells a replay from a live cache.
+// makeScheduler chooses the scheduler, live or replay, and makes the Timer.
 func (c *Cache) makeScheduler() {
 	c.dispatcher = schedule.NewDispatcher(schedule.Env{
 		Mu: &c.mu, Life: c.life, Log: c.log, AutomatonBytes: c.options.AutomatonBytes, BacklogBytes: c.options.backlogBytes(),
@@ -23,6 +23,7 @@ func (c *Cache) makeScheduler() {
 	c.started = c.scheduler.Now()
 	c.timer = c.newTable(tuple.Table{Name: timerTopic, Schema: tuple.NewSchema()}, minStreamBytes)
 	c.timer.topic = c.dispatcher.Timer
+	c.timer.ring.LendTo(c.timer.topic)
 }
 
 // Now returns the cache's time.

@@ -129,3 +129,33 @@ func TestFinishEvaluatesUpstreamFirst(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAnAutomatonThatLagsGetsEachTickWithItsOwnTime(t *testing.T) {
+	const ticks = 300
+	b := open(t, cache.Options{}, "")
+	listen := func() <-chan tuple.Time {
+		times := make(chan tuple.Time)
+		b.register(cache.AutomatonSpec{Source: "subscribe t to Timer; behavior { send(t.tstamp); }", OnSend: func(sends []cache.Send) error {
+			for _, send := range sends {
+				select {
+				case times <- send.Time:
+				case <-b.ctx.Done():
+				}
+			}
+			return nil
+		}})
+		return times
+	}
+	prompt, lagging := listen(), listen()
+	var want, got []tuple.Time
+	for range ticks {
+		b.clock.Add(time.Second)
+		want = append(want, <-prompt)
+	}
+	for range ticks {
+		got = append(got, <-lagging)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the ticks are %v", got)
+	}
+}

@@ -55,7 +55,7 @@ func (b *Batcher) Schema() *tuple.Schema { return b.table.Schema }
 func (b *Batcher) Add(values ...tuple.Value) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.err != nil {
+	if b.err = cmp.Or(b.err, b.pipeline.failure()); b.err != nil {
 		return b.err
 	}
 	if err := b.rows.Add(values); err != nil {

@@ -109,7 +109,7 @@ type InputWindow struct {
 	Wait        time.Duration `json:"wait_ns,omitempty"` // how long a result may be held back after its last row, as for a bucket to end
 }
 
-// ConnectionStatus describes a client: a MessagePack-RPC connection, or a stream of server-sent events.
+// ConnectionStatus describes a client: a connection by MessagePack-RPC or PostgreSQL's protocol, or a stream of server-sent events.
 type ConnectionStatus struct {
 	Client    string    `json:"client"` // for people: a serial number, and an address or a process
 	Role      string    `json:"role"`   // "admin", "reader", or "guest" until it shows a token

@@ -16,6 +16,8 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
+const leaseRetryPause = 5 * time.Second
+
 // WatchLeases is a live source that keeps Leases in step with the lease file of dnsmasq, odhcpd, Kea
 // or ISC's dhcpd. A lease that appears or changes gets the action "add", and one that ends "del".
 // A file that is not there is waited for, but any other failure of the first read is an error.
@@ -90,7 +92,13 @@ func (w *leaseWatcher) take(now time.Time, text string, readErr error) error {
 	}
 	leases, unchangedFor := w.table.At(now)
 	w.recheck = now.Add(unchangedFor)
-	return w.write(leases)
+	if err := w.write(leases); err != nil {
+		// A refusal, as when memory is short, must not stop the counting. A sink that has failed altogether fails to advance too.
+		w.logProblem(fmt.Errorf("the leases cannot be stored, and are tried again: %w", err))
+		w.recheck = now.Add(min(unchangedFor, leaseRetryPause))
+		return w.sink.Advance(wallTime())
+	}
+	return nil
 }
 
 // logProblem logs a problem unless it is the same as the last. Nil says that there is none now.
@@ -129,9 +137,11 @@ func (w *leaseWatcher) write(leases map[string]leasefile.Lease) error {
 			add(mac, leases[mac], "add")
 		}
 	}
-	w.leases, w.stored = leases, nil
-	if rows.Len() == 0 {
-		return nil
+	if rows.Len() > 0 {
+		if err := w.sink.Insert(standard.Leases.Name, rows); err != nil {
+			return err
+		}
 	}
-	return w.sink.Insert(standard.Leases.Name, rows)
+	w.leases, w.stored = leases, nil
+	return nil
 }

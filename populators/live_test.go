@@ -2,6 +2,7 @@ package populators
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -41,9 +42,15 @@ func TestWarnerBacksOff(t *testing.T) {
 type leaseLog struct {
 	Sink
 	strings.Builder
+	refusal error
 }
 
+func (l *leaseLog) Advance(tuple.Time) error { return nil }
+
 func (l *leaseLog) Insert(_ string, rows *tuple.Batch) error {
+	if l.refusal != nil {
+		return l.refusal
+	}
 	for row := range rows.Len() {
 		fmt.Fprintln(l, rows.Values(row, nil))
 	}
@@ -76,6 +83,20 @@ func TestLeaseWatcherWritesOnlySettledChanges(t *testing.T) {
 	}
 	if got := log.String(); strings.Count(got, "waiting for the lease file") != 1 || strings.Count(got, "leases: line 2") != 1 {
 		t.Errorf("logged:\n%s", got)
+	}
+}
+
+func TestLeaseWatcherTriesARefusedWriteAgain(t *testing.T) {
+	const text = "0 02:00:00:00:00:0a 10.0.0.10 tv *\n"
+	sink := leaseLog{refusal: errors.New("memory is short")}
+	var log bytes.Buffer
+	w := &leaseWatcher{path: "leases", sink: &sink, log: slog.New(slog.NewTextHandler(&log, nil)), seen: text}
+	if err := w.take(time.Unix(1, 0), text, nil); err != nil || !strings.Contains(log.String(), "memory is short") {
+		t.Fatalf("got %v, and logged %q", err, &log)
+	}
+	sink.refusal = nil
+	if err := w.take(time.Unix(1, 0).Add(leaseRetryPause), text, nil); err != nil || sink.String() != "[02:00:00:00:00:0a 10.0.0.10 tv add]\n" {
+		t.Errorf("wrote %q, %v", sink.String(), err)
 	}
 }
 

@@ -231,6 +231,11 @@ func TestPostgresNeverReportsAFalseRollback(t *testing.T) {
 	c.gives("[[brief]]", "show application_name")
 	check(tx.Rollback(ctx))
 	c.gives("[[]]", "show application_name")
+	tx = must(c.Begin(ctx))
+	c.gives("SET", "set local application_name = 'brief'")
+	c.gives("SET", "set application_name = 'lasting'")
+	check(tx.Commit(ctx))
+	c.gives("[[lasting]]", "show application_name")
 	c.gives("[[a] [b] [c] [d] [e] [f]]", "select k from P order by k")
 }
 

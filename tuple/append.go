@@ -73,7 +73,7 @@ func (b *Batch) AppendRows(src *Batch, from, to int) error {
 
 // storedLike reports whether the cells of a row of src can be copied as they are.
 func (b *Batch) storedLike(src *Batch) bool {
-	return b.width == src.width && b.stride == src.stride && b.schema.sameLayout(src.schema)
+	return b.width == src.width && b.stride == src.stride && b.schema.SameTypes(src.schema)
 }
 
 // appendCells adds the cells of some rows and returns them. Their String cells still refer to the text of src.

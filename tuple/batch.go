@@ -62,7 +62,7 @@ func (b *Batch) WithSchema(schema *Schema) *Batch {
 	switch {
 	case schema == b.schema:
 		return b
-	case b.schema.startsWith(schema):
+	case b.schema.StartsWith(schema):
 		narrow := b.Slice(0, b.rows)
 		narrow.schema = schema
 		return narrow

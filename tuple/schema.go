@@ -105,13 +105,18 @@ func (c *Column) mismatch(v Value) error {
 	return fmt.Errorf("column %s has the type %s, but got the %s %.60q", c.Name, c.Type, v.typ, v.String())
 }
 
-// sameLayout reports whether the rows of two schemas are stored alike and obey the same rules.
-func (s *Schema) sameLayout(other *Schema) bool {
-	return s == other || len(s.columns) == len(other.columns) && s.startsWith(other)
+// HasNullable reports whether any column may hold NULL.
+func (s *Schema) HasNullable() bool {
+	return slices.ContainsFunc(s.columns, func(c Column) bool { return c.Nullable })
 }
 
-// startsWith reports whether the first columns of s are stored like those of other, and obey the same rules.
-func (s *Schema) startsWith(other *Schema) bool {
+// SameTypes reports whether two schemas have columns of the same types, and agree on which may be NULL.
+func (s *Schema) SameTypes(other *Schema) bool {
+	return s == other || len(s.columns) == len(other.columns) && s.StartsWith(other)
+}
+
+// StartsWith is [Schema.SameTypes] for the first columns of s and all those of other.
+func (s *Schema) StartsWith(other *Schema) bool {
 	n := len(other.columns)
 	return n <= len(s.columns) && slices.EqualFunc(s.columns[:n], other.columns, func(a, b Column) bool {
 		return a.Type == b.Type && a.Nullable == b.Nullable

@@ -1,6 +1,9 @@
 package tuple
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 const (
 	// RowTime is the name of every row's own time. As a [Table.Time] it stands for [Batch.Time].
@@ -44,4 +47,9 @@ type Catalog interface {
 	Table(name string) (Table, bool)
 	// TableNames lists the tables.
 	TableNames() []string
+}
+
+// NamesRowTime reports whether a name stands for the time that every row has, so that no column may take it.
+func NamesRowTime(name string) bool {
+	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
 }

@@ -9,6 +9,7 @@ package tuple
 import (
 	"math"
 	"strconv"
+	"time"
 )
 
 // Type is the type of a column or a value.
@@ -92,7 +93,7 @@ func (v Value) String() string {
 	case Int:
 		return strconv.FormatInt(v.Int(), 10)
 	case Real:
-		return formatReal(v.Real())
+		return string(appendReal(make([]byte, 0, 32), v.Real()))
 	case Bool:
 		return strconv.FormatBool(v.Bool())
 	case Tstamp:
@@ -104,21 +105,35 @@ func (v Value) String() string {
 	}
 }
 
-// formatReal keeps every bit, and a point or an exponent so that a real never looks like an int.
-func formatReal(f float64) string {
+// AppendTo appends what [Value.String] returns, and allocates only if buf must grow.
+func (v Value) AppendTo(buf []byte) []byte {
+	switch v.typ {
+	case Int:
+		return strconv.AppendInt(buf, v.Int(), 10)
+	case Real:
+		return appendReal(buf, v.Real())
+	case Tstamp:
+		return v.Tstamp().UTC().AppendFormat(buf, time.RFC3339Nano)
+	default:
+		return append(buf, v.String()...)
+	}
+}
+
+// appendReal keeps every bit, and a point or an exponent so that a real never looks like an int.
+func appendReal(buf []byte, f float64) []byte {
 	switch size := math.Abs(f); {
 	case math.IsNaN(f):
-		return "NaN"
+		return append(buf, "NaN"...)
 	case math.IsInf(f, 1):
-		return "Infinity"
+		return append(buf, "Infinity"...)
 	case math.IsInf(f, -1):
-		return "-Infinity"
+		return append(buf, "-Infinity"...)
 	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.FormatFloat(f, 'e', -1, 64)
+		return strconv.AppendFloat(buf, f, 'e', -1, 64)
 	case f == math.Trunc(f):
-		return strconv.FormatFloat(f, 'f', 1, 64)
+		return strconv.AppendFloat(buf, f, 'f', 1, 64)
 	default:
-		return strconv.FormatFloat(f, 'f', -1, 64)
+		return strconv.AppendFloat(buf, f, 'f', -1, 64)
 	}
 }
 

@@ -34,9 +34,6 @@ func (b *Batch) Code(row, column int) Code {
 
 func (b *Batch) codeOf(word uint64) Code { return b.codeBase + Code(word>>32/wordBytes) }
 
-// CodeBase returns what [Batch.Code] adds to the top 28 bits of a cell. It is 0 if the batch has no words.
-func (b *Batch) CodeBase() Code { return b.codeBase }
-
 // AddWord copies text into the batch as a word, and returns a handle for [Batch.SetBits], which is valid
 // until [Batch.Reset]. It does not look for an equal word; an [Interner] does.
 func (b *Batch) AddWord(text string) (handle uint64) {

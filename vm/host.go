@@ -29,7 +29,7 @@ type Host interface {
 }
 
 // A Table is a persistent table, keyed by the text that Identifier makes of its
-// first column. The rows that it returns are valid until the next write to any
+// key columns. The rows that it returns are valid until the next write to any
 // table, and must not be changed.
 type Table interface {
 	// Find returns the row with the given key, or nil.

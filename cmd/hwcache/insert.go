@@ -9,6 +9,7 @@ import (
 
 	"github.com/hwcache/hwcache/clients"
 	"github.com/hwcache/hwcache/internal/cli/remote"
+	"github.com/hwcache/hwcache/internal/cli/settings"
 )
 
 func newInsertCommand() *cobra.Command {
@@ -27,7 +28,7 @@ of all the files in order of time. If a row is bad, insert stops and says how ma
 	var options remote.LoadOptions
 	var rows rowFlags
 	command.Flags().BoolVar(&options.Upsert, "upsert", false, "in a persistent table, replace the rows that have the same keys")
-	command.Flags().DurationVar(&options.Lateness, "lateness", 0, "make a table that takes rows up to this `DURATION` out of order (default 5s, or 1h for an old file)")
+	command.Flags().Var((*settings.Duration)(&options.Lateness), "lateness", "make a table that takes rows up to this `DURATION` out of order (default 5s, or 1h for an old file)")
 	rows.add(command)
 	return asClient(command, func(ctx context.Context, client *clients.Client, args []string) error {
 		var files []remote.File

@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hwcache/hwcache/internal/cli/home"
-	"github.com/hwcache/hwcache/internal/data/units"
 	"github.com/hwcache/hwcache/internal/household/model"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 )
@@ -39,13 +39,11 @@ and a schedule or a denial is lifted for that long. Granting a request again cha
 		Args:    cobra.RangeArgs(1, 3),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			for _, amount := range args[1:] {
-				if length, err := units.ParseDuration(amount); err == nil && grant.Seconds == nil {
-					grant.Seconds = new(int64(length.Seconds()))
-				} else if size, err := units.ParseSize(amount); err == nil && grant.Bytes == nil {
-					grant.Bytes = &size
-				} else {
+				bytes, seconds, err := amountArgument("SIZE", []string{amount})
+				if err != nil || bytes != nil && grant.Bytes != nil || seconds != nil && grant.Seconds != nil {
 					return diag.Usagef("give one size, such as 500MB, or one time, such as 30m, or both; not %.40q", amount)
 				}
+				grant.Bytes, grant.Seconds = cmp.Or(bytes, grant.Bytes), cmp.Or(seconds, grant.Seconds)
 			}
 			return grant.Check()
 		},

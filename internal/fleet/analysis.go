@@ -16,6 +16,7 @@ import (
 	"github.com/hwcache/hwcache/internal/lang/bytecode"
 	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
+	"github.com/hwcache/hwcache/internal/lang/cql/plan"
 	"github.com/hwcache/hwcache/internal/lang/cql/split"
 	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/internal/lang/diag"
@@ -105,6 +106,7 @@ func (s *analysis) analyzeAutomaton(ctx context.Context, spec cache.AutomatonSpe
 		s.read = append(s.read, topic.Name)
 	}
 	s.written = append(s.written, program.Publishes...)
+	s.removesRows = s.removesRows || slices.ContainsFunc(program.Code, func(i bytecode.Instruction) bool { return i.Op == bytecode.RemoveRow })
 	for _, table := range program.Tables {
 		if table.Written {
 			s.written = append(s.written, table.Name)
@@ -164,16 +166,16 @@ func (s *analysis) analyzeStatement(st *statement) error {
 		return err
 	}
 	stream, _ := s.scratch.Table(create.Name.Text)
-	if division.Reach != split.Forever {
-		s.reach = split.Sum(s.reach, division.Reach)
+	if division.Reach != plan.Forever {
+		s.reach = plan.AddReach(s.reach, division.Reach)
 	}
 	for _, table := range division.Whole.Tables() {
 		s.read = append(s.read, table.Name)
 		if division.Reach > 0 && hasName(s.written, table.Name) {
-			division.Reach = split.Forever
+			division.Reach = plan.Forever
 		}
 	}
-	if division.Reach == split.Forever {
+	if division.Reach == plan.Forever {
 		s.unsavedState = append(s.unsavedState, "the windows of "+stream.Name)
 	}
 	kept := cql.StreamColumns(create.Select, division.Whole.Schema())

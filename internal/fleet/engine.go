@@ -80,7 +80,7 @@ func (e *engine) clear() (err error) {
 		}
 	}
 	for _, query := range slices.Backward(status.Queries) {
-		if _, err := e.cache.Exec(e.ctx, "drop stream "+quote(query.Name)); err != nil {
+		if _, err := e.cache.Exec(e.ctx, "drop stream "+output.QuoteName(query.Name)); err != nil {
 			return err
 		}
 	}
@@ -153,11 +153,11 @@ func (e *engine) completeBefore(now tuple.Time) tuple.Time {
 	if len(e.job.timed) == 0 {
 		return now
 	}
-	complete, tables := now, e.cache.Status().Tables
+	complete := now
 	for _, table := range e.job.timed {
 		watermark := now.Add(-table.Lateness)
-		if i := slices.IndexFunc(tables, func(t cache.TableStatus) bool { return t.Name == table.Name }); i >= 0 && !tables[i].Watermark.IsZero() {
-			watermark = tuple.TimeOf(tables[i].Watermark)
+		if status := e.cache.TableStatus(table.Name); !status.Watermark.IsZero() {
+			watermark = tuple.TimeOf(status.Watermark)
 		}
 		complete = min(complete, watermark)
 	}

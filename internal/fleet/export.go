@@ -21,7 +21,9 @@ var (
 // An exporter sends one topic to the broker. It holds one batch of rows at a time; the rest wait in the ring.
 type exporter struct {
 	*link
-	source *cache.Subscription
+	member *Member
+	source atomic.Pointer[cache.Subscription]
+	gone   bool // the table of source has been dropped
 	table  tuple.Table
 	site   string
 	layout layout
@@ -54,34 +56,16 @@ func (m *Member) addExports() error {
 	return nil
 }
 
-func (m *Member) addExport(topic string) (err error) {
-	e := &exporter{site: m.options.Site, layout: m.options.layoutOf(topic), origin: -1, mark: mark{run: m.cache.Epoch()}}
-	e.table, _ = m.cache.Table(topic)
-	if e.source, err = m.cache.Subscribe(m.running, topic, cache.SubscribeOptions{Snapshot: true, Changes: e.table.Persistent, AddedColumns: true}); err != nil {
-		return err
-	}
-	if e.source.Schema() == nil {
-		return errors.New("that is an automaton; have it publish to a stream, and export that")
-	}
-	if e.key, err = e.layout.columns(e.table.Schema); err != nil {
-		return err
-	}
-	if column, ok := e.table.Schema.Index(siteColumn); ok {
-		if i := slices.Index(e.key, column); i >= 0 {
-			e.key[i] = -1
-		}
-	}
-	for _, spec := range m.options.Import {
-		if _, table := parseImport(spec); strings.EqualFold(table, topic) && hasOrigin(e.table) {
-			e.origin, _ = e.table.Schema.Index(siteColumn)
-		}
-	}
+func (m *Member) addExport(topic string) error {
+	e := &exporter{member: m, site: m.options.Site, layout: m.options.layoutOf(topic), mark: mark{run: m.cache.Epoch()}}
 	for n := range e.layout.partitions {
 		e.lanes = append(e.lanes, lane{appender: appender{subject: rowsSubject(strconv.Itoa(n), topic, e.site)}})
 	}
-	e.startAfresh()
+	if err := e.subscribe(m.running, topic); err != nil {
+		return err
+	}
 	e.link = m.addLink("export "+e.table.Name, e.run)
-	e.behind = func() int64 { return int64(e.source.Lag()) + e.held.Load() }
+	e.behind = func() int64 { return int64(e.source.Load().Lag()) + e.held.Load() }
 	e.finish, e.position = e.close, func() string { return encodePosition(*e.unreportedAtStop.Load()) }
 	e.unreportedAtStop.Store(new(missing))
 	interrupted, err := loadPosition(m.cache, e.name, &e.unreported)
@@ -90,6 +74,41 @@ func (m *Member) addExport(topic string) (err error) {
 		e.noteGap("the last run was cut short, so any rows that it had not sent are lost")
 	}
 	return err
+}
+
+// subscribe follows the table that has a name now, from the rows that it holds.
+func (e *exporter) subscribe(ctx context.Context, topic string) error {
+	m := e.member
+	table, _ := m.cache.Table(topic)
+	source, err := m.cache.Subscribe(ctx, topic, cache.SubscribeOptions{Snapshot: true, Changes: table.Persistent, AddedColumns: true})
+	if err != nil {
+		return err
+	}
+	if table.Schema == nil || source.Schema() == nil {
+		source.Close()
+		return errors.New("that is an automaton; have it publish to a stream, and export that")
+	}
+	if e.key, err = e.layout.columns(table.Schema); err != nil {
+		source.Close()
+		return err
+	}
+	if column, ok := table.Schema.Index(siteColumn); ok {
+		if i := slices.Index(e.key, column); i >= 0 {
+			e.key[i] = -1
+		}
+	}
+	e.origin = -1
+	for _, spec := range m.options.Import {
+		if _, into := parseImport(spec); strings.EqualFold(into, topic) && hasOrigin(table) {
+			e.origin, _ = table.Schema.Index(siteColumn)
+		}
+	}
+	if old := e.source.Swap(source); old != nil {
+		old.Close()
+	}
+	e.table, e.gone = table, false
+	e.startAfresh()
+	return nil
 }
 
 func (e *exporter) close() {
@@ -102,12 +121,17 @@ func (e *exporter) close() {
 		}
 	}
 	e.unreportedAtStop.Store(&left)
-	e.source.Close()
+	e.source.Load().Close()
 }
 
 func (e *exporter) run(s *session) error {
 	if err := s.checkLayouts(e.layout); err != nil {
 		return err
+	}
+	if e.gone {
+		if err := e.subscribe(s.ctx, e.table.Name); err != nil {
+			return err
+		}
 	}
 	for {
 		if err := e.send(s); err != nil {
@@ -118,6 +142,7 @@ func (e *exporter) run(s *session) error {
 		if err := e.gather(s.running); s.running.Err() != nil && errors.Is(err, context.Cause(s.running)) {
 			return s.stopped()
 		} else if err != nil {
+			e.gone = errors.Is(err, cache.ErrNotFound)
 			return err
 		}
 	}
@@ -130,7 +155,7 @@ func (e *exporter) gather(ctx context.Context) error {
 	}
 	lingering, cancel := context.WithTimeout(ctx, exportLinger)
 	defer cancel()
-	for e.held.Load() < exportBatchRows && (lingering.Err() == nil || e.source.Lag() > 0) {
+	for e.held.Load() < exportBatchRows && (lingering.Err() == nil || e.source.Load().Lag() > 0) {
 		if e.take(lingering) != nil {
 			break // a lasting error will recur after these rows are sent
 		}
@@ -139,7 +164,7 @@ func (e *exporter) gather(ctx context.Context) error {
 }
 
 func (e *exporter) take(ctx context.Context) error {
-	events, err := e.source.Next(ctx)
+	events, err := e.source.Load().Next(ctx)
 	if err != nil {
 		return err
 	}

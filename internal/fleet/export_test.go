@@ -217,6 +217,23 @@ func TestPushedTablesFollow(t *testing.T) {
 	late.await(all, "")
 }
 
+func TestATableThatIsDroppedAndMadeAgainIsStillSent(t *testing.T) {
+	const createRates, createSales = "create persistenttable Rates (plan integer primary key, price real)", "create table Sales (n integer)"
+	w := newWorld(t, "")
+	reader := w.join(Options{Pull: []string{"Rates"}, Import: []string{"Sales"}})
+	writer := w.join(Options{Site: "a", Push: []string{"Rates"}, Export: []string{"Sales"}},
+		createRates, createSales, "insert into Rates values (1, 2.5)", "insert into Sales values (1)")
+	reader.await("select plan, price from Rates", "1 2.5")
+	reader.await("select n from Sales", "1")
+	for _, statement := range []string{
+		"drop table Rates", createRates, "insert into Rates values (1, 3.5)", "drop table Sales", createSales, "insert into Sales values (2)",
+	} {
+		writer.ask(statement)
+	}
+	reader.await("select plan, price from Rates", "1 3.5")
+	reader.await("select n from Sales", "1\n2")
+}
+
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]Options{
 		"needs a name":                    {Export: flows},

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/data/standard"
 )
 
@@ -152,7 +153,7 @@ func (i *importer) fitTable(ctx context.Context, p part, site string) {
 		}
 		err := errNotMadeHere
 		if i.madeTable.Load() {
-			_, err = i.cache.Exec(ctx, fmt.Sprintf("alter table %s add column %s %s null", quote(i.table), quote(column.Name), column.Type))
+			_, err = i.cache.Exec(ctx, fmt.Sprintf("alter table %s add column %s %s null", output.QuoteName(i.table), output.QuoteName(column.Name), column.Type))
 		}
 		if err != nil && ctx.Err() == nil {
 			i.leftOut[column.Name] = true

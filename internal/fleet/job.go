@@ -27,6 +27,7 @@ type job struct {
 	splits  []*splitQuery
 	results []tuple.Table // the tables that a collector fills
 
+	removesRows  bool          // an automaton can remove a row from a persistent table
 	reach        time.Duration // how far before a checkpoint its windows may begin
 	unsavedState []string      // describes the state that only a replay from the start can rebuild
 }

@@ -4,9 +4,6 @@ import "time"
 
 // The size of a fleet. Exceeding one of these is an error.
 const (
-	// maxLeftOutColumns is how many columns that its table lacks an importer names in the log.
-	maxLeftOutColumns = 1000
-
 	// Limit in partitions: `--partitions`. The server does not start.
 	maxPartitions = 1024
 	// Limit in bytes: The name of a site, a job, or a table that leaves its cache. It is refused.
@@ -28,6 +25,8 @@ const (
 	readerMessages  = 4096    // and in messages
 	readerAhead     = 16      // messages decoded ahead of their use
 	stepRows        = 4096    // An importer takes the messages that are ready in one step, up to this many rows or messages.
+	// An importer names at most this many columns that its table lacks in the log.
+	maxLeftOutColumns = 1000
 	// A reader of more subjects than this forgets them all, and may then miss a gap.
 	maxTrackedSubjects = 1 << 18
 	// Limit in time: How long the broker keeps rows, unless you have made its stream yourself. The oldest are dropped.

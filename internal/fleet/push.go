@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -43,17 +42,30 @@ func (p *pusher) run(s *session) error {
 	if !errors.Is(err, enough) {
 		return err
 	}
-	for pushed, more := (version{-1, -1}), true; ; more = pause(s.running, pushInterval) {
-		if now := versionOf(p.cache, p.table); now != pushed {
-			if err := p.push(s, bucket, stored); err != nil {
-				return err
-			}
-			pushed = now
+	for {
+		stopping := s.running.Err() != nil
+		if err := p.pushAndAwaitChange(s, bucket, stored); err != nil && s.ctx.Err() == nil {
+			return err
 		}
-		if !more {
+		if stopping || s.ctx.Err() != nil {
 			return s.stopped()
 		}
 	}
+}
+
+// pushAndAwaitChange returns once the table may differ from what it has pushed, or the member is stopping.
+func (p *pusher) pushAndAwaitChange(s *session, bucket jetstream.KeyValue, stored map[string][]byte) error {
+	changes, err := p.cache.Subscribe(s.ctx, p.table, cache.SubscribeOptions{Changes: true})
+	if err != nil {
+		return err
+	}
+	defer changes.Close()
+	if err := p.push(s, bucket, stored); err != nil {
+		return err
+	}
+	pause(s.running, pushInterval)
+	_, _ = changes.Next(s.running) // If the table has been dropped, the next turn finds its successor or fails.
+	return nil
 }
 
 // push writes the rows that differ from stored. A row that is too large is
@@ -92,16 +104,4 @@ func (p *pusher) push(s *session, bucket jetstream.KeyValue, stored map[string][
 	}
 	p.setProblem(problem)
 	return nil
-}
-
-// A version differs after any change to a persistent table. UPDATE and DELETE make no events, so this is what to watch.
-type version struct{ written, rows int64 }
-
-func versionOf(c *cache.Cache, name string) version {
-	for _, table := range c.Status().Tables {
-		if strings.EqualFold(table.Name, name) {
-			return version{table.Inserted, table.Rows}
-		}
-	}
-	return version{}
 }

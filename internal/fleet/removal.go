@@ -3,10 +3,9 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -53,7 +52,7 @@ func (l *link) remove(ctx context.Context, in inlet, name string, keys *tuple.Ba
 	}
 	keyTable := tuple.Table{Name: table.Name, Schema: keysOf(table).Schema()}
 	if keys.Len() == 0 && hasOrigin(table) {
-		held, err := in.cache.Exec(ctx, "select "+columnList(keyTable)+" from "+quote(name)+" where "+siteColumn+" = ?", tuple.StringValue(site))
+		held, err := in.cache.Exec(ctx, "select "+columnList(keyTable)+" from "+output.QuoteName(name)+" where "+siteColumn+" = ?", tuple.StringValue(site))
 		if err != nil {
 			return err
 		}
@@ -76,7 +75,7 @@ type watchedTable struct {
 
 // watchRemovals follows the changes to the job's tables. That costs time at each write, which a job that removes nothing is spared.
 func (e *engine) watchRemovals() error {
-	if !slices.ContainsFunc(e.job.automata, func(a cache.AutomatonSpec) bool { return strings.Contains(a.Source, "remove") }) {
+	if !e.job.removesRows {
 		return nil
 	}
 	for _, table := range e.job.outputs {

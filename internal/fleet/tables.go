@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/lang/builtin"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -14,7 +15,7 @@ import (
 func columnList(table tuple.Table) string {
 	var names []string
 	for _, column := range table.Schema.Columns() {
-		names = append(names, quote(column.Name))
+		names = append(names, output.QuoteName(column.Name))
 	}
 	return strings.Join(names, ", ")
 }
@@ -24,7 +25,7 @@ func selectFrom(table tuple.Table, wrapper string) string {
 	if wrapper != "" {
 		list = wrapper + "(" + list + ")"
 	}
-	return "select " + list + " from " + quote(table.Name)
+	return "select " + list + " from " + output.QuoteName(table.Name)
 }
 
 func rowsOf(ctx context.Context, c *cache.Cache, name string) (tuple.Table, *tuple.Batch, error) {
@@ -81,19 +82,17 @@ func deleteRows(ctx context.Context, c *cache.Cache, table tuple.Table, keys [][
 	const maxValues = 256 // in one statement, unless one key has more
 	var tests []string
 	for column := range table.KeyLen() {
-		tests = append(tests, quote(table.Schema.Column(column).Name)+" = ?")
+		tests = append(tests, output.QuoteName(table.Schema.Column(column).Name)+" = ?")
 	}
 	oneKey := strings.Join(tests, " and ")
 	for some := range slices.Chunk(keys, max(maxValues/len(tests), 1)) {
-		text := "delete from " + quote(table.Name) + " where " + oneKey + strings.Repeat(" or "+oneKey, len(some)-1)
+		text := "delete from " + output.QuoteName(table.Name) + " where " + oneKey + strings.Repeat(" or "+oneKey, len(some)-1)
 		if _, err := c.Exec(ctx, text, slices.Concat(some...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // An inlet is a cache as the links that read write to it.
 type inlet struct {

@@ -116,15 +116,6 @@ func Save(ctx context.Context, c *cache.Cache) error {
 	return nil
 }
 
-// Refresh returns once HouseholdMembers shows every change made so far to Devices and Addresses.
-// Unlike [Save], it writes no other table.
-func Refresh(ctx context.Context, c *cache.Cache) error {
-	if _, err := c.Exec(ctx, "insert into MembersRefresh values ('refresh')"); err != nil {
-		return err
-	}
-	return c.Drain(ctx)
-}
-
 // WarnOfRivals logs each other automaton that writes to BWUsage, once, until ctx ends.
 func WarnOfRivals(ctx context.Context, c *cache.Cache) error {
 	const interval = 2 * time.Second

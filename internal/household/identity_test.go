@@ -178,6 +178,18 @@ func TestMergingKeepsWhatEitherWasGiven(t *testing.T) {
 	h.expect("select macaddr from MergedMacs union all select macaddr from Devices")
 }
 
+func TestAMergedMACsAllowanceReplacesACopyOfTheDefault(t *testing.T) {
+	h := newHome(t, noon)
+	h.allow("default", 10*mb, "day")
+	h.ticks(2)
+	h.meet(newMAC, newIP)
+	h.setAllowance(newMAC, `{"bytes": 50000000, "period": "day"}`)
+	h.exec("update Allowances set paused = now() + interval 1 hour where ipaddr = '%s'", newMAC)
+	h.must(h.merge(newMAC, phone))
+	h.ticks(2)
+	h.expect("select bytes, inherited, paused > now() from Allowances where ipaddr = '"+phone+"'", "50000000 false true")
+}
+
 func TestMergesThatAreRefused(t *testing.T) {
 	h := newHome(t, noon)
 	h.must(h.merge(newMAC, phone)) // before it is seen

@@ -9,9 +9,9 @@ func (h *home) expectMembers(mac string, want ...string) {
 
 func TestMembersFollowEveryChange(t *testing.T) {
 	for name, settle := range map[string]func(*home){
-		"a second": func(h *home) { h.ticks(1) },
-		"a save":   func(h *home) { h.exec("insert into HouseholdRequests values ('save')") },
-		"Refresh":  func(h *home) { h.must(Refresh(h.Context(), h.Cache)) },
+		"a second":  func(h *home) { h.ticks(1) },
+		"a save":    func(h *home) { h.exec("insert into HouseholdRequests values ('save')") },
+		"a refresh": func(h *home) { h.exec("insert into MembersRefresh values ('refresh')") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := startHome(t, "", noon)
@@ -55,7 +55,7 @@ func TestRefreshWritesNoCountsAndNoRowAgain(t *testing.T) {
 	h := startHome(t, "", noon)
 	h.flow(site, tabletIP, 5)
 	h.ticks(2)
-	h.must(Refresh(t.Context(), h.Cache))
+	h.exec("insert into MembersRefresh values ('refresh')")
 	h.expect("select count(*) from History", "0")
 	h.expect("select count(*), sum(tstamp > now() - interval '1500 milliseconds') from HouseholdMembers", "6 0")
 }

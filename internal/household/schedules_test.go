@@ -123,6 +123,14 @@ func TestADenialEndsByItself(t *testing.T) {
 	h.expectRestricted()
 }
 
+func TestADeviceLeavesItsPersonsDenialBehind(t *testing.T) {
+	h := newFamily(startHome(t, "", noon))
+	h.setDevice("Alice", `{"denied": true}`)
+	h.expectRestricted(tablet)
+	h.setDevice("tablet", `{"person": "Zoe", "new_person": true}`)
+	h.expectRestricted()
+}
+
 func TestDenyingAPersonCoversDevicesThatJoinLater(t *testing.T) {
 	h := newFamily(startHome(t, "", noon))
 	h.setDevice("Alice", `{"denied": true}`)

@@ -137,6 +137,10 @@ func TestTheHouseholdPaysForItsLines(t *testing.T) {
 	h.ticks(6) // With no word from a line, the devices' sum is the best there is.
 	h.flow(site, tabletIP, 1)
 	h.expectStatus("household", 1101, "ok")
+	h.flow(site, tabletIP, 500)
+	h.ticks(3)
+	h.exec("insert into LineTraffic (line, down, up) values ('wan0', 511, 0)") // which has the same bytes, and ten more
+	h.expectStatus("household", 1611, "ok")
 }
 
 func TestTheCapOfTheOnlyLineBlocksItsDevices(t *testing.T) {
@@ -146,6 +150,12 @@ func TestTheCapOfTheOnlyLineBlocksItsDevices(t *testing.T) {
 	h.setAllowance("line:wan0", `{"bytes": 100, "used": 100}`)
 	h.expectAllowances("line:wan0 month 100/100 used_up", "line:wan1 month 0/100 no_devices")
 	h.expectVerdict(tablet, "Blocked until Wed 1 Apr 00:00: line:wan0's allowance for the month is used up.")
+
+	h.setAllowance("tablet", `{"bytes": 1000}`)
+	h.exec("insert into Enforcer values ('firewall', 'enforcing', '')")
+	h.ticks(1)
+	h.flow(tabletIP, site, mb) // which the firewall drops
+	h.expectStatus(tablet, 0, "ok")
 }
 
 // A column called who in Allowances would make this ambiguous.

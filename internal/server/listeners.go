@@ -23,7 +23,7 @@ import (
 const socketMode = 0o600
 
 // openRPC listens for MessagePack-RPC, on TCP and on the Unix socket. Like the
-// other protocols it is served until loadAccess's turn to stop.
+// other protocols it is served until the rpc.Server that loadAccess made is closed.
 func (s *Server) openRPC(ctx context.Context) error {
 	remote, err := s.listen("listen", s.config.RPC)
 	if err != nil {

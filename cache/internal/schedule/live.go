@@ -102,8 +102,7 @@ func (l *live) awaitEarlierCauses(ctx context.Context, workers func() []*Worker)
 	l.tick()
 	l.order++ // Whatever is caused from now on must have a later cause than the mark.
 	mark := l.order
-	early := func(cause uint64) bool { return cause != 0 && cause <= mark }
-	idle := func(w *Worker) bool { return !early(w.inbox.cause) && !early(w.cause) }
+	idle := func(w *Worker) bool { return !w.hasWorkCausedBy(mark) }
 	for {
 		l.releaseHeld()
 		busy := slices.DeleteFunc(workers(), idle)

@@ -12,7 +12,7 @@ type Stamps struct {
 	// Sorted says that the rows have their times already, and that those are in order.
 	Sorted bool
 
-	// Otherwise the first row takes Next, and each of the others is a nanosecond later.
+	// If neither is set, the first row takes Next, and each of the others is a nanosecond later.
 	Next tuple.Time
 
 	// Moved counts the rows that had a time and could not keep it.

@@ -119,10 +119,14 @@ func (t *Topic) Mark() uint64 { return t.d.order }
 
 // Finished implements [ring.Borrowers]. No event comes before its cause, so work with a later cause has only later events.
 func (t *Topic) Finished(mark uint64) bool {
-	early := func(cause uint64) bool { return cause != 0 && cause <= mark }
-	return !early(t.held.cause) && !slices.ContainsFunc(t.inputs, func(in *input) bool {
-		return early(in.worker.inbox.cause) || early(in.worker.cause)
-	})
+	return !isCausedBy(t.held.cause, mark) && !slices.ContainsFunc(t.inputs, func(in *input) bool { return in.worker.hasWorkCausedBy(mark) })
+}
+
+// isCausedBy reports whether work has a cause, and one that is no later than a mark.
+func isCausedBy(cause, mark uint64) bool { return cause != 0 && cause <= mark }
+
+func (w *Worker) hasWorkCausedBy(mark uint64) bool {
+	return isCausedBy(w.inbox.cause, mark) || isCausedBy(w.cause, mark)
 }
 
 func (t *Topic) subscribe(in *input) {

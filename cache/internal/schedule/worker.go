@@ -142,7 +142,7 @@ func (w *Worker) CountHandled(events int) { w.handled.Add(int64(events)) }
 // CountLost adds to the count of events that the task was given and could not use. The caller holds the commit lock.
 func (w *Worker) CountLost(events int) { w.inbox.lost += int64(events) }
 
-// Handled returns that count.
+// Handled returns how many events the task has handled.
 func (w *Worker) Handled() int64 { return w.handled.Load() }
 
 // Stats describes a worker at one moment.

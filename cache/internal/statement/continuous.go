@@ -88,7 +88,7 @@ func (s *Statement) createStream(ctx context.Context, create *ast.CreateStream) 
 		if create.Columns != nil {
 			columns[i].Name = create.Columns[i].Text
 		}
-		if name := columns[i].Name; cql.NamesRowTime(name) {
+		if name := columns[i].Name; tuple.NamesRowTime(name) {
 			return s.errorf(create.Name.Pos, "the rows of %s have a %s of their own; leave that column out, or rename it with AS", create.Name.Text, name)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hwcache/hwcache/internal/lang/cql"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
 	"github.com/hwcache/hwcache/internal/lang/cql/function"
 	"github.com/hwcache/hwcache/internal/lang/diag"
@@ -93,7 +92,7 @@ func (s *Statement) findColumns(t tuple.Table, names []ast.Name) ([]int, error) 
 	for _, name := range names {
 		i, ok := t.Schema.Index(name.Text)
 		switch {
-		case !ok && cql.NamesRowTime(name.Text):
+		case !ok && tuple.NamesRowTime(name.Text):
 			return nil, s.errorf(name.Pos, "%s cannot be set: the cache stamps each row with the time of writing", name.Text)
 		case !ok:
 			return nil, s.errorf(name.Pos, "%s has no column %s%s", t.Name, name.Text, diag.Suggest(name.Text, columnNames(t.Schema)))

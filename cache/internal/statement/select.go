@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/cache/internal/view"
 	"github.com/hwcache/hwcache/internal/data/accountant"
@@ -35,8 +34,8 @@ func (s *Statement) selectRows(ctx context.Context, sel *ast.Select, params []tu
 	return s.runQuery(ctx, query, params, emit)
 }
 
-// isStream is false of the status tables, whose names have a dot: they must answer when memory is short.
-func isStream(t tuple.Table) bool { return !t.Persistent && !strings.Contains(t.Name, ".") }
+// isStream is false of the status tables too, which must answer when memory is short.
+func isStream(t tuple.Table) bool { return !t.Persistent }
 
 // awaitMemory waits for room to scan a stream, for as long as a query may run. The
 // select holds nothing yet, so those that it waits for never wait for it.

@@ -12,7 +12,7 @@ type Definition struct{ Kind, Name, Body string }
 // A Row is one row of a persistent table.
 type Row struct {
 	Table         string
-	Key, Cells    []byte // its first cell, and the others
+	Key, Cells    []byte // the cells of its key, and the others
 	Written, Time uint64
 	Removed       bool // in an edit; only Table and Key then matter
 }

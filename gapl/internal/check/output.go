@@ -51,9 +51,7 @@ func publish(c *checker, _ *ast.Call, n *ir.Node) *ir.Node {
 }
 
 func (c *checker) mayHoldNull(event *ir.Node) bool {
-	nullable := func(t tuple.Table) bool {
-		return slices.ContainsFunc(t.Schema.Columns(), func(column tuple.Column) bool { return column.Nullable })
-	}
+	nullable := func(t tuple.Table) bool { return t.Schema.HasNullable() }
 	if event.Layout != nil {
 		return nullable(event.Layout.Table)
 	}

@@ -177,6 +177,8 @@ func (c *checker) assignField(s *ast.Assign, target *ast.Field) *ir.Node {
 		// The value comes before the lookup, in case it calls a function that changes the same entry.
 		if record.Op == bc.Lookup {
 			record.Args[0] = hoist(&before, record.Args[0])
+		} else if record.Form == ir.LookupOr {
+			c.requireKey(record.Args[2], c.program.Tables[record.Args[0].Number].KeyLen())
 		}
 		record.Args[1] = hoist(&before, record.Args[1])
 		if value.Form != ir.Constant {
@@ -200,6 +202,22 @@ func (c *checker) assignField(s *ast.Assign, target *ast.Field) *ir.Node {
 	}
 	set := &ir.Node{Form: ir.Apply, Pos: pos, Op: op, Args: []*ir.Node{record, immediate(number), value}}
 	return block(pos, append(append(before, set), after...)...)
+}
+
+// requireKey refuses a default for a table that leaves out part of the key, since a table takes the key from the row that it stores.
+func (c *checker) requireKey(row *ir.Node, keyLen int) {
+	if !row.Is(bc.NewRecord) {
+		return
+	}
+	given := map[int]bool{}
+	for i := 1; i < len(row.Args); i += 2 {
+		given[int(row.Args[i].Value.Int())] = true
+	}
+	for number := range keyLen {
+		if !given[number] {
+			c.fail(row.Pos, "this default would be stored, so it must give the key %s", row.Layout.Schema.Column(number).Name)
+		}
+	}
 }
 
 // withOwnDefault makes a lookup copy a default that something else may refer to.

@@ -178,7 +178,7 @@ func (r *resolver) fieldDefault(field ast.Definition, want bc.KindSet) tuple.Val
 	return value
 }
 
-// literalValue returns NULL for an expression that is not a literal, or a negative real.
+// literalValue returns the value of a literal, which may be a negated real, and NULL for any other expression.
 func literalValue(expr ast.Expr) tuple.Value {
 	switch e := expr.(type) {
 	case *ast.Literal:

@@ -37,7 +37,7 @@ func Measurements() (all []Measurement) {
 		all = append(all, Measurement{Name: w.Name, Title: w.Title, Take: w.measure})
 	}
 	return append(all,
-		Measurement{Name: "builtins", Title: "Cost of each builtin of GAPL", Take: measureBuiltins},
+		Measurement{Name: "builtins", Title: "Cost of common builtins of GAPL", Take: measureBuiltins},
 		Measurement{Name: "automata", Title: "Delay from insert to send, with an event every 8 ms", Axis: "automata", Take: measureAutomata},
 		Measurement{Name: "arrivals", Title: "Delay from insert to send, with 4 automata", Axis: "events/s", Take: measureArrivals},
 		Measurement{Name: "rows", Title: "Insert rate by the size of a row", Axis: "bytes", Take: measureRows},

@@ -11,7 +11,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// builtinCalls has a statement for each builtin, or for a pair that undo each other. Each iteration runs
+// builtinCalls has a statement for each common builtin, or for a pair that undo each other. Each iteration runs
 // it four times with a different key for $, because the machine caches its last look-up.
 var builtinCalls = []struct{ name, statement string }{
 	{"String", "s = String($, n);"},

@@ -139,7 +139,7 @@ func (h *Home) ListDevices(ctx context.Context, format output.Format) error {
 		defer h.noteZone(view)
 	}
 	return printTable(h, "name,person,mac,address,down,up,status,seen,about,why", view.Devices, func(d *model.Device) []string {
-		rate, seen := rates[d.MAC], formatTime(d.LastSeen, view.Zone)
+		rate, seen := rates[d.MAC], view.FormatTime(d.LastSeen)
 		if rate.Down+rate.Up > 0 {
 			seen = "now"
 		}

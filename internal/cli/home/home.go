@@ -26,13 +26,6 @@ func New(m *model.Model, stdout, stderr io.Writer) *Home {
 	return &Home{model: m, stdout: stdout, stderr: stderr}
 }
 
-func formatTime(t time.Time, zone *time.Location) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.In(zone).Format("Mon 2 Jan 15:04")
-}
-
 // timeOrNull is a time as an exact format shows it.
 func timeOrNull(t time.Time) tuple.Value {
 	if t.IsZero() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/data/rowfile"
 	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/internal/lang/diag"
@@ -125,11 +126,9 @@ func (r *run) trimUnselected(ctx context.Context, s *step, table tuple.Table) er
 	if !slices.ContainsFunc(r.cache.Status().Tables, isLarge) {
 		return nil
 	}
-	_, err := r.cache.Exec(ctx, fmt.Sprintf("alter table %s capacity %d MiB", quoteName(table.Name), unselectedBytes>>20))
+	_, err := r.cache.Exec(ctx, fmt.Sprintf("alter table %s capacity %d MiB", output.QuoteName(table.Name), unselectedBytes>>20))
 	return err
 }
-
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // containsWord reports whether text, which may be CQL or GAPL, has a name as a whole word, in any case.
 func containsWord(text, name string) bool {

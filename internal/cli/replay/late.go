@@ -8,6 +8,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/data/rowfile"
 	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
@@ -32,7 +33,7 @@ func lateTable(table tuple.Table) tuple.Table {
 
 func (r *run) newLateFilter(ctx context.Context, table tuple.Table, isPipe bool) (*lateFilter, error) {
 	f := &lateFilter{table: table, late: lateTable(table), isPipe: isPipe}
-	last, err := r.cache.Exec(ctx, "select tstamp from "+quoteName(table.Name)+" [last]")
+	last, err := r.cache.Exec(ctx, "select tstamp from "+output.QuoteName(table.Name)+" [last]")
 	if err == nil && last.Rows.Len() > 0 {
 		f.latest = last.Rows.Tstamp(0, 0)
 	}

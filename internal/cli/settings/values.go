@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hwcache/hwcache/internal/data/units"
+	"github.com/hwcache/hwcache/internal/lang/diag"
 )
 
 // A Path names a file or a folder. In a config file, a relative one starts from that file's folder.
@@ -156,8 +157,7 @@ func (c Choice[T]) Set(text string) error {
 			return nil
 		}
 	}
-	last := len(c.words) - 1
-	return fmt.Errorf("expected %s or %s", strings.Join(c.words[:last], ", "), c.words[last])
+	return fmt.Errorf("expected %s", diag.Choices(c.words))
 }
 
 func (c Choice[T]) String() string { return string(*c.value) }

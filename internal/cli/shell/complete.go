@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/internal/data/smallsort"
 )
 
@@ -93,7 +94,7 @@ func quoted(name string) string {
 	if wordEnd(name) == len(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return output.QuoteName(name)
 }
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -31,7 +31,7 @@ func AppendCSV(buf []byte, v tuple.Value) []byte {
 	case tuple.String:
 		return appendCSVText(buf, v.Text())
 	default:
-		return appendValue(buf, v)
+		return v.AppendTo(buf)
 	}
 }
 
@@ -108,7 +108,7 @@ func (*csvEncoder) row(buf []byte, rows *tuple.Batch, row int) []byte {
 }
 
 func (*csvEncoder) send(buf []byte, automaton string, t tuple.Time, values []tuple.Value) []byte {
-	buf = appendValue(append(appendCSVText(buf, automaton), ','), tuple.TstampValue(t))
+	buf = tuple.TstampValue(t).AppendTo(append(appendCSVText(buf, automaton), ','))
 	for _, v := range values {
 		buf = AppendCSV(append(buf, ','), v)
 	}

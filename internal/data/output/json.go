@@ -17,9 +17,9 @@ func AppendJSON(buf []byte, v tuple.Value) []byte {
 	case typ == tuple.Null:
 		return append(buf, "null"...)
 	case typ == tuple.Tstamp, typ == tuple.Real && !isFinite(v.Real()):
-		return append(appendValue(append(buf, '"'), v), '"')
+		return append(v.AppendTo(append(buf, '"')), '"')
 	default:
-		return appendValue(buf, v)
+		return v.AppendTo(buf)
 	}
 }
 

@@ -151,7 +151,7 @@ func FuzzValues(f *testing.F) {
 	f.Fuzz(func(t *testing.T, bits uint64, s string) {
 		for _, typ := range []tuple.Type{tuple.Null, tuple.Int, tuple.Real, tuple.Bool, tuple.Tstamp} {
 			v := tuple.BitsValue(typ, bits)
-			if got := string(appendValue(nil, v)); got != v.String() || !json.Valid(AppendJSON(nil, v)) {
+			if got := string(v.AppendTo(nil)); got != v.String() || !json.Valid(AppendJSON(nil, v)) {
 				t.Errorf("%s %s is written as %s, and in JSON as %s", typ, v, got, AppendJSON(nil, v))
 			}
 		}

@@ -65,7 +65,7 @@ func (e *tableEncoder) hold(column int, v tuple.Value, typ tuple.Type) {
 	if v.Type() == tuple.String {
 		e.text = AppendPrintable(e.text, v.Text())
 	} else {
-		e.text = appendValue(e.text, v)
+		e.text = v.AppendTo(e.text)
 	}
 	width := displayWidth(e.text[start:])
 	e.cells = append(e.cells, cell{end: len(e.text), width: width, right: typ == tuple.Int || typ == tuple.Real})

@@ -4,41 +4,14 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/hwcache/hwcache/tuple"
 )
 
 const hexDigits = "0123456789abcdef"
 
-// appendValue appends what [tuple.Value.String] returns, without allocating.
-func appendValue(buf []byte, v tuple.Value) []byte {
-	switch v.Type() {
-	case tuple.Int:
-		return strconv.AppendInt(buf, v.Int(), 10)
-	case tuple.Tstamp:
-		return v.Tstamp().UTC().AppendFormat(buf, time.RFC3339Nano)
-	case tuple.Real:
-		return appendReal(buf, v.Real())
-	default:
-		return append(buf, v.String()...)
-	}
-}
-
-func appendReal(buf []byte, f float64) []byte {
-	switch size := math.Abs(f); {
-	case !isFinite(f):
-		return append(buf, tuple.RealValue(f).String()...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(buf, f, 'e', -1, 64)
-	case f == math.Trunc(f):
-		return strconv.AppendFloat(buf, f, 'f', 1, 64)
-	default:
-		return strconv.AppendFloat(buf, f, 'f', -1, 64)
-	}
-}
+// QuoteName returns the name of a table or a column as a statement can hold it, whatever its characters.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
 

@@ -10,11 +10,6 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// isTimeName reports whether a name is that of every row's time, which no column may have.
-func isTimeName(name string) bool {
-	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
-}
-
 var betweenWords = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "-", "")
 
 // normalizeName lower-cases a name and removes the separators between its words.
@@ -110,9 +105,9 @@ func (r *Reader) bindNewFields() {
 		case isTime && r.timeStandsIn:
 			f.column, _ = r.table.TimeColumn()
 		case isTime && r.keepsTimes:
-		case isTimeName(labels[i]) && !r.keepsTimes && (r.options.Time == nil || !r.options.KeepTimes):
+		case tuple.NamesRowTime(labels[i]) && !r.keepsTimes && (r.options.Time == nil || !r.options.KeepTimes):
 			r.ignoresTimes = true
-		case r.sampledTypes && !isTimeName(labels[i]), names[i] == "" && (i >= len(r.sample.fields) || !r.sample.fields[i].filled):
+		case r.sampledTypes && !tuple.NamesRowTime(labels[i]), names[i] == "" && (i >= len(r.sample.fields) || !r.sample.fields[i].filled):
 			f.column = surplus
 		default:
 			r.warnIgnored(labels[i])

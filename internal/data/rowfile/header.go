@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hwcache/hwcache/tuple"
 )
 
 // findRows moves to the first row, once. In CSV it finds the separator and the header, by the table's names if there is a table.
@@ -60,7 +62,7 @@ func (r *Reader) findHeaderByShape(h *head) error {
 	for i < likeliest && r.isTitle(h, i, likeliest) {
 		i++
 	}
-	if header := h.records[i]; r.hasValue(header) && !slices.ContainsFunc(header.names, isTimeName) {
+	if header := h.records[i]; r.hasValue(header) && !slices.ContainsFunc(header.names, tuple.NamesRowTime) {
 		if !r.couldBeNames(h.records[i:]) {
 			return r.in.errorAt(header.start, "this line holds values, not names to make the table from; add a header, or create the table first%s", r.headerAdvice())
 		}
@@ -241,7 +243,7 @@ func (r *Reader) findHeaderByNames(heads []head) error {
 func (r *Reader) matches(record headRecord) int {
 	named := map[int]bool{}
 	for _, name := range record.names {
-		if column := r.columnFor(withoutCommentMark(name)); column != ignored || isTimeName(name) {
+		if column := r.columnFor(withoutCommentMark(name)); column != ignored || tuple.NamesRowTime(name) {
 			named[column] = true
 		}
 	}

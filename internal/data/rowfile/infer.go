@@ -100,7 +100,7 @@ func (r *Reader) endSurvey() (s *survey) {
 func (r *Reader) schemaFor(s *survey) (*tuple.Schema, error) {
 	var columns []tuple.Column
 	for _, f := range s.fields {
-		if isTimeName(f.label) || f.name == "" && f.values == 0 {
+		if tuple.NamesRowTime(f.label) || f.name == "" && f.values == 0 {
 			continue
 		}
 		typ := f.columnType()

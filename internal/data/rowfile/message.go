@@ -14,7 +14,8 @@ import (
 )
 
 // A Decoder makes rows of separate messages, such as MQTT's. A message is a JSON object, an array of those, or a bare
-// value. Cells are converted as a file's are, but no message affects the next. It is not safe for concurrent use.
+// value. Cells are converted as a file's are. A message affects no other, except that its dates may show
+// which of the day and the month comes first in its topic. A Decoder is not safe for concurrent use.
 type Decoder struct {
 	r           *Reader // converts the cells
 	topicColumn int     // or ignored
@@ -24,6 +25,8 @@ type Decoder struct {
 	targets map[string]keyMatch // by path
 	found   []candidate         // for each column, and last for the row's own time
 	lists   []cell              // the arrays of objects that no column takes
+
+	dateOrders map[string]dateOrder // by topic, for those that have shown one
 }
 
 // A keyMatch is the column that a key fills.
@@ -54,7 +57,7 @@ func NewDecoder(table tuple.Table, location *time.Location) *Decoder {
 	r := &Reader{in: &input{err: io.EOF, isRequest: true, onlyUTF8: true}, times: timeParser{location: location}}
 	r.setTable(table)
 	d := &Decoder{r: r, topicColumn: r.columnFor("topic"), targets: map[string]keyMatch{}, found: make([]candidate, len(r.columns)+1)}
-	d.bareColumn = d.findBareColumn()
+	d.bareColumn, d.dateOrders = d.findBareColumn(), map[string]dateOrder{}
 	return d
 }
 
@@ -84,6 +87,10 @@ func (d *Decoder) findBareColumn() int {
 // Append adds the rows of a message to a batch of the table's, and returns why any are bad. The
 // good rows of an array are added all the same. A topic that is not empty fills the column of that name.
 func (d *Decoder) Append(rows *tuple.Batch, topic, message []byte) error {
+	if len(topic) > 0 { // Each sensor has its own way to write a date.
+		d.r.times.order = d.dateOrders[string(topic)]
+		defer d.noteDateOrder(topic, d.r.times.order)
+	}
 	message = bytes.TrimSpace(bytes.TrimPrefix(message, byteOrderMark))
 	in := d.r.in
 	in.buf = message
@@ -100,6 +107,15 @@ func (d *Decoder) Append(rows *tuple.Batch, topic, message []byte) error {
 		return withoutPlace(err)
 	}
 	return bad
+}
+
+// Limit in topics: Those whose order of day and month one MQTT source learns. The others' dates must show their order, or are set aside.
+const maxDateOrders = 4096
+
+func (d *Decoder) noteDateOrder(topic []byte, before dateOrder) {
+	if order := d.r.times.order; order != before && len(d.dateOrders) < maxDateOrders {
+		d.dateOrders[string(topic)] = order
+	}
 }
 
 var byteOrderMark = []byte("\ufeff")
@@ -268,7 +284,7 @@ func (d *Decoder) match(key *cell, depth int) keyMatch {
 		path = strings.ReplaceAll(string(d.path), string(pathSeparator), "_")
 	}
 	match := keyMatch{d.columnFor(path), byPath}
-	if match.column == ignored && r.table.Time == tuple.RowTime && isTimeName(path) {
+	if match.column == ignored && r.table.Time == tuple.RowTime && tuple.NamesRowTime(path) {
 		match.column = len(r.columns)
 	}
 	if match.column == ignored {

@@ -68,6 +68,26 @@ func TestMessagesBecomeRows(t *testing.T) {
 	}
 }
 
+func TestEachTopicHasItsOwnOrderOfDayAndMonth(t *testing.T) {
+	table := tableOf("seen:t")
+	d, rows := NewDecoder(table, time.UTC), tuple.NewBatch(table.Schema)
+	for _, step := range []struct{ topic, date, want string }{
+		{"paris", "13/01/2026", "2026-01-13"},
+		{"boston", "01/02/2026", ""},
+		{"boston", "01/13/2026", "2026-01-13"},
+		{"boston", "01/02/2026", "2026-01-02"},
+		{"paris", "01/02/2026", "2026-02-01"},
+	} {
+		got := ""
+		if d.Append(rows, []byte(step.topic), []byte(`{"seen": "`+step.date+` 10:00"}`)) == nil {
+			got = rows.Tstamp(rows.Len()-1, 0).UTC().Format(time.DateOnly)
+		}
+		if got != step.want {
+			t.Errorf("%s from %s is %q", step.date, step.topic, got)
+		}
+	}
+}
+
 func TestAMessageGivesItsRowsOwnTime(t *testing.T) {
 	table := tableOf("a:i")
 	table.Time = tuple.RowTime

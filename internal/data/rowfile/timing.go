@@ -163,7 +163,7 @@ func (r *Reader) chooseClock(s *survey) (_ *rowClock, doubt string) {
 	if slices.Contains(r.options.Time, NoTime) {
 		return nil, ""
 	}
-	if f := s.find(isTimeName); f != nil && (f.values > 0 || s.rows == 0) {
+	if f := s.find(tuple.NamesRowTime); f != nil && (f.values > 0 || s.rows == 0) {
 		return newRowClock(f.label, s.timeOfDayFor(f), false), ""
 	}
 	if _, ok := r.table.TimeColumn(); ok {
@@ -280,7 +280,7 @@ func (r *Reader) Timing() Timing {
 		timing.Chosen = r.options.Time[i]
 	}
 	if f := r.survey.find(func(label string) bool { return label == timing.Field }); f.columnType() == tuple.Tstamp &&
-		f.values == r.survey.rows && r.clock.timeOfDay.label == "" && !isTimeName(f.label) {
+		f.values == r.survey.rows && r.clock.timeOfDay.label == "" && !tuple.NamesRowTime(f.label) {
 		timing.Column = f.label
 	}
 	if r.clock.equal(r.survey.clock) {

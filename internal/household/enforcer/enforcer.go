@@ -12,12 +12,12 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/data/smallsort"
 	"github.com/hwcache/hwcache/internal/household/firewall"
+	"github.com/hwcache/hwcache/internal/household/model"
 	"github.com/hwcache/hwcache/internal/kernel/links"
 	"github.com/hwcache/hwcache/tuple"
 )
@@ -96,19 +96,11 @@ func Start(ctx context.Context, c *cache.Cache, options Options) (*Enforcer, err
 // Run follows the tables and the interfaces, and repairs the firewall after a reload,
 // until ctx ends. It logs a failure and tries again.
 func (e *Enforcer) Run(ctx context.Context) error {
-	var followers sync.WaitGroup
-	defer followers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	changed := make(chan struct{}, 1)
-	for _, table := range []string{
-		"Restrictions", "RestrictionRequests", "HouseholdMembers", "Devices", "MergedMacs", "Addresses", "Allowances", "HouseholdRules", "NetworkPrefixes",
-	} {
-		subscription, err := e.cache.Subscribe(context.WithoutCancel(ctx), table, cache.SubscribeOptions{Changes: true})
-		if err != nil {
-			return err
-		}
-		followers.Go(func() { follow(ctx, subscription, changed) })
+	changed, stop, err := model.FollowTables(e.cache,
+		"Restrictions", "RestrictionRequests", "HouseholdMembers", "Devices", "MergedMacs", "Addresses", "Allowances", "HouseholdRules", "NetworkPrefixes")
+	defer stop()
+	if err != nil {
+		return err
 	}
 	var disturbed, linksChanged <-chan struct{}
 	if e.firewall != nil {
@@ -138,26 +130,12 @@ func (e *Enforcer) Run(ctx context.Context) error {
 	}
 }
 
-// follow signals each change to a table. What has changed does not matter, since the rules are read whole.
-func follow(ctx context.Context, subscription *cache.Subscription, changed chan<- struct{}) {
-	defer subscription.Close()
-	for {
-		if _, err := subscription.Next(ctx); err != nil {
-			return
-		}
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-}
-
 // Drops returns what the throttles have dropped since the last call.
 func (e *Enforcer) Drops() []firewall.Drop {
 	if e.firewall == nil {
 		return nil
 	}
-	drops, _ := e.firewall.Drops() // which fails only if the table has just been deleted, and they with it
+	drops, _ := e.firewall.Drops() // It fails only if the table has just been deleted, and its counts are then gone too.
 	return drops
 }
 

@@ -68,6 +68,9 @@ func admitToPortal(c *chain, d direction, portal netip.AddrPort) {
 }
 
 // isLocal checks that the server's end is an address of the router, which under TPROXY it is not.
-func isLocal(d direction) clause {
-	return append(clause{&expr.Fib{Register: 1, ResultADDRTYPE: true, FlagDADDR: d.isUpload, FlagSADDR: !d.isUpload}}, is(word(unix.RTN_LOCAL)...)...)
+func isLocal(d direction) clause { return serverIs(d, unix.RTN_LOCAL) }
+
+// serverIs checks the type that the routing table gives to the address of the server's end.
+func serverIs(d direction, addressType uint32) clause {
+	return append(clause{&expr.Fib{Register: 1, ResultADDRTYPE: true, FlagDADDR: d.isUpload, FlagSADDR: !d.isUpload}}, is(word(addressType)...)...)
 }

@@ -108,8 +108,7 @@ func (l *layout) guardRouter(policy Policy, up, down *chain) {
 		admitToPortal(c, d, policy.Portal)
 		c.add("a transparent proxy", trackerHas(expr.CtKeySTATUS, wasRedirected), goTo(rules))
 		// TPROXY leaves the packet with the server's address.
-		isForeign := clause{&expr.Fib{Register: 1, ResultADDRTYPE: true, FlagDADDR: d.isUpload, FlagSADDR: !d.isUpload}}
-		c.add("a transparent proxy", isForeign, is(word(unix.RTN_UNICAST)...), goTo(rules))
+		c.add("a transparent proxy", serverIs(d, unix.RTN_UNICAST), goTo(rules))
 		for _, proto := range transports {
 			c.add("", port(proto, d.serverPort), isIn(l.add(kept)), accept())
 		}

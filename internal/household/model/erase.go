@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -27,10 +28,10 @@ type Erasure struct {
 // It raises no alert. Then it makes their events anonymous, and rewrites the folder's files so that the bytes are gone too.
 // It can be repeated, by MAC or as person:NAME, for what is no longer listed.
 func (m *Model) Erase(ctx context.Context, typed []string) (Erasure, error) {
-	// An unfinished change names its subject, and would write it back.
 	if err := m.requireHousehold(ctx); err != nil {
 		return Erasure{}, err
 	}
+	// An unfinished change names its subject, and would write it back.
 	if err := m.finishChanges(ctx, "true"); err != nil {
 		return Erasure{}, err
 	}
@@ -204,7 +205,7 @@ func (m *Model) persistentTables(ctx context.Context) ([]textTable, error) {
 		if t.ours {
 			continue
 		}
-		empty, err := m.exec(ctx, "select * from "+quoteName(t.name)+" limit 0")
+		empty, err := m.exec(ctx, "select * from "+output.QuoteName(t.name)+" limit 0")
 		if err != nil {
 			return nil, err
 		}
@@ -217,15 +218,13 @@ func (m *Model) persistentTables(ctx context.Context) ([]textTable, error) {
 	return slices.DeleteFunc(tables, func(t textTable) bool { return len(t.columns) == 0 }), nil
 }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // matching returns a FROM and a WHERE for the rows in which any column matches a pattern, and their parameters.
 func (t textTable) matching(pattern tuple.Value) (clauses string, params []tuple.Value) {
 	tests := make([]string, len(t.columns))
 	for i, column := range t.columns {
-		tests[i] = "regexp_like(" + quoteName(column) + ", ?)"
+		tests[i] = "regexp_like(" + output.QuoteName(column) + ", ?)"
 	}
-	return "from " + quoteName(t.name) + " where " + strings.Join(tests, " or "), slices.Repeat([]tuple.Value{pattern}, len(tests))
+	return "from " + output.QuoteName(t.name) + " where " + strings.Join(tests, " or "), slices.Repeat([]tuple.Value{pattern}, len(tests))
 }
 
 // closeAllowances removes the subjects' allowances without the alert that the removal of a used-up one raises.

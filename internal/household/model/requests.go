@@ -18,7 +18,7 @@ import (
 // The limits on requests for more. Any device on the LAN can make one, and each buzzes a parent's phone.
 const (
 	// Limit in characters: The note in a request for more. It is cut short.
-	MaxNoteLength = 140 // in characters
+	MaxNoteLength = 140
 
 	// Limit in time: The least time between one device's requests for more. It is told to wait.
 	askPause = 10 * time.Minute

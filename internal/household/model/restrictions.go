@@ -48,6 +48,11 @@ type Verdict struct {
 	OnOneLine string `json:"-"`
 }
 
+// Has reports whether any of the restrictions has an action.
+func (v Verdict) Has(action string) bool {
+	return slices.ContainsFunc(v.Restrictions, func(r Restriction) bool { return r.Action == action })
+}
+
 // restrictionsQuery has a row for each request that is as strict as the winner for its who. A saved
 // older household_allowances makes no requests, and then the winner stands for itself.
 const restrictionsQuery = `
@@ -69,10 +74,7 @@ func (v *View) readRestrictions(ctx context.Context, m *Model) (err error) {
 	}, restrictionsQuery)
 	for _, d := range v.Devices {
 		d.Verdict = v.Verdict(d.MAC)
-		for _, r := range d.Verdict.Restrictions {
-			d.Blocked = d.Blocked || r.Action == ActionBlock
-			d.Throttled = d.Throttled || r.Action == ActionThrottle
-		}
+		d.Blocked, d.Throttled = d.Verdict.Has(ActionBlock), d.Verdict.Has(ActionThrottle)
 	}
 	return err
 }

@@ -41,6 +41,9 @@ const (
 	KindLine      Kind = "line"
 )
 
+// Line returns the who of a line.
+func Line(name string) string { return linePrefix + name }
+
 // KindOf returns what who stands for.
 func KindOf(who string) Kind {
 	if who == WholeHousehold || who == newDevices {

@@ -3,10 +3,8 @@ package notify
 import (
 	"context"
 	"encoding/hex"
-	"fmt"
 	"net"
 	"strings"
-	"sync"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/household/model"
@@ -43,15 +41,13 @@ func (d *device) id() string {
 	case d.Kind == model.KindPerson:
 		return "person_" + hex.EncodeToString([]byte(strings.ToLower(d.Name)))
 	case d.Kind == model.KindLine:
-		return "line_" + hex.EncodeToString([]byte(strings.TrimPrefix(d.Who, linePrefix)))
+		return "line_" + hex.EncodeToString([]byte(strings.TrimPrefix(d.Who, model.Line(""))))
 	case err == nil && len(mac) == 6 && mac.String() == d.Who:
 		return hex.EncodeToString(mac)
 	default:
 		return "x" + hex.EncodeToString([]byte(d.Who))
 	}
 }
-
-const linePrefix = "line:"
 
 // readDevices returns the state of the household, and then of each of its devices, people and lines.
 func readDevices(ctx context.Context, c *cache.Cache) ([]*device, error) {
@@ -76,7 +72,7 @@ func readDevices(ctx context.Context, c *cache.Cache) ([]*device, error) {
 		all = append(all, stateOf(view, model.KindPerson, model.Person(name), name, usage.People[name]))
 	}
 	for _, name := range view.Lines {
-		all = append(all, stateOf(view, model.KindLine, linePrefix+name, "Line "+name, usage.Lines[name]))
+		all = append(all, stateOf(view, model.KindLine, model.Line(name), "Line "+name, usage.Lines[name]))
 	}
 	return all, nil
 }
@@ -86,10 +82,7 @@ func stateOf(view *model.View, kind model.Kind, who, name string, use model.Use)
 	d := &device{
 		Who: who, Name: name, Kind: kind, Down: use.Rate.Down, Up: use.Rate.Up, Today: use.Today.Total(), Month: use.Month.Total(),
 		Denied: view.AccessOf(who).Denied, Status: verdict.Text,
-	}
-	for _, r := range verdict.Restrictions {
-		d.Blocked = d.Blocked || r.Action == model.ActionBlock
-		d.Throttled = d.Throttled || r.Action == model.ActionThrottle
+		Blocked: verdict.Has(model.ActionBlock), Throttled: verdict.Has(model.ActionThrottle),
 	}
 	for _, a := range view.AllowancesOver(who) {
 		d.canTopUp = d.canTopUp || a.Unit == model.UnitBytes && strings.EqualFold(a.Who, who)
@@ -109,32 +102,4 @@ func (d *device) limitBy(a model.Allowance) {
 	case a.Unit == model.UnitBytes && (d.Left == nil || left < *d.Left):
 		d.Allowed, d.Used, d.Left = &a.Allowed, &a.Used, &left
 	}
-}
-
-// followStateTables returns a channel that yields after any change to the tables that a device's state
-// shows, and a function that stops following them. Rates and counts have no such signal, as they always change.
-func followStateTables(ctx context.Context, c *cache.Cache) (changed <-chan struct{}, stop func(), err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	var following sync.WaitGroup
-	signals := make(chan struct{}, 1)
-	stop = func() {
-		cancel()
-		following.Wait()
-	}
-	for _, table := range []string{"Devices", "HouseholdMembers", "Allowances", "HouseholdRules", "Restrictions"} {
-		subscription, err := c.Subscribe(ctx, table, cache.SubscribeOptions{Changes: true})
-		if err != nil {
-			return signals, stop, fmt.Errorf("following %s: %w", table, err)
-		}
-		following.Go(func() {
-			defer subscription.Close()
-			for {
-				if _, err := subscription.Next(ctx); err != nil {
-					return
-				}
-				signal(signals)
-			}
-		})
-	}
-	return signals, stop, nil
 }

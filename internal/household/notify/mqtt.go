@@ -20,6 +20,7 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 
 	"github.com/hwcache/hwcache/internal/data/mqtt"
+	"github.com/hwcache/hwcache/internal/household/model"
 )
 
 // MQTTOptions say where and how to publish.
@@ -107,7 +108,8 @@ func (b *broker) deliver(ctx context.Context, m message) error {
 func (b *broker) maintain(ctx context.Context, n *Notifier) {
 	var changed <-chan struct{}
 	if n.household {
-		signals, stop, err := followStateTables(ctx, n.cache)
+		// These are the tables that a device's state shows. Rates and counts have no such signal, as they always change.
+		signals, stop, err := model.FollowTables(n.cache, "Devices", "HouseholdMembers", "Allowances", "HouseholdRules", "Restrictions")
 		defer stop()
 		changed = signals
 		if err != nil && ctx.Err() == nil {

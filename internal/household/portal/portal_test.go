@@ -186,6 +186,21 @@ func TestAGrantLiftsBedtimeForAWhile(t *testing.T) {
 	h.expect(tablet, "No Internet for now until 18:00")
 }
 
+func TestAGrantLiftsTheDenialOfANetwork(t *testing.T) {
+	h := newHome(t)
+	deny := func() {
+		_, err := h.model.ChangeDevices(t.Context(), []string{"192.168.1.0/24"}, model.DeviceChange{Denied: new(true)})
+		h.check(err)
+		h.pass(time.Second)
+		h.expect(tablet, "No Internet for now")
+	}
+	deny()
+	h.ask(tablet, "", http.StatusSeeOther)
+	h.grant("tablet", model.Grant{Seconds: new(int64(3600))})
+	h.expect(tablet, "You are online")
+	deny()
+}
+
 func TestRequestsAreRationed(t *testing.T) {
 	h := newHome(t)
 	h.ask(laptop, "", http.StatusTooManyRequests) // nothing limits it

@@ -75,7 +75,7 @@ func (e *explainer) explain(parser antlr.Parser, token antlr.Token) (message str
 	if len(choices) == 0 || len(choices) > maxListed {
 		return "unexpected " + found + hint, nil
 	}
-	return "expected " + joinChoices(choices) + ", found " + found + hint, expected
+	return "expected " + diag.Choices(choices) + ", found " + found + hint, expected
 }
 
 // choices words each token type, and lists those that are keywords.
@@ -111,14 +111,6 @@ func firstFit(phrases []Phrase, tokens []int) (Phrase, bool) {
 		}
 	}
 	return Phrase{}, false
-}
-
-func joinChoices(choices []string) string {
-	last := len(choices) - 1
-	if last == 0 {
-		return choices[0]
-	}
-	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
 func isWord(text string) bool { return text != "" && unicode.IsLetter(rune(text[0])) }

@@ -10,14 +10,5 @@ func StartOfHour(t time.Time) time.Time {
 // StartOfDay returns a day's first instant. Where the clocks change at midnight, that
 // hour comes twice or never, and time.Date does not promise which side it takes.
 func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	offsetAt := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
-	}
-	before, after := offsetAt(midnight.AddDate(0, 0, -1)), offsetAt(midnight.AddDate(0, 0, 1))
-	if early := midnight.Add(-max(before, after)); !early.Add(offsetAt(early)).Before(midnight) {
-		return early
-	}
-	return midnight.Add(-min(before, after))
+	return firstShowing(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), zone).UTC()
 }

@@ -3,8 +3,8 @@ package bytecode
 import (
 	"iter"
 	"math/bits"
-	"strings"
 
+	"github.com/hwcache/hwcache/internal/lang/diag"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -111,8 +111,5 @@ func (s KindSet) String() string {
 			names = append(names, "a "+name)
 		}
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " or " + names[last]
-	}
-	return strings.Join(names, "")
+	return diag.Choices(names)
 }

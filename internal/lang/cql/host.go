@@ -2,7 +2,6 @@ package cql
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/internal/lang/builtin"
 	"github.com/hwcache/hwcache/internal/lang/cql/ast"
@@ -42,11 +41,6 @@ func joinKeys(parts []tuple.Value, keyLen int) (keys []tuple.Value) {
 	return keys
 }
 
-// NamesRowTime reports whether a name stands for the time that every row has, so that no column may take it.
-func NamesRowTime(name string) bool {
-	return strings.EqualFold(name, "tstamp") || strings.EqualFold(name, "timestamp")
-}
-
 // StreamColumns returns the indexes of the columns that a named stream keeps from the result of its
 // select. Its rows have a time of their own, so it leaves out the one that a star brings.
 func StreamColumns(sel *ast.Select, result *tuple.Schema) (kept []int) {
@@ -65,7 +59,9 @@ func hasStar(body ast.Body) bool {
 		return hasStar(body.Body)
 	case *ast.Compound:
 		return hasStar(body.Left)
+	case *ast.Core:
+		return slices.ContainsFunc(body.Items, func(item ast.Item) bool { return item.Expr == nil })
 	default:
-		return slices.ContainsFunc(body.(*ast.Core).Items, func(item ast.Item) bool { return item.Expr == nil })
+		return false
 	}
 }

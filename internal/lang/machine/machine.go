@@ -87,7 +87,7 @@ func New(program *bytecode.Program, host Host, tables []Table, location *time.Lo
 		m.tables[i] = newAssociation(tables[i], program.Tables[i].Table, program.Plain)
 	}
 	for _, layout := range program.Layouts {
-		m.blanks, m.blankNulls = append(m.blanks, blankRecord(layout.Schema)), append(m.blankNulls, hasNullable(layout.Schema))
+		m.blanks, m.blankNulls = append(m.blanks, blankRecord(layout.Schema)), append(m.blankNulls, layout.Schema.HasNullable())
 	}
 	m.link()
 	return m

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"math/big"
-	"slices"
 
 	"github.com/hwcache/hwcache/internal/lang/bytecode"
 	"github.com/hwcache/hwcache/tuple"
@@ -15,10 +14,6 @@ import (
 type NullableHost interface {
 	// Columns returns those of a table that the program publishes to.
 	Columns(table string) (*tuple.Schema, error)
-}
-
-func hasNullable(schema *tuple.Schema) bool {
-	return slices.ContainsFunc(schema.Columns(), func(column tuple.Column) bool { return column.Nullable })
 }
 
 func (q *sequence) isNull(i int) bool { return q.hasNulls && q.nulls.Bit(i) != 0 }

@@ -14,7 +14,7 @@ import (
 //	variable   name, type, the name of its kind, element
 //	element    a basic value, or for a container a reference
 //	reference  NULL, or the number of a container that has come before, from 0, or -1 and then a new one
-//	sequence   count, values
+//	sequence   count, values; NULL comes before each value that stands for NULL, or is
 //	map        the name of its elements' kind, count, and for each a key and an element
 //	window     the name of its elements' kind, whether it is timed, its limit, count, and for each a time if it is timed and an element
 //
@@ -69,7 +69,10 @@ func (w *saver) container(ref any) {
 	switch c := ref.(type) {
 	case *sequence:
 		w.putInt(len(c.values))
-		for _, v := range c.values {
+		for i, v := range c.values {
+			if c.isNull(i) || v.IsNull() {
+				w.put(tuple.Value{})
+			}
 			w.put(v)
 		}
 	case *dict:
@@ -204,7 +207,10 @@ func (r *restorer) container(kind bytecode.Kind) (ref any) {
 	case bytecode.Sequence:
 		q := &sequence{values: make([]tuple.Value, r.count()), inContainer: true}
 		for i := range q.values {
-			q.values[i] = r.next()
+			if q.values[i] = r.next(); q.values[i].IsNull() {
+				q.values[i] = r.next()
+				q.markNull(i)
+			}
 		}
 		q.owned, ref = len(q.values), q
 	case bytecode.Map:

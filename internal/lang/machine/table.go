@@ -22,7 +22,7 @@ type association struct {
 }
 
 func newAssociation(table Table, described tuple.Table, plain bool) association {
-	t := association{Table: table, name: described.Name, schema: described.Schema, nullable: hasNullable(described.Schema)}
+	t := association{Table: table, name: described.Name, schema: described.Schema, nullable: described.Schema.HasNullable()}
 	if inPlace, ok := table.(PagedTable); ok && !plain {
 		t.paged, t.locate = inPlace.Paged(), inPlace.Locate
 	}

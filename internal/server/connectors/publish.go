@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/hwcache/hwcache/cache"
@@ -26,6 +24,7 @@ type publisher struct {
 	inRing bool         // the last rows came from events, and not from the archive
 	unsent *tuple.Batch // the rows that have been read and not acknowledged; nil if there are none
 	passed atomic.Int64 // how many of the table's events need no more attention
+	taken  tuple.Time   // the snapshot's rows up to this time were published before, or have been read from the archive
 }
 
 func newPublisher(broker *mqtt.Broker, topic string) (Spec, error) {
@@ -81,10 +80,14 @@ func (p *publisher) subscribe(ctx context.Context, c *connector) error {
 	if err != nil {
 		return err
 	}
+	p.taken = c.at.Published
+	if p.unsent != nil {
+		p.taken = p.unsent.Time(p.unsent.Len() - 1)
+	}
 	if p.events, err = c.cache.Subscribe(ctx, table.Name, cache.SubscribeOptions{Snapshot: true, AddedColumns: true}); err != nil {
 		return err
 	}
-	c.update(func() { c.lag = func() int64 { return statusOf(c.cache, table).Inserted - p.passed.Load() } })
+	c.update(func() { c.lag = func() int64 { return c.cache.TableStatus(table.Name).Inserted - p.passed.Load() } })
 	c.markBegun()
 	return nil
 }
@@ -94,25 +97,15 @@ func (p *publisher) unsubscribe() {
 	p.events, p.inRing = nil, false
 }
 
-func statusOf(c *cache.Cache, table tuple.Table) cache.TableStatus {
-	tables := c.Status().Tables
-	if i := slices.IndexFunc(tables, func(t cache.TableStatus) bool { return t.Name == table.Name }); i >= 0 {
-		return tables[i]
-	}
-	return cache.TableStatus{}
-}
-
 // selectEvents selects from the rows after the position. It leaves out those that wait for a watermark, which are not yet events.
 func selectEvents(ctx context.Context, c *connector, table tuple.Table, items string) (*tuple.Batch, error) {
-	query, params := "select "+items+" from "+quoteName(table.Name)+" where tstamp > ?", []tuple.Value{tuple.TstampValue(c.at.Published)}
+	query, params := "select "+items+" from "+output.QuoteName(table.Name)+" where tstamp > ?", []tuple.Value{tuple.TstampValue(c.at.Published)}
 	if table.Time != "" {
-		query, params = query+" and tstamp <= ?", append(params, tuple.TstampValue(tuple.TimeOf(statusOf(c.cache, table).Watermark)))
+		query, params = query+" and tstamp <= ?", append(params, tuple.TstampValue(tuple.TimeOf(c.cache.TableStatus(table.Name).Watermark)))
 	}
 	result, err := c.cache.Exec(ctx, query, params...)
 	return result.Rows, err
 }
-
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // skipThePast gives a new publisher its first position.
 func skipThePast(ctx context.Context, c *connector, table tuple.Table) error {
@@ -130,12 +123,12 @@ func skipThePast(ctx context.Context, c *connector, table tuple.Table) error {
 
 // readArchive makes unsent all the rows after the position, if the table has an archive.
 func (p *publisher) readArchive(ctx context.Context, c *connector, table tuple.Table) error {
-	if statusOf(c.cache, table).Archived == 0 {
+	if c.cache.TableStatus(table.Name).Archived == 0 {
 		return nil
 	}
 	items := "tstamp"
 	for _, column := range table.Schema.Columns() {
-		items += ", " + quoteName(column.Name)
+		items += ", " + output.QuoteName(column.Name)
 	}
 	found, err := selectEvents(ctx, c, table, items)
 	l := c.newLoad(table)
@@ -170,7 +163,7 @@ func (p *publisher) read(ctx, sending context.Context, c *connector, conn *mqtt.
 		p.unsubscribe()
 		return errors.Join(err, fmt.Errorf("%s can no longer be followed", c.table))
 	}
-	if table, _ := c.cache.Table(c.table); events.Lost > 0 && statusOf(c.cache, table).Archived > 0 {
+	if events.Lost > 0 && c.cache.TableStatus(c.table).Archived > 0 {
 		if p.inRing { // The ring may have lost other rows with the time of the last.
 			c.update(func() { c.at.Published-- })
 		}
@@ -179,7 +172,7 @@ func (p *publisher) read(ctx, sending context.Context, c *connector, conn *mqtt.
 	}
 	p.inRing = true
 	rows, published := events.Rows, 0
-	for events.Snapshot && published < rows.Len() && rows.Time(published) <= c.at.Published {
+	for events.Snapshot && published < rows.Len() && rows.Time(published) <= p.taken {
 		published++
 	}
 	p.passed.Store(int64(events.Seq) - 1 + int64(published))

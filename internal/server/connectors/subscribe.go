@@ -1,6 +1,7 @@
 package connectors
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/binary"
@@ -175,10 +176,8 @@ func (r *reception) takeAll(ctx context.Context) error {
 	for {
 		more, err := r.conn.Next(&p)
 		switch {
-		case err != nil:
-			return err
-		case !more:
-			return r.commit(ctx, messages, confirmed)
+		case err != nil, !more: // A broker does not send the messages of QoS 0 again after it has disconnected.
+			return cmp.Or(r.commit(ctx, messages, confirmed), err)
 		case p.Kind == mqtt.Publish:
 			if messages++; messages == 1 {
 				if err := r.prepare(ctx); err != nil {

@@ -33,10 +33,9 @@ type meter struct {
 	options populators.Options
 	sink    *sharedSink
 
-	capture, tracker *running // nil while it is not in use
-	captureErr       error    // why it last could not start
-	trackerErr       error
-	retryAt          time.Time // when the two may be tried again
+	capture, tracker           *running  // nil while it is not in use
+	captureErr, trackerErr     error     // why it last could not start
+	captureTried, trackerTried time.Time // when that was
 
 	knownFlowtables      []offload.Flowtable
 	nextLookAtFlowtables time.Time
@@ -83,10 +82,9 @@ func (m *meter) choose(first bool) error {
 	flowtables := m.flowtables()
 	hardware := slices.IndexFunc(flowtables, func(f offload.Flowtable) bool { return f.Hardware })
 	counterless := slices.IndexFunc(flowtables, func(f offload.Flowtable) bool { return !f.Counter })
-	mayTry := time.Now().After(m.retryAt)
 
 	switch wanted := (m.Conntrack || hardware >= 0) && counterless < 0; {
-	case wanted && m.tracker == nil && mayTry:
+	case wanted && m.tracker == nil && mayTry(m.trackerErr, m.trackerTried):
 		if err := m.startTracker(first); first && m.Conntrack && errors.Is(err, os.ErrPermission) {
 			return err
 		}
@@ -100,7 +98,7 @@ func (m *meter) choose(first bool) error {
 	}
 
 	switch wanted := len(m.Interfaces) > 0 || m.tracker == nil; {
-	case wanted && m.capture == nil && mayTry:
+	case wanted && m.capture == nil && mayTry(m.captureErr, m.captureTried):
 		if err := m.startCapture(); err != nil && first && len(m.Interfaces) > 0 {
 			return err
 		}
@@ -148,6 +146,10 @@ func (m *meter) flowtables() []offload.Flowtable {
 	return m.knownFlowtables
 }
 
+func mayTry(lastErr error, lastTried time.Time) bool {
+	return lastErr == nil || time.Since(lastTried) > retryInterval
+}
+
 func thisSecond() tuple.Time { return tuple.TimeOf(time.Now()).Truncate(time.Second) }
 
 func (m *meter) startTracker(first bool) (err error) {
@@ -164,7 +166,7 @@ func (m *meter) startTracker(first bool) (err error) {
 	case err != nil && m.trackerErr == nil:
 		m.options.Logger.Warn("the connection tracker cannot be used, so capture counts in its place", "error", err)
 	}
-	m.trackerErr = err
+	m.trackerErr, m.trackerTried = err, time.Now()
 	return err
 }
 
@@ -179,7 +181,7 @@ func (m *meter) startCapture() (err error) {
 	if err != nil && m.captureErr == nil && len(m.Interfaces) == 0 {
 		m.options.Logger.Error("nothing is counted, as capture cannot be used either", "error", err)
 	}
-	m.captureErr = err
+	m.captureErr, m.captureTried = err, time.Now()
 	return err
 }
 
@@ -197,7 +199,6 @@ func (m *meter) start(isCapture bool, watch func(context.Context, populators.Sin
 	case <-started:
 		return r, nil
 	case <-r.done:
-		m.retryAt = time.Now().Add(retryInterval)
 		return nil, r.end()
 	}
 }

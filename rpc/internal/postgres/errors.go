@@ -37,7 +37,6 @@ const (
 	insufficientPrivilege  = "42501"
 	syntaxError            = "42601"
 	undefinedColumn        = "42703"
-	undefinedObject        = "42704"
 	undefinedFunction      = "42883"
 	undefinedTable         = "42P01"
 	duplicateCursor        = "42P03"

@@ -22,7 +22,7 @@ func (c *conn) catalogHost() catalog.Host {
 			if local {
 				return c.settings.setUntilEnd(name, value)
 			}
-			return c.settings.set(name, value)
+			return c.settings.setForSession(name, value)
 		},
 	}
 }

@@ -133,6 +133,15 @@ func onOff(truth bool) string {
 	return "off"
 }
 
+// setForSession is SET. It outlasts the transaction, even after a SET LOCAL there.
+func (s *settings) setForSession(name, value string) error {
+	err := s.set(name, value)
+	if err == nil {
+		delete(s.outer, strings.ToLower(name))
+	}
+	return err
+}
+
 // setUntilEnd is SET LOCAL.
 func (s *settings) setUntilEnd(name, value string) error {
 	name = strings.ToLower(name)
@@ -206,12 +215,12 @@ func (c *conn) parseSet(s *lexer.Scanner) (action, error) {
 			if !forSession {
 				c.setModes(m)
 			} else if c.warnOfIsolation(m); m.access != defaultAccess {
-				return "SET", c.settings.set("default_transaction_read_only", onOff(m.access == readOnly))
+				return "SET", c.settings.setForSession("default_transaction_read_only", onOff(m.access == readOnly))
 			}
 			return "SET", nil
 		}, nil
 	}
-	set := c.settings.set
+	set := c.settings.setForSession
 	if ahead := *s; s.Take("local") {
 		set = c.settings.setUntilEnd
 	} else if !ahead.Take("session", "authorization") {
@@ -245,6 +254,6 @@ func (c *conn) parseReset(s *lexer.Scanner) action {
 			c.settings.resetAll()
 			return "RESET", nil
 		}
-		return "RESET", c.settings.set(name, c.settings.initial[name])
+		return "RESET", c.settings.setForSession(name, c.settings.initial[name])
 	}
 }

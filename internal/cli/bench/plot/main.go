@@ -19,7 +19,7 @@ type result struct {
 
 var titles = map[string]string{
 	"workloads": "Throughput of the main workloads",
-	"builtins":  "Cost of each builtin",
+	"builtins":  "Cost of common builtins",
 	"automata":  "Delay from insert to send, with an event every 8 ms",
 	"arrivals":  "Delay from insert to send, with 4 automata",
 	"rows":      "Insert rate by the size of a row",

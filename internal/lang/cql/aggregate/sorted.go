@@ -54,12 +54,8 @@ func (s *sortedRows) Merge(from *sortedRows) {
 func (s *sortedRows) compare(a, b []tuple.Value) int {
 	for i, key := range s.order {
 		x, y := a[len(s.inner.Params)+i], b[len(s.inner.Params)+i]
-		order := function.Compare(x, y) // NULL is least.
-		if hasNull := x.IsNull() || y.IsNull(); hasNull && !key.NullsFirst || !hasNull && key.Desc {
-			order = -order
-		}
-		if order != 0 {
-			return order
+		if order := function.Compare(x, y); order != 0 {
+			return function.Directed(order, x.IsNull() || y.IsNull(), key.Desc, key.NullsFirst)
 		}
 	}
 	return 0

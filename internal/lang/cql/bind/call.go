@@ -83,6 +83,9 @@ func (b *binder) call(pos diag.Pos, name string, args ...*expr.Expr) *expr.Expr 
 
 // callAmong binds the signature that best suits the arguments.
 func (b *binder) callAmong(signatures []*function.Scalar, pos diag.Pos, name string, args []*expr.Expr) *expr.Expr {
+	if f := function.JSONExtremes[name]; f != nil && f.Takes(len(args)) && !slices.ContainsFunc(args, isNotFromJSON) {
+		return b.apply(pos, f, args...)
+	}
 	var best *function.Scalar
 	least := impossible
 	for _, f := range signatures {

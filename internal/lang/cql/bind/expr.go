@@ -189,10 +189,11 @@ func (b *binder) in(e *ast.In, s *scope) *expr.Expr {
 	var constants []tuple.Value
 	var tests []*expr.Expr
 	for _, item := range e.List {
-		if left, right := b.comparable(item.Position(), x, b.expr(item, s)); left == x && right.Op == expr.Const {
+		y := b.expr(item, s)
+		if left, right := b.comparable(item.Position(), x, y); left == x && right.Op == expr.Const {
 			constants = append(constants, right.Value)
 		} else {
-			tests = append(tests, b.compare(e.Pos, expr.Eq, b.expr(e.X, s), right))
+			tests = append(tests, b.compare(e.Pos, expr.Eq, b.expr(e.X, s), y))
 		}
 	}
 	if len(constants) > 0 || len(tests) == 0 {

@@ -101,7 +101,7 @@ func (b *binder) aggregateCall(f aggregate.Func, e *ast.Call, s *scope) plan.Cal
 	case len(e.OrderBy) > 0 || e.Distinct && bound.Ordered && !bound.SeesNulls:
 		order := make([]aggregate.Order, len(e.OrderBy))
 		for i, key := range e.OrderBy {
-			sorted := sortKey(b.expr(key.Expr, s), key)
+			sorted := sortKey(b.orderOf(b.expr(key.Expr, s)), key)
 			args, order[i] = append(args, sorted.Column), aggregate.Order{Type: sorted.Column.Type, Desc: sorted.Desc, NullsFirst: sorted.NullsFirst}
 		}
 		bound = aggregate.Sorted(bound, order, e.Distinct)

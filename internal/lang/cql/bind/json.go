@@ -29,7 +29,8 @@ func (b *binder) readJSON(e *expr.Expr, to tuple.Type) *expr.Expr {
 	return b.convert(function.Conversion(e.Type, to), e)
 }
 
-func isFromJSON(e *expr.Expr) bool { return e.FromJSON }
+func isFromJSON(e *expr.Expr) bool    { return e.FromJSON }
+func isNotFromJSON(e *expr.Expr) bool { return !e.FromJSON }
 
 // orderOf returns what to compare in place of e.
 func (b *binder) orderOf(e *expr.Expr) *expr.Expr {
@@ -63,6 +64,8 @@ func (b *binder) bindAggregate(f aggregate.Func, args []*expr.Expr) (aggregate.B
 		return b.bindAggregate(f, args)
 	case i >= 0 && bound.Extreme != 0:
 		return aggregate.AtExtreme(bound.Extreme, tuple.String, tuple.String), append(args, b.orderOf(args[0])), nil
+	case err == nil && (f.Name == "arg_min" || f.Name == "arg_max"):
+		return bound, []*expr.Expr{args[0], b.orderOf(args[1])}, nil
 	default:
 		return bound, args, err
 	}

@@ -104,7 +104,7 @@ func (b *binder) define(d ast.Definition, p *patternScope) {
 func (b *binder) orderMatch(node *plan.Ordered, m *ast.Match, s *scope) {
 	scan, keys := plan.DrivingScan(node.Input), make([]*expr.Expr, len(m.OrderBy))
 	for i, order := range m.OrderBy {
-		keys[i] = b.expr(order.Expr, s)
+		keys[i] = b.orderOf(b.expr(order.Expr, s))
 		// "time" is in whole seconds, but WITHIN needs the time itself.
 		if e := keys[i]; len(keys) == 1 && scan != nil && e.Op == expr.Call && e.Func.Name == "epoch" && scan.IsTime(e.Args[0]) {
 			keys[i] = e.Args[0]

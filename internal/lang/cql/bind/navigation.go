@@ -94,7 +94,7 @@ func (b *binder) patternCall(e *ast.Call, s *scope, isAggregate bool) *expr.Expr
 	case p.inRow:
 		return b.fail(e.Pos, "%s cannot be used in %s", e.Name, s.clause)
 	case e.Name == "classifier" && len(e.Args) == 0:
-		return b.capture(pattern.Capture{Kind: pattern.Classifier, Pos: e.Pos, Variable: pattern.AnyVariable}, tuple.String, "classifier()", p)
+		return b.capture(pattern.Capture{Kind: pattern.Classifier, Pos: e.Pos, Variable: pattern.AnyVariable}, &expr.Expr{Type: tuple.String}, "classifier()", p)
 	case e.Name == "classifier":
 		return b.fail(e.Pos, "classifier takes no arguments")
 	case e.Name == "first" || e.Name == "last":
@@ -152,7 +152,7 @@ func (b *binder) lag(value *expr.Expr, rows int, p *patternScope) *expr.Expr {
 	if i := slices.IndexFunc(program.Lags, func(l pattern.Lag) bool { return l.Offset == rows && expr.Equal(l.Value, value) }); i >= 0 {
 		return b.columns[program.Lags[i].Slot]
 	}
-	column := b.newColumn(&expr.Expr{Type: value.Type, Nullable: true, Pos: value.Pos}, withOffset("prev", value.String(), rows, 1))
+	column := b.newColumn(&expr.Expr{Type: value.Type, Nullable: true, FromJSON: value.FromJSON, Pos: value.Pos}, withOffset("prev", value.String(), rows, 1))
 	program.Lags = append(program.Lags, pattern.Lag{Value: value, Offset: rows, Slot: column.Slot})
 	return column
 }
@@ -175,7 +175,7 @@ func (b *binder) pick(kind pattern.CaptureKind, variable int, value *expr.Expr, 
 		function = "first"
 	}
 	c := pattern.Capture{Kind: kind, Pos: value.Pos, Variable: variable, Args: []*expr.Expr{value}, Offset: offset}
-	return b.capture(c, value.Type, withOffset(function, p.qualifier(variable)+value.String(), offset, 0), p)
+	return b.capture(c, value, withOffset(function, p.qualifier(variable)+value.String(), offset, 0), p)
 }
 
 func (p *patternScope) qualifier(variable int) string {
@@ -197,18 +197,19 @@ func (b *binder) patternAggregate(e *ast.Call, p *patternScope) *expr.Expr {
 		Kind: pattern.Aggregated, Pos: e.Pos, Variable: variable, Args: call.Args, Aggregate: call.Bound,
 		Opaque: e.Distinct || !slices.Contains([]string{"count", "sum", "min", "max"}, e.Name),
 	}
-	return b.capture(c, result.Type, strings.Replace(call.Text, "(", "("+p.qualifier(variable), 1), p)
+	return b.capture(c, result, strings.Replace(call.Text, "(", "("+p.qualifier(variable), 1), p)
 }
 
-// capture returns the column that holds a capture. It shares one that the program already has under the same name.
-func (b *binder) capture(c pattern.Capture, t tuple.Type, name string, p *patternScope) *expr.Expr {
+// capture returns the column that holds a capture, whose values are like those of an expression.
+// It shares one that the program already has under the same name.
+func (b *binder) capture(c pattern.Capture, like *expr.Expr, name string, p *patternScope) *expr.Expr {
 	program := p.program
 	for _, other := range program.Captures {
 		if !c.Opaque && other.Variable == c.Variable && b.columns[other.Slot].Name == name && slices.EqualFunc(other.Args, c.Args, expr.Equal) {
 			return b.columns[other.Slot]
 		}
 	}
-	column := b.newColumn(&expr.Expr{Type: t, Nullable: !c.Aggregate.NeverNull, Pos: c.Pos}, name)
+	column := b.newColumn(&expr.Expr{Type: like.Type, Nullable: !c.Aggregate.NeverNull, FromJSON: like.FromJSON, Pos: c.Pos}, name)
 	c.Slot = column.Slot
 	program.Captures = append(program.Captures, c)
 	return column

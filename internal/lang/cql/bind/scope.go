@@ -57,7 +57,7 @@ func (c *column) visibleAs(table ast.Name) bool {
 }
 
 func (c *column) isTime() bool {
-	return c.value.Type == tuple.Tstamp && (strings.EqualFold(c.name, "timestamp") || strings.EqualFold(c.name, "tstamp"))
+	return c.value.Type == tuple.Tstamp && tuple.NamesRowTime(c.name)
 }
 
 // find returns the indexes of the columns that a name could mean.
@@ -65,7 +65,7 @@ func find(columns []column, table, name ast.Name) []int {
 	for _, matches := range []func(*column) bool{
 		func(c *column) bool { return !c.implicit && c.hasName(name) },
 		func(c *column) bool {
-			return c.isTime() && (name.Is("tstamp") || name.Is("timestamp") || name.Is("time"))
+			return c.isTime() && (tuple.NamesRowTime(name.Text) || name.Is("time"))
 		},
 	} {
 		var found []int

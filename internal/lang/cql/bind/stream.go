@@ -20,6 +20,9 @@ func (b *binder) windowed(r relation, name, alias string, w *ast.Window) product
 	var schema *tuple.Schema
 	schema, stream.Columns = layout(r.columns)
 	scan, columns := b.scan(tuple.Table{Name: name, Schema: schema}, alias, w.Pos)
+	for i, c := range r.columns {
+		columns[1+i].value.FromJSON = c.value.FromJSON
+	}
 	scan.Derived, scan.Window = stream, b.window(w, columns)
 	return single(scan, columns)
 }

@@ -69,7 +69,7 @@ func newClosingAggregate(n *plan.Aggregate, input *region, out *outlet) operator
 	if window != nil && window.Window.Kind == ast.TumblingRows {
 		return newTumblingAggregate(n, input, out)
 	}
-	if scan, direct := n.Input.(*plan.Scan); direct && window == nil && out.plan.takesBatches(scan) {
+	if scan, direct := n.Input.(*plan.Scan); direct && window == nil && timeless(n.Exprs()) && out.plan.takesBatches(scan) {
 		return newBatchedAggregate(n, input, out)
 	}
 	a := &timedAggregate{closingGroups: newClosingGroups(n, out), ends: out.newBucketEnds(n.Closing.Buckets)}

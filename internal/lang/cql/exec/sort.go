@@ -169,14 +169,9 @@ func KeysFirst(keys []plan.SortKey, need expr.Slots) (slots []int) {
 // CompareKeys orders two rows that begin with the values of some keys.
 func CompareKeys(keys []plan.SortKey, a, b []tuple.Value) int {
 	for i, key := range keys {
-		order := function.Compare(a[i], b[i])
-		if order == 0 {
-			continue
+		if order := function.Compare(a[i], b[i]); order != 0 {
+			return function.Directed(order, a[i].IsNull() || b[i].IsNull(), key.Desc, key.NullsFirst)
 		}
-		if anyNull := a[i].IsNull() || b[i].IsNull(); anyNull && !key.NullsFirst || !anyNull && key.Desc {
-			return -order
-		}
-		return order
 	}
 	return 0
 }

@@ -160,19 +160,31 @@ func (s *Set) Has(v tuple.Value) tuple.Value {
 // Bytes returns about how much memory the set holds.
 func (s *Set) Bytes() int64 { return s.bytes }
 
+// Directed turns a result of [Compare], for which NULL is least, into the order that a key of ORDER BY asks for.
+func Directed(order int, anyNull, desc, nullsFirst bool) int {
+	if anyNull && !nullsFirst || !anyNull && desc {
+		return -order
+	}
+	return order
+}
+
 // general returns the functions that work on every type.
 func general() []*Scalar {
 	list := []*Scalar{seesNulls(operator(Pure("IS", tuple.Bool, same, Any, Any)))}
 	for _, t := range []tuple.Type{tuple.Int, tuple.Real, tuple.Bool, tuple.Tstamp, tuple.String} {
-		list = append(list,
-			seesNulls(Pure("nullif", t, nullIf, t, t)),
-			seesNulls(variadic(Pure("least", t, extreme(-1), t))),
-			seesNulls(variadic(Pure("greatest", t, extreme(1), t))),
-			variadic(Pure("min", t, extreme(-1), t, t)),
-			variadic(Pure("max", t, extreme(1), t, t)),
-		)
+		list = append(append(list, seesNulls(Pure("nullif", t, nullIf, t, t))), extremes(t, Compare)...)
 	}
 	return list
+}
+
+// extremes returns the functions that pick the least or the greatest of their arguments.
+func extremes(t tuple.Type, compare func(a, b tuple.Value) int) []*Scalar {
+	return []*Scalar{
+		seesNulls(variadic(Pure("least", t, extreme(-1, compare), t))),
+		seesNulls(variadic(Pure("greatest", t, extreme(1, compare), t))),
+		variadic(Pure("min", t, extreme(-1, compare), t, t)),
+		variadic(Pure("max", t, extreme(1, compare), t, t)),
+	}
 }
 
 func same(args []tuple.Value) (tuple.Value, error) {
@@ -186,10 +198,10 @@ func nullIf(args []tuple.Value) (tuple.Value, error) {
 	return args[0], nil
 }
 
-func extreme(sign int) Func {
+func extreme(sign int, compare func(a, b tuple.Value) int) Func {
 	return func(args []tuple.Value) (best tuple.Value, _ error) {
 		for _, v := range args {
-			if best.IsNull() || !v.IsNull() && Compare(v, best) == sign {
+			if best.IsNull() || !v.IsNull() && compare(v, best) == sign {
 				best = v
 			}
 		}

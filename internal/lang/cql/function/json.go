@@ -109,9 +109,23 @@ var JSONNumber = operator(Pure("as a number", tuple.Real, func(args []tuple.Valu
 
 // JSONOrder is the operator that gives a text by which values from JSON sort: the numbers by size, and then the rest as text.
 var JSONOrder = operator(Pure("in JSON's order", tuple.String, func(args []tuple.Value) (tuple.Value, error) {
-	number := Canonical(jsonNumber(args[0].Text()))
+	return tuple.StringValue(jsonSortKey(args[0].Text())), nil
+}, tuple.String))
+
+// JSONExtremes has, by name, the forms of min, max, least and greatest for arguments that are all from JSON.
+var JSONExtremes = func() map[string]*Scalar {
+	compare := func(a, b tuple.Value) int { return strings.Compare(jsonSortKey(a.Text()), jsonSortKey(b.Text())) }
+	byName := map[string]*Scalar{}
+	for _, f := range extremes(tuple.String, compare) {
+		byName[f.Name] = fromJSON(f)
+	}
+	return byName
+}()
+
+func jsonSortKey(text string) string {
+	number := Canonical(jsonNumber(text))
 	if number.IsNull() {
-		return tuple.StringValue("t" + args[0].Text()), nil
+		return "t" + text
 	}
 	// Large integers can round to one real, so the integer itself breaks the tie.
 	size, whole := number.Real(), int64(math.MaxInt64)
@@ -123,8 +137,8 @@ var JSONOrder = operator(Pure("in JSON's order", tuple.String, func(args []tuple
 		bits = ^math.Float64bits(size)
 	}
 	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 17), 'n'), bits)
-	return tuple.StringValue(string(binary.BigEndian.AppendUint64(key, uint64(whole)^1<<63))), nil
-}, tuple.String))
+	return string(binary.BigEndian.AppendUint64(key, uint64(whole)^1<<63))
+}
 
 // jsonNumber returns the integer or the real that text spells, or NULL.
 func jsonNumber(text string) tuple.Value {

@@ -29,8 +29,8 @@ func numbers() []*Scalar {
 		onReal("exp", math.Exp),
 		onReal("ln", math.Log),
 		onReal("log2", math.Log2),
-		onReal("log10", math.Log10),
-		onReal("log", math.Log10),
+		onReal("log10", log10),
+		onReal("log", log10),
 		Pure("log", real, logarithm, real, real),
 		onReal("sin", math.Sin), onReal("cos", math.Cos), onReal("tan", math.Tan),
 		onReal("asin", math.Asin), onReal("acos", math.Acos), onReal("atan", math.Atan),
@@ -98,12 +98,26 @@ func sign(args []tuple.Value) (tuple.Value, error) {
 	return tuple.IntValue(int64(cmp.Compare(args[0].Real(), 0))), nil
 }
 
-// logarithm takes the base first. Bases 2 and 10 have their own functions, which are more accurate.
+// logarithm takes the base first.
 func logarithm(args []tuple.Value) (tuple.Value, error) {
-	if args[0].Real() == 10 {
-		return tuple.RealValue(math.Log10(args[1].Real())), nil
+	base, x := args[0].Real(), args[1].Real()
+	if base == 10 {
+		return tuple.RealValue(log10(x)), nil
 	}
-	return tuple.RealValue(math.Log2(args[1].Real()) / math.Log2(args[0].Real())), nil
+	y := math.Log2(x) / math.Log2(base)
+	if whole := math.Round(y); math.Abs(y-whole) < 1e-9 && math.Pow(base, whole) == x {
+		y = whole
+	}
+	return tuple.RealValue(y), nil
+}
+
+// log10 is exact at a power of ten, where math.Log10 may fall short and so lose one in floor(log10(x)).
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if whole := math.Round(y); math.Abs(y-whole) < 1e-9 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
 }
 
 func power(args []tuple.Value) (tuple.Value, error) {

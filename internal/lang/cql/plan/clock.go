@@ -95,12 +95,14 @@ func (c *Clock) apply(e *expr.Expr, position int, constant tuple.Value) bool {
 		return false
 	}
 	switch {
-	case e.Op == expr.Add, e.Op == expr.Sub && position == 0, e.Op == expr.Mul && n > 0:
+	case e.Op == expr.Add, name == "+", (e.Op == expr.Sub || name == "-") && position == 0, e.Op == expr.Mul && n > 0:
 		c.counts = false
 	case e.Op == expr.Div && position == 0 && n > 0:
 		c.divide(n)
+	case name == "epoch" && c.Width >= time.Second: // Each bucket begins in a second of its own.
 	case name == "epoch":
-		c.divide(int64(time.Second))
+		c.round(time.Second, time.Second)
+		c.counts = c.Exact()
 	case name == "time_bucket" && position == 1 && n > 0:
 		c.round(time.Duration(n), time.Duration(n))
 	case name == "date":

@@ -3,7 +3,6 @@ package plan
 import (
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/internal/lang/cql/expr"
 	"github.com/hwcache/hwcache/tuple"
@@ -148,7 +147,7 @@ func Scans(root Node) (scans []*Scan) {
 // Tables returns the distinct tables of some scans.
 func Tables(scans []*Scan) (tables []tuple.Table) {
 	for _, scan := range scans {
-		if scan.Derived == nil && !slices.ContainsFunc(tables, func(t tuple.Table) bool { return strings.EqualFold(t.Name, scan.Table.Name) }) {
+		if scan.Derived == nil && !slices.ContainsFunc(tables, func(t tuple.Table) bool { return t.Name == scan.Table.Name }) {
 			tables = append(tables, scan.Table)
 		}
 	}

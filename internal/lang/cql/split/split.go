@@ -19,9 +19,6 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// Forever is the reach of a query whose rows never expire.
-const Forever = plan.Forever
-
 // minBucket is the shortest bucket that is combined from partitions, which report their clocks that often.
 const minBucket = time.Second
 
@@ -75,9 +72,6 @@ func (a *analyser) refuse(pos diag.Pos, format string, args ...any) distribution
 	}
 	return distribution{}
 }
-
-// Sum adds two reaches, and saturates at Forever.
-func Sum(a, b time.Duration) time.Duration { return plan.AddReach(a, b) }
 
 func (a *analyser) visit(n plan.Node) distribution {
 	if scan, ok := n.(*plan.Scan); ok {

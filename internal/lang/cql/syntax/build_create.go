@@ -76,7 +76,7 @@ func (b *builder) columnNames(columns []g.IColumnContext) []ast.Name {
 	names := each(columns, func(column g.IColumnContext) ast.Name { return b.name(column.Name()) })
 	b.checkColumns(names)
 	for _, name := range names {
-		if name.Is("tstamp") || name.Is("timestamp") {
+		if tuple.NamesRowTime(name.Text) {
 			b.fail(name, "a column cannot be named %s, which is the name of every row's own time", name.Text)
 		}
 	}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	g "github.com/hwcache/hwcache/internal/lang/cql/syntax/internal/grammar"
@@ -29,7 +30,8 @@ func joinLegacyNames(s *scanner, tokens []token, catalog tuple.Catalog) []token 
 		tables = append(tables, run)
 		return true
 	})
-	if !hasKind(tokens, g.CQLSELECT) && (statement == g.CQLCREATE || statement == g.CQLINSERT) {
+	selects := slices.ContainsFunc(tokens, func(t token) bool { return t.kind == g.CQLSELECT })
+	if !selects && (statement == g.CQLCREATE || statement == g.CQLINSERT) {
 		inValues := false
 		return joinRuns(s, tokens, func(before []token, run string) bool {
 			inValues = inValues || statement == g.CQLINSERT && len(before) > 2 && strings.EqualFold(run, "values") &&
@@ -61,15 +63,6 @@ func columnsOf(catalog tuple.Catalog, tables []string) map[string]bool {
 		}
 	}
 	return columns
-}
-
-func hasKind(tokens []token, kind int) bool {
-	for _, t := range tokens {
-		if t.kind == kind {
-			return true
-		}
-	}
-	return false
 }
 
 // joinRuns passes each word to isName, together with any words attached to it by "." or "-",

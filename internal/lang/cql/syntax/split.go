@@ -99,7 +99,7 @@ func startsStatement(t token, rest scanner) bool {
 	case g.CQLUPDATE:
 		return startsLine(t, rest.text) || rest.skipShortName() && rest.keyword("set")
 	case g.CQLCREATE:
-		return startsLine(t, rest.text) || followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLVIEW, g.CQLOR, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE, g.CQLOR)
+		return startsLine(t, rest.text) || followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLVIEW, g.CQLOR, g.CQLPERSISTENT, g.CQLPERSISTENTTABLE)
 	case g.CQLDROP, g.CQLALTER:
 		return followedBy(g.CQLTABLE, g.CQLSTREAM, g.CQLVIEW)
 	case g.CQLSHOW:

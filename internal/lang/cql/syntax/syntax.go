@@ -44,7 +44,7 @@ type Statement struct {
 
 	Dialect Dialect // in which Text was read
 
-	Continuous bool // it has a SLIDE, ISTREAM, DSTREAM or RSTREAM somewhere
+	Continuous bool // it has a SLIDE, a SESSION or a stream operator somewhere
 }
 
 // Parse yields the statements of src in order, and continues after an invalid one. It parses
