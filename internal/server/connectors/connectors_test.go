@@ -298,6 +298,17 @@ func TestANamedStreamIsPublished(t *testing.T) {
 	r.expect("select n from T", "1 2 3 4 0") // its own messages have not come back
 }
 
+func TestRowsOfOneTimeAreAllPublished(t *testing.T) {
+	r := newRig(t, "")
+	r.useBroker()
+	r.options = Options{Publish: []string{"T=out"}}
+	r.start()
+	// The rows fill several blocks of the ring, and are there before the publisher finds the table.
+	r.exec("create table T (seen tstamp, note varchar) time seen lateness 0 seconds; insert into T values " +
+		strings.Repeat("(now(), '"+strings.Repeat("x", 50)+"'), ", 2999) + "(now(), '')")
+	r.expectStatus("3000 0")
+}
+
 func TestPublishingResumesFromTheArchive(t *testing.T) {
 	r := newRig(t, "create table T (n integer, pad varchar) capacity 4 KiB archived; insert into T values (0, 'from before')")
 	b := r.useBroker()
