@@ -50,8 +50,9 @@ func checkCapacity(bytes int64) error {
 func mergeOptions(old, changes ast.Options) ast.Options {
 	merged := old
 	merged.Capacity, merged.Overload = cmp.Or(changes.Capacity, old.Capacity), cmp.Or(changes.Overload, old.Overload)
-	if changes.Archive != 0 {
-		merged.Archive, merged.Retention = changes.Archive, changes.Retention
+	merged.Archive = cmp.Or(changes.Archive, old.Archive)
+	if changes.Retention != 0 || changes.Archive == ast.NotArchived {
+		merged.Retention = changes.Retention
 	}
 	if changes.Time != "" {
 		merged.Time, merged.Lateness = changes.Time, changes.Lateness

@@ -69,6 +69,15 @@ func TestASelectWarnsOfRowsThatWereDroppedBeforeTheArchiveBegan(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsRunAgainLeavesAnArchivesAgeAlone(t *testing.T) {
+	const script = "create table S (n integer) archived;"
+	options := cache.Options{Dir: t.TempDir(), Clock: cache.NewManualClock(morning)}
+	b := open(t, options, script+"alter table S archived for 365 days; insert into S values (1);"+script)
+	b.wait(100 * 24 * time.Hour)
+	b.must(b.Close())
+	open(t, options, script).expect("select n from S", "1")
+}
+
 func TestAnArchiveKeepsARowForSevenDays(t *testing.T) {
 	const week = 7 * 24 * time.Hour
 	options := cache.Options{Dir: t.TempDir()}

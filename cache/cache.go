@@ -102,6 +102,10 @@ func Open(options Options) (*Cache, error) {
 // It waits for callbacks that are running. Closing a cache again does nothing.
 func (c *Cache) Close() error {
 	c.releaseUnsaved()
+	// The last save cannot make a cut of its own, since nothing runs by then.
+	if cutter := c.storage.cutter; c.life.Err() == nil && cutter.hold() {
+		cutter.leave()
+	}
 	c.end(ErrClosed)
 	if c.stopGoverning != nil {
 		defer c.stopGoverning()

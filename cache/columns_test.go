@@ -320,6 +320,31 @@ func TestANamedStreamMayBeginWithValues(t *testing.T) {
 	b.expect("select count(*) > 0 from X", "true")
 }
 
+func TestAutomataFindARowByARealKey(t *testing.T) {
+	b := open(t, cache.Options{}, "create table S (r real); create table R (r real primary key, n integer)")
+	b.register(cache.AutomatonSpec{Source: "subscribe e to S; associate t with R; behavior { lookup(t, Identifier(e.r), row<R>{r: e.r}).n += 1; }"})
+	b.run("insert into S values (0.123456789), (0.123456789), (0.123456788), (0.5), (0.5)")
+	b.drain()
+	b.expect("select r, n from R order by r", "0.123456788 1; 0.123456789 2; 0.5 2")
+}
+
+func TestAnInsertOfAStarGoesOnAfterItsTargetGainsAColumn(t *testing.T) {
+	b := open(t, cache.Options{}, `create table G (a varchar, b varchar); create table H (a varchar, b varchar); insert into G values ('x', 'y');
+		create table T (seen tstamp, b varchar); create table U (seen tstamp, b varchar); insert into T values ('2026-01-01', 'y');
+		create table Stamped (seen tstamp, a varchar, b varchar default '');
+		alter table H add c varchar; alter table U add c varchar;
+		insert into H select * from G; insert into U select * from T; insert into Stamped select * from G`)
+	b.expect("select a, b, c from H", "x y NULL")
+	b.expect("select seen, b, c from U", "2026-01-01T00:00:00Z y NULL")
+	b.expect("select a, b from Stamped", "x y")
+}
+
+func TestOnConflictMaySetAKeyToItself(t *testing.T) {
+	b := open(t, cache.Options{}, `create table P (k integer primary key, n integer); insert into P values (1, 1);
+		insert into P values (1, 2) on conflict (k) do update set k = excluded.k, n = excluded.n`)
+	b.expect("select k, n from P", "1 2")
+}
+
 func TestAPersistentRowKeepsItsNulls(t *testing.T) {
 	options := cache.Options{Dir: t.TempDir()}
 	b := open(t, options, "create table S (a integer null, b integer null); create table Before (a integer null, b integer null)")

@@ -28,7 +28,7 @@ func TestOnConflict(t *testing.T) {
 	for statement, want := range map[string]string{
 		"insert into C values ('c', 1), ('a', 1) on conflict do update set n = cast(note as integer)": "first",
 		"insert into C values ('c', 1) on conflict (n) do nothing":                                    "only on its key, (k)",
-		"insert into C values ('c', 1) on conflict do update set k = 'z'":                             "cannot change the key",
+		"insert into C values ('a', 1) on conflict do update set k = 'z'":                             "cannot change the key",
 		"insert into C values ('c', 1) on conflict do update set n = (select 1 from C)":               "no subquery",
 		"insert into C values ('c', 1) on conflict do update set m = 1":                               "no column m",
 		"insert into S values (1) on conflict do nothing":                                             "is a stream",

@@ -55,6 +55,14 @@ func TestAnIntakeIsSavedWithoutWaitingForUnrelatedAutomata(t *testing.T) {
 	expectAfterCrash(t, dir, "1 1 0")
 }
 
+func TestCloseSavesAnIntakesPositionWithItsRows(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, cache.Options{Dir: dir}, intakeTables)
+	b.take()()
+	b.must(b.Close())
+	expectAfterCrash(t, dir, "1 1 0")
+}
+
 func TestAnIntakesPositionStaysBehindAnAutomatonThatLags(t *testing.T) {
 	dir := t.TempDir()
 	b := open(t, cache.Options{Dir: dir}, intakeTables)

@@ -19,7 +19,7 @@ import (
 )
 
 // completionTimeout is how long Tab waits for a server.
-const completionTimeout = 2 * time.Second
+const completionTimeout = 5 * time.Second
 
 func newCompletionCommand() *cobra.Command {
 	return &cobra.Command{

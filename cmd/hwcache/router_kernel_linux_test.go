@@ -88,7 +88,7 @@ func TestKernelOffloadedTrafficIsCountedAndStopped(t *testing.T) {
 				download := device.Download(r.Server, address)
 				overrun := r.overrun(download, 3_750_000)
 				t.Logf("ran on for %v, to %d bytes", overrun, download.Received())
-				if overrun > 3*time.Second {
+				if overrun > longestOverrun {
 					t.Error("that is too long")
 				}
 				download.Stop()
@@ -210,7 +210,7 @@ func TestKernelAMissingModuleStopsNothing(t *testing.T) {
 	r.child.Fetch(r.Server, r.Server.IPv4, 4_000_000)
 	r.awaitCounted("down + up", line().Bytes, 0.005)
 	r.hwcache("allowance", "set", r.mac, "4MB", "--used", "0")
-	if overrun := r.overrun(r.child.Download(r.Server, r.Server.IPv4), 3_750_000); overrun > 3*time.Second {
+	if overrun := r.overrun(r.child.Download(r.Server, r.Server.IPv4), 3_750_000); overrun > longestOverrun {
 		t.Errorf("the download ran on for %v", overrun)
 	}
 }

@@ -30,6 +30,9 @@ func (r *router) number(query string) int64 {
 	return n
 }
 
+// longestOverrun is how long a download may run on past its allowance. It takes about a second, unless the machine stalls.
+const longestOverrun = 10 * time.Second
+
 // withRetransmissions is the tolerance where the line's own count is not known. A busy machine makes TCP send some data twice.
 const withRetransmissions = 0.25
 

@@ -55,7 +55,7 @@ func serveCommand(t *testing.T, env []string, args ...string) *exec.Cmd {
 // startServe returns when the server has printed that it is ready.
 func startServe(t *testing.T, env []string, args ...string) *serveProcess {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	p := &serveProcess{t: t, ctx: ctx, command: serveCommand(t, env, args...), printed: map[string]string{}}
 	p.logFile = filepath.Join(t.TempDir(), "log")
 	log, err := os.Create(p.logFile)

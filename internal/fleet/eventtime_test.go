@@ -9,7 +9,7 @@ import (
 func TestRowsKeepTheirTimesInAFleet(t *testing.T) {
 	w := newWorld(t, "")
 	job := Options{Partitions: 4, Job: []string{w.file("job.cql", `
-		create table Bids (auction integer, price integer, placed tstamp) time placed lateness 3 seconds;
+		create table Bids (auction integer, price integer, placed tstamp) time placed lateness 8 seconds;
 		create stream Sums as select wtime(*) as t, sum(price) as total from Bids [range 1 second slide 1 second] having count(*) > 0;
 		create stream Risky as select sum(cast(case price when 1 then 'x' else '2' end as integer)) as n from Bids [range 1 second slide 1 second];`),
 		w.file("count.gapl", "subscribe b to Bids; persistent int n; behavior { n += 1; if (n == 2) send(b.price); }")}}
@@ -22,6 +22,9 @@ func TestRowsKeepTheirTimesInAFleet(t *testing.T) {
 		"create table Bids (price integer, placed tstamp, source_site varchar, source_time tstamp) time placed lateness 1 minute")
 	collector := w.startCollector("", job)
 
+	for _, site := range sites {
+		site.awaitLink("export Bids", "up", "true")
+	}
 	base := time.Now().Truncate(time.Second).Add(2 * time.Second)
 	bid := func(site *node, price int, at time.Duration) {
 		site.ask(fmt.Sprintf("insert into Bids values (1, %d, '%s')", price, base.Add(at).UTC().Format(time.RFC3339Nano)))

@@ -190,6 +190,69 @@ func TestAMergedMACsAllowanceReplacesACopyOfTheDefault(t *testing.T) {
 	h.expect("select bytes, inherited, paused > now() from Allowances where ipaddr = '"+phone+"'", "50000000 false true")
 }
 
+func TestMergingKeepsTheLongerDenial(t *testing.T) {
+	h := newHome(t, noon)
+	h.meet(newMAC, newIP)
+	h.setDevice(phone, `{"deny_seconds": 2}`)
+	h.setDevice(newMAC, `{"deny_seconds": 600}`)
+	h.must(h.merge(newMAC, phone))
+	h.ticks(3)
+	h.expectVerdict(phone, "Blocked until Tue 10 Mar 12:10: "+phone+" is denied the Internet.")
+}
+
+func TestAMovedAllowanceCountsBothMACsAndAdmitsTheDevice(t *testing.T) {
+	h := newHome(t, noon)
+	const otherMAC, otherIP = "02:00:00:00:00:77", "192.168.1.77"
+	h.allow("default", 0, "month")
+	h.meet(newMAC, newIP)
+	h.meet(otherMAC, otherIP)
+	h.flow(site, otherIP, 900)
+	h.setAllowance(newMAC, `{"bytes": 5000, "period": "day"}`)
+	h.flow(site, newIP, 10)
+	h.must(h.merge(newMAC, otherMAC))
+	h.ticks(2)
+	h.expect("select bytes from Allowances where ipaddr <> 'default'", "5000")
+	h.expect("select last(used), last(state) from AllowanceStatus [rows 1]", "910 ok")
+}
+
+func TestAMergeDoesNotChargeAPersonAgain(t *testing.T) {
+	h := newFamily(startHome(t, "", noon))
+	h.setAllowance("Alice", `{"bytes": 1000}`)
+	h.meet(newMAC, newIP)
+	h.setDevice(newMAC, `{"person": "Alice"}`)
+	h.flow(site, newIP, 600)
+	h.setDevice(newMAC, `{"person": ""}`)
+	h.flow(site, newIP, 30)
+	h.must(h.merge(newMAC, tablet))
+	h.ticks(2)
+	h.expectStatus("person:Alice", 630, "ok")
+}
+
+func TestADeviceWithAnAllowanceOfTimeGetsNoCopyOfTheDefault(t *testing.T) {
+	h := newHome(t, noon)
+	h.allow("default", 0, "month")
+	h.setAllowance(newMAC, `{"seconds": 7200}`)
+	h.meet(newMAC, newIP)
+	h.expect("select count(*) from Allowances where inherited", "0")
+}
+
+func TestAnUnmergedMACTakesItsAddressBack(t *testing.T) {
+	h := newHome(t, noon)
+	lease := func() {
+		h.exec("insert into Leases values ('%s', '%s', '', 'add') on duplicate key update", newMAC, newIP)
+	}
+	lease()
+	h.must(h.merge(newMAC, phone))
+	lease()
+	m := model.Local(h.Cache)
+	h.must(m.Unmerge(h.Context(), newMAC))
+	lease()
+	h.expect("select macaddr from Addresses where ipaddr = '"+newIP+"'", newMAC)
+	if err := m.Unmerge(h.Context(), newMAC); !errors.Is(err, model.ErrNotFound) {
+		t.Errorf("unmerging a MAC that is not merged: %v", err)
+	}
+}
+
 func TestMergesThatAreRefused(t *testing.T) {
 	h := newHome(t, noon)
 	h.must(h.merge(newMAC, phone)) // before it is seen

@@ -123,6 +123,35 @@ func TestADenialEndsByItself(t *testing.T) {
 	h.expectRestricted()
 }
 
+func TestADevicesOwnDenialOutlastsItsPersons(t *testing.T) {
+	h := newFamily(startHome(t, "", noon))
+	h.setDevice("tablet", `{"denied": true}`)
+	h.setDevice("Alice", `{"denied": true}`)
+	h.setDevice("Alice", `{"deny_seconds": 2}`)
+	h.ticks(3)
+	h.expectRestricted(tablet)
+	h.setDevice("Alice", `{"denied": false}`)
+	h.expectRestricted()
+}
+
+func TestANewDenialOfTheHouseholdEndsGrantsButNoExemption(t *testing.T) {
+	h := newFamily(startHome(t, "", noon))
+	h.setDevice("phone", `{"exempt": true}`)
+	h.exec("insert into HouseholdRules (who, exempt) values ('%s', now() + interval 1 hour)", tablet)
+	h.setDevice("household", `{"denied": true}`)
+	h.expect("select who from HouseholdRules where exempt <> 0", phone)
+}
+
+func TestAnAddressThatIsDeniedStaysListedOnceItsMACIsKnown(t *testing.T) {
+	h := newHome(t, noon)
+	h.flow(site, newIP, 5)
+	h.ticks(5)
+	h.setDevice(newIP, `{"deny_seconds": 600}`)
+	h.meet(newMAC, newIP)
+	h.setDevice(newIP, `{"denied": false}`)
+	h.expectRestricted()
+}
+
 func TestADeviceLeavesItsPersonsDenialBehind(t *testing.T) {
 	h := newFamily(startHome(t, "", noon))
 	h.setDevice("Alice", `{"denied": true}`)

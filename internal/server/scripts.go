@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hwcache/hwcache/cache"
 	"github.com/hwcache/hwcache/internal/data/textfile"
@@ -16,7 +17,7 @@ func (s *Server) runScripts(ctx context.Context) error {
 			return err
 		}
 		if textfile.KindOf(file) == textfile.GAPL {
-			_, err = s.Cache.Register(ctx, cache.AutomatonSpec{Name: textfile.AutomatonName(file), File: file, Source: text, Save: true})
+			err = s.runAutomaton(ctx, file, text)
 		} else {
 			err = s.runStatements(ctx, file, text)
 		}
@@ -25,6 +26,20 @@ func (s *Server) runScripts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// runAutomaton leaves alone an automaton that has come back from the disk with the same source. Registering
+// it again would compile it for any columns that its tables have gained since.
+func (s *Server) runAutomaton(ctx context.Context, file, text string) error {
+	name := textfile.AutomatonName(file)
+	isRunning := func(a cache.WorkerStatus) bool {
+		return a.Name == name && a.Source == text && a.Saved && !a.Stopped && !a.Suspended
+	}
+	if slices.ContainsFunc(s.Cache.Status().Automata, isRunning) {
+		return nil
+	}
+	_, err := s.Cache.Register(ctx, cache.AutomatonSpec{Name: name, File: file, Source: text, Save: true})
+	return err
 }
 
 func (s *Server) runStatements(ctx context.Context, file, text string) error {

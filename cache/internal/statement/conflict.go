@@ -45,9 +45,7 @@ func (s *Statement) resolveConflicts(
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(columns, func(column int) bool { return column < table.KeyLen() }); i >= 0 {
-		return nil, s.errorf(names[i].Pos, "ON CONFLICT cannot change the key; use UPDATE")
-	}
+	setsKey := slices.IndexFunc(columns, func(column int) bool { return column < table.KeyLen() })
 	put, latest := tuple.NewBatch(rows.Schema()), map[string]int{}
 	for i := range rows.Len() {
 		row := rows.Values(i, nil)
@@ -66,6 +64,9 @@ func (s *Statement) resolveConflicts(
 			copy(row, old)
 			if err := s.assign(row, table, columns, names, results); err != nil {
 				return nil, err
+			}
+			if setsKey >= 0 && held.Key(row) != key {
+				return nil, s.errorf(names[setsKey].Pos, "ON CONFLICT cannot change the key; use UPDATE")
 			}
 		}
 		latest[key] = put.Len()

@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/cache/internal/view"
@@ -117,9 +118,8 @@ func (s *Statement) insertSelect(ctx context.Context, target *insertTarget, inse
 	}
 	var values []tuple.Value
 	return s.writeResult(ctx, target, insert, query, params, func(rows, chunk *tuple.Batch) error {
-		// The time that "select *" starts with is left out, unless there is a column for it.
 		first, schema := 0, chunk.Schema()
-		if schema.Len() == target.maxValues+1 && schema.Column(0).Name == "timestamp" {
+		if target.leavesOutTime(insert.Select, schema) {
 			first = 1
 		}
 		err := target.checkWidth(schema.Len() - first)
@@ -132,6 +132,17 @@ func (s *Statement) insertSelect(ctx context.Context, target *insertTarget, inse
 		}
 		return s.errorAt(pos, err)
 	})
+}
+
+// leavesOutTime reports whether a select's result starts with a row's time, as that of "select *" does, which no column is meant for.
+func (t *insertTarget) leavesOutTime(sel *ast.Select, result *tuple.Schema) bool {
+	rest := result.Len() - 1
+	if result.Column(0).Name != "timestamp" || rest < max(t.minValues, 1) {
+		return false
+	}
+	// With optional columns, the result fits both with its time and without.
+	first, isFromStar := t.columns[0], !slices.Contains(cql.StreamColumns(sel, result), 0)
+	return rest == t.maxValues || isFromStar && (first.Type != tuple.Tstamp || strings.EqualFold(first.Name, result.Column(1).Name))
 }
 
 // writeResult inserts the rows that add makes of a query's result. If the query

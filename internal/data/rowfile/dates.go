@@ -15,7 +15,7 @@ import (
 	"github.com/hwcache/hwcache/tuple"
 )
 
-// A dateOrder says how a file means a date such as 01/02/2026.
+// A dateOrder says how a file means a date such as 01/02/2026. A [Place] is saved with its number.
 type dateOrder uint8
 
 const (

@@ -50,6 +50,8 @@ func TestLinesThatAreNotRows(t *testing.T) {
 		{name: "comments in JSON", file: "// x\n{\"a\":1}\n# y\n{\"a\":2}", want: "(a integer)\n[1]\n[2]", warnings: []string{"2 comments"}},
 		{name: "units", file: "host,kb\n,kB\ntv,10\nhost,kb\n,kB\npc,30", want: hostsAndSizes, warnings: []string{"2 rows of units", "1 further header"}},
 		{name: "compound units", file: "a,b,c\nm/s,°C,[hPa]\n1,2,3", want: "(a integer, b integer, c integer)\n[1 2 3]", warnings: []string{"1 row of units"}},
+		{name: "a negative number in brackets is no unit", file: "host,kb\ntv,(12.50)\npc,30\nnas,1", want: "(host varchar, kb varchar)\n[tv (12.50)]\n[pc 30]\n[nas 1]",
+			warnings: []string{`column kb is text, not numbers, because of "(12.50)" on line 2`}},
 		{name: "a bad first row is not units", file: "host,kb\ntv,m\npc,30\nnas,1", want: "(host varchar, kb varchar)\n[tv m]\n[pc 30]\n[nas 1]",
 			warnings: []string{`column kb is text, not numbers, because of "m" on line 2`}},
 		{name: "nfdump's summary", file: "host,kb\ntv,10\nSummary\nflows,bytes\n1,10\nhost,kb\npc,30\n\nSummary\nflows,bytes,packets\n1,30,2\n", want: hostsAndSizes,

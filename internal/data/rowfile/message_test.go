@@ -118,6 +118,19 @@ func readInTwo(file string, cut int) (_, bad string) {
 	return cellsOf(rows), bad
 }
 
+func TestATailResumesWithItsOrderOfDatesAndItsDecimalMarks(t *testing.T) {
+	table := tableOf("seen:t x:r")
+	rows, place := tuple.NewBatch(table.Schema), Place{}
+	for _, piece := range []string{"seen,x\n13/01/2026 10:00,\"1.234,5\"\n", "03/02/2026 10:00,\"1,234\"\n"} {
+		tail := NewTail("log.csv", place, table, time.UTC)
+		tail.Read([]byte(piece), false, rows, func(_ int, _ []byte, cause error) { t.Error(cause) })
+		place = tail.Place
+	}
+	if got := fmt.Sprint(rows.Values(rows.Len()-1, nil)); got != "[2026-02-03T10:00:00Z 1.234]" {
+		t.Errorf("the last row is %s", got)
+	}
+}
+
 func TestATailResumesAtAnyByte(t *testing.T) {
 	for _, c := range tailCases {
 		for cut := range len(c.file) + 1 {

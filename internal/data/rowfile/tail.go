@@ -2,7 +2,9 @@ package rowfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -17,11 +19,15 @@ type Place struct {
 	Lines  int    `json:"lines,omitempty"`  // how many have been read
 	JSON   bool   `json:"json,omitempty"`   // the file is JSON Lines
 	Header string `json:"header,omitempty"` // the latest of a CSV file
+
+	// These are what earlier rows have shown, for later ones that could be read in two ways.
+	DateOrder dateOrder `json:"date_order,omitempty"`
+	Marks     string    `json:"marks,omitempty"` // the decimal mark of each column of the table, or a space
 }
 
 // NextFile returns the place at the start of the file that replaces this one. That
 // inherits the header, since a program whose log is cut short does not write it again.
-func (p Place) NextFile() Place { return Place{Header: p.Header} }
+func (p Place) NextFile() Place { return Place{Header: p.Header, DateOrder: p.DateOrder} }
 
 // A Tail reads a growing file of CSV or JSON Lines, a piece at a time. A bad row never stops it.
 type Tail struct {
@@ -60,8 +66,10 @@ func (t *Tail) Read(piece []byte, final bool, rows *tuple.Batch, bad BadRow) (us
 			if line[0] != '{' && line[0] != '[' {
 				return errors.New("bad JSON: expected an object")
 			}
+			t.decoder.r.times.findOrder = func() dateOrder { return t.DateOrder }
 			return t.decoder.Append(rows, nil, line)
 		})
+		t.DateOrder = cmp.Or(t.decoder.r.times.order, t.DateOrder)
 	} else if start, err := t.openCSV(text); err != nil {
 		t.eachLine(text, bad, func([]byte) error { return withoutPlace(err) })
 	} else {
@@ -151,6 +159,21 @@ func (t *Tail) noteHeader(r *Reader) {
 	t.Header = strings.Join(names, string(rune(r.csv.separator))) + "\n"
 }
 
+// shareMarks tells the reader and the place of the decimal marks that only the other knows.
+func (t *Tail) shareMarks(r *Reader) {
+	marks := fmt.Appendf(nil, "%-*s", len(r.columns), t.Marks)
+	for i := range r.fields {
+		switch f := &r.fields[i]; {
+		case f.column < 0 || f.column >= len(marks):
+		case f.mark != 0:
+			marks[f.column] = byte(f.mark)
+		case marks[f.column] != ' ':
+			f.mark = decimalMark(marks[f.column])
+		}
+	}
+	t.Marks = strings.TrimRight(string(marks), " ")
+}
+
 func (t *Tail) readCSV(text []byte, start int, final bool, rows *tuple.Batch, bad BadRow) (used int) {
 	r, before := t.csv, rows.Len()
 	in := &input{buf: text, pos: start, start: position{t.Lines + 1, 1}, isRequest: true, onlyUTF8: true, growing: true}
@@ -159,8 +182,9 @@ func (t *Tail) readCSV(text []byte, start int, final bool, rows *tuple.Batch, ba
 	}
 	r.in = in
 	if r.times.order == unknownOrder {
-		r.times.findOrder = r.findDateOrder
+		r.times.findOrder = func() dateOrder { return cmp.Or(r.findDateOrder(), t.DateOrder) }
 	}
+	t.shareMarks(r)
 	for in.pos < len(text) {
 		err := r.next(false)
 		if errors.Is(err, errStalled) || errors.Is(err, io.EOF) {
@@ -184,6 +208,8 @@ func (t *Tail) readCSV(text []byte, start int, final bool, rows *tuple.Batch, ba
 	}
 	t.Lines += bytes.Count(text[:used], []byte("\n"))
 	t.noteHeader(r)
+	t.shareMarks(r)
+	t.DateOrder = cmp.Or(r.times.order, t.DateOrder)
 	if t.Header == "" && rows.Len() == before {
 		t.csv = nil // That may have been a title, with the header yet to come.
 	}

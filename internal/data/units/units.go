@@ -87,6 +87,9 @@ func ParseDuration(text string) (time.Duration, error) {
 func ParseActiveTime(text string) (span time.Duration, ok bool) {
 	words := strings.NewReplacer(" ", "", "hours", "h", "hour", "h", "minutes", "m", "minute", "m", "mins", "m", "min", "m", "H", "h")
 	span, err := time.ParseDuration(words.Replace(text))
+	if err != nil {
+		span, err = ParseDuration(text)
+	}
 	return span, err == nil && span >= 0 && span%time.Second == 0
 }
 

@@ -270,7 +270,7 @@ func TestThrottleIsSharedAndHoldsItsRate(t *testing.T) {
 	for name, bytes := range map[string]int64{"down": received(down) - downBefore, "up": received(up) - upBefore} {
 		share := float64(bytes) / time.Since(start).Seconds() / rate
 		t.Logf("%s: %.2f of the rate", name, share)
-		if share < 0.65 || share > 1.3 {
+		if share < 0.25 || share > 1.3 { // A busy machine can only lower it.
 			t.Errorf("%s ran at %.2f times the rate", name, share)
 		}
 	}

@@ -54,12 +54,11 @@ func (m *Model) recordedUse(ctx context.Context, v *View, a Allowance, since tim
 		}
 		return result.Rows.Int(0, 0), nil
 	}
-	return m.chargeableSince(ctx, v, a.Who, since)
+	return m.chargeableSince(ctx, v, a.Who, v.selectionOf(a.Who), since)
 }
 
-// chargeableSince returns the bytes that a who has used since the start of a day, outside free hours.
-func (m *Model) chargeableSince(ctx context.Context, v *View, who string, since time.Time) (int64, error) {
-	wanted := v.selectionOf(who)
+// chargeableSince returns the bytes that a who has used since the start of a day, outside free hours. wanted selects its history.
+func (m *Model) chargeableSince(ctx context.Context, v *View, who string, wanted selection, since time.Time) (int64, error) {
 	period := perDay
 	if month, _ := v.Calendar.Period(perMonth, v.Now); month.Equal(since) {
 		period = perMonth // An imported month may have no days.
@@ -69,11 +68,11 @@ func (m *Model) chargeableSince(ctx context.Context, v *View, who string, since 
 		return 0, err
 	}
 	hours, err := m.readEntries(ctx, v, perHour, since, afterAllRows())
-	return max(h.Total()-v.freeBytes(who, hours), 0), err
+	return max(h.Total()-v.freeBytes(who, wanted, hours), 0), err
 }
 
 // freeBytes returns how much of what a who used in some hours fell under today's free schedules.
-func (v *View) freeBytes(who string, hours []entry) (free int64) {
+func (v *View) freeBytes(who string, wanted selection, hours []entry) (free int64) {
 	schedules := slices.DeleteFunc(slices.Clone(v.Schedules), func(s Schedule) bool { return s.Action != ActionFree })
 	if len(schedules) == 0 {
 		return 0
@@ -88,7 +87,6 @@ func (v *View) freeBytes(who string, hours []entry) (free int64) {
 		})
 		return int64(float64(e.Total()) * v.shareOfHour(e.start, over))
 	}
-	wanted := v.selectionOf(who)
 	for _, e := range hours {
 		if wanted.has(e.who, e.person) && e.isLine() == (KindOf(who) == KindLine) {
 			free += freePart(e)

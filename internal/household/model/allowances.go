@@ -55,7 +55,6 @@ type Allowance struct {
 	Outlook     Outlook `json:"outlook"`
 	OutlookText string  `json:"outlook_text"`
 
-	savedUse  int64 // as BWUsage has it
 	periodEnd time.Time
 	isUnread  bool // household_allowances has not taken its opening count, so it is a version that knows one allowance for each who
 }
@@ -90,7 +89,7 @@ func (a *Allowance) Title() string {
 
 func (v *View) readAllowances(ctx context.Context, m *Model) (err error) {
 	v.Allowances, err = selectRows(ctx, m, v.allowanceOf, `
-		select a.ipaddr as id, owner, unit, a.bytes as bytes, extra, period, action, rate, inherited, paused, u.bytes as used, resets,
+		select a.ipaddr as id, owner, unit, a.bytes as bytes, extra, period, action, rate, inherited, paused, resets,
 		    iif(owner <> '' and a.ipaddr in (select id from OpeningCounts), 1, 0) as unread
 		from Allowances a left join BWUsage u on u.ipaddr = a.ipaddr`)
 	smallsort.Sort(v.Allowances, func(a, b Allowance) int {
@@ -106,7 +105,7 @@ func (v *View) allowanceOf(r row) Allowance {
 		ID: r.text("id"), Who: who, Kind: KindOf(who), Label: v.Label(who), Devices: macsOf(v.Members(who)),
 		Unit: r.text("unit"), Bytes: r.integer("bytes"), Extra: r.integer("extra"), Period: r.text("period"), Action: r.text("action"), Rate: r.integer("rate"),
 		Inherited: r.value("inherited").Bool(), Pause: v.pauseUntil(r.time("paused")),
-		savedUse: r.integer("used"), isUnread: r.integer("unread") == 1, periodEnd: r.time("resets"),
+		isUnread: r.integer("unread") == 1, periodEnd: r.time("resets"),
 	}
 	a.Version = versionOf(a.ID, a.Unit, a.Bytes, a.Extra, a.Period, a.Action, a.Rate, a.Pause)
 	return a

@@ -140,9 +140,6 @@ func (v *View) changeDevice(e *edit, d *Device, c DeviceChange) error {
 		u.set("person", tuple.StringValue(spelled))
 		if spelled != d.Person { // What it was permitted was an exception to the denial of its last person.
 			v.setRule(e, d.MAC, "permitted", tuple.TstampValue(0))
-			if v.isDeniedForGood(Person(d.Person)) {
-				u.set("status", tuple.StringValue("permit"))
-			}
 		}
 		if spelled != d.Person && d.Person != "" { // The request and its note are the last person's.
 			e.delete(rowKey{"RequestsForMore", "macaddr", d.MAC})

@@ -122,6 +122,7 @@ func unaccountedByMonth(calendar months, monthly, daily []entry) map[time.Time]V
 type selection struct {
 	everyone bool
 	whos     map[string]bool // MACs, lines, and people in lower case
+	nobodys  bool            // Only what a device used while it had no person counts.
 }
 
 func (v *View) selectionOf(who string) selection {
@@ -131,6 +132,9 @@ func (v *View) selectionOf(who string) selection {
 }
 
 func (s selection) has(who, person string) bool {
+	if s.nobodys && person != "" {
+		return false
+	}
 	return s.everyone || s.whos[who] || person != "" && s.whos[strings.ToLower(Person(person))]
 }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hwcache/hwcache/internal/data/wire"
 )
@@ -30,5 +31,8 @@ func (m *Model) postMerge(ctx context.Context, request wire.RouteRequest) (devic
 }
 
 func (m *Model) deleteMerged(ctx context.Context, request wire.RouteRequest) (struct{}, error) {
-	return struct{}{}, m.Unmerge(ctx, request.PathValue("mac"))
+	if err := m.Unmerge(ctx, request.PathValue("mac")); !errors.Is(err, ErrNotFound) { // so that the request is safe to repeat
+		return struct{}{}, err
+	}
+	return struct{}{}, nil
 }

@@ -129,27 +129,21 @@ func (v *View) setRule(e *edit, who, column string, value tuple.Value) {
 }
 
 // denyGroup denies or permits a who itself, so that this also covers the devices that join it later.
+// A denial ends the time that was granted before it. Permitting a person also permits each of their devices.
 func (v *View) denyGroup(e *edit, who string, denial span) {
 	v.setRule(e, who, "denied", denial.end(v.Now))
 	v.setRule(e, who, "permitted", tuple.TstampValue(0))
-	if KindOf(who) != KindPerson {
-		return
-	}
-	// A denial with no end also shows in the status of the devices that the person has now.
-	wasEndless := v.isDeniedForGood(who)
 	for _, d := range v.Members(who) {
-		v.setRule(e, d.MAC, "permitted", tuple.TstampValue(0))
-		if denial.seconds == nil {
-			v.denyOwn(e, d, denial)
-		} else if wasEndless {
-			v.denyOwn(e, d, span{on: new(false)})
+		switch kind := KindOf(who); {
+		case kind == KindPerson:
+			v.setRule(e, d.MAC, "permitted", tuple.TstampValue(0))
+			if denial.isOff() {
+				v.denyOwn(e, d, denial)
+			}
+		case kind == KindHousehold && !denial.isOff() && !unlessEndless(v.ruleOf(d.MAC).exempt).IsZero(): // Only a grant exempts for a while.
+			v.setRule(e, d.MAC, "exempt", tuple.TstampValue(0))
 		}
 	}
-}
-
-func (v *View) isDeniedForGood(who string) bool {
-	access := v.AccessOf(who)
-	return access.Denied && access.DeniedUntil.IsZero()
 }
 
 // denyDevice denies or permits one device. That outweighs any denial of its person, for as long as that lasts.
@@ -229,45 +223,4 @@ func (v *View) liftFor(e *edit, d *Device, until time.Time) {
 			v.setRule(e, r.Who, "permitted", timeOrNone(until))
 		}
 	}
-}
-
-// moveAllowance gives a device an allowance, unless it has been given one like it. A copy of the default gives way.
-func (v *View) moveAllowance(e *edit, a Allowance, to string) {
-	has, id, used := v.allowancesOf(to), "", a.savedUse
-	switch like := slices.IndexFunc(has, func(b Allowance) bool { return b.Period == a.Period && b.Unit == a.Unit }); {
-	case like < 0:
-		id = v.freeAllowanceID(to, a.Unit)
-		v.Allowances = append(v.Allowances, Allowance{ID: id, Who: to, Period: a.Period, Unit: a.Unit})
-	case has[like].Inherited:
-		id, used = has[like].ID, used+has[like].savedUse
-	default:
-		return
-	}
-	start, _ := v.Calendar.Period(a.Period, v.Now)
-	var paused time.Time
-	if a.Paused {
-		paused = cmp.Or(a.PausedUntil, UntilResumed())
-	}
-	text, integer := tuple.StringValue, tuple.IntValue
-	e.exec("insert into OpeningCounts values (?, ?, ?, ?) on duplicate key update", text(id), text(a.Period), integer(used), timeOrNone(v.recordsBegin(start)))
-	e.exec("insert into Allowances (ipaddr, owner, unit, bytes, extra, period, action, rate, paused, inherited) "+
-		"values (?, ?, ?, ?, ?, ?, ?, ?, ?, false) on duplicate key update",
-		text(id), text(to), text(a.Unit), integer(a.Bytes), integer(a.Extra), text(a.Period), text(a.Action), integer(a.Rate), timeOrNone(paused))
-}
-
-// moveLimits gives one device what is set for another, unless it has the like already.
-func (v *View) moveLimits(e *edit, from, to string) {
-	for _, a := range v.allowancesOf(from) {
-		e.delete(allowanceRow(a.ID))
-		if !a.Inherited {
-			v.moveAllowance(e, a, to)
-		}
-	}
-	e.exec("delete from Schedules where who = ? and lower(name) in (select lower(name) from Schedules where who = ?)", tuple.StringValue(from), tuple.StringValue(to))
-	e.exec("update Schedules set who = ? where who = ?", tuple.StringValue(to), tuple.StringValue(from))
-	old, kept := v.ruleOf(from), v.ruleOf(to)
-	v.setRule(e, to, "denied", timeOrNone(cmp.Or(kept.denied, old.denied)))
-	v.setRule(e, to, "exempt", timeOrNone(cmp.Or(kept.exempt, old.exempt)))
-	v.setRule(e, to, "speed_limit", tuple.IntValue(cmp.Or(kept.speedLimit, old.speedLimit)))
-	e.delete(v.ruleRow(from))
 }

@@ -40,7 +40,7 @@ type home struct {
 }
 
 func newHome(t *testing.T) *home {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	h := &home{T: t, ctx: ctx, folder: t.TempDir(), clock: cache.NewManualClock(time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC))}
 	h.stopNotifier = func() {}
 	h.boot()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -34,9 +33,9 @@ func newMosquitto(t *testing.T, config ...string) *mosquitto {
 	m := &mosquitto{home: newHome(t), files: t.TempDir()}
 	write := func(name string, content []byte) { m.check(os.WriteFile(filepath.Join(m.files, name), content, 0o600)) }
 
-	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1, and a free port
+	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
 	lender.Close()
-	_, m.port, _ = net.SplitHostPort(lender.Listener.Addr().String())
+	m.port = testenv.FreePort(t)
 	m.trust = lender.Client().Transport.(*http.Transport).TLSClientConfig
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	m.check(err)

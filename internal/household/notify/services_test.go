@@ -227,12 +227,11 @@ func TestAnAlertLinksToItsPage(t *testing.T) {
 
 func TestARealNtfy(t *testing.T) {
 	program, h := testenv.Program(t, "ntfy"), newHome(t)
-	lender := httptest.NewServer(nil) // of a free port
-	lender.Close()
-	ntfy := exec.Command(program, "serve", "--listen-http", lender.Listener.Addr().String())
+	address := "127.0.0.1:" + testenv.FreePort(t)
+	ntfy := exec.Command(program, "serve", "--listen-http", address)
 	h.check(ntfy.Start())
 	t.Cleanup(func() { _, _ = ntfy.Process.Kill(), ntfy.Wait() })
-	client, topic := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, lender.URL+"/hunter2"
+	client, topic := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, "http://"+address+"/hunter2"
 	var events *json.Decoder
 	h.await("ntfy start", func() bool {
 		request, _ := http.NewRequestWithContext(h.ctx, http.MethodGet, topic+"/json?since=all", nil)

@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/hwcache/hwcache/internal/lang/builtin"
+	"github.com/hwcache/hwcache/internal/lang/bytecode"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 const (
@@ -16,10 +18,11 @@ const (
 )
 
 // identify runs the builtin Identifier. With as many parts as the key of an associated table has columns, it
-// gives that table's form of the key, in which ('a|b', 'c') and ('a', 'b|c') differ.
+// gives that table's form of the key, in which ('a|b', 'c') and ('a', 'b|c') differ, and a real keeps all its digits.
 func (m *Machine) identify(in *instruction) error {
-	for i := 0; len(in.list) > 1 && i < len(m.tables); i++ {
-		if m.program.Tables[i].KeyColumns == len(in.list) {
+	isReal := len(in.list) == 1 && in.list[0].kind == bytecode.Real
+	for i := 0; (len(in.list) > 1 || isReal) && i < len(m.tables); i++ {
+		if t := &m.program.Tables[i]; t.KeyLen() == len(in.list) && (!isReal || t.Schema.Column(0).Type == tuple.Real) {
 			return m.rowKey(in)
 		}
 	}

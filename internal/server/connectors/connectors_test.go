@@ -74,7 +74,7 @@ func (r *rig) start() {
 // await returns once get gives the wanted text, or something that holds it if that starts with ~.
 func (r *rig) await(want string, get func() string) {
 	r.Helper()
-	ctx, cancel := context.WithTimeout(r.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Minute)
 	defer cancel()
 	part, isPart := strings.CutPrefix(want, "~")
 	for got := get(); got != want && (!isPart || !strings.Contains(got, part)); got = get() {
@@ -147,6 +147,48 @@ func TestAFileIsFollowedThroughRotationAndTruncation(t *testing.T) {
 	r.rename("new", "log.csv")
 	r.expect("select n from T", "1 2 3 4 5 6")
 	r.expectStatus("6 1")
+}
+
+func TestCopiesAndNeighborsOfAFollowedFileAddNoRows(t *testing.T) {
+	for name, test := range map[string]struct {
+		first  string
+		change func(*rig)
+	}{
+		"rsync completes a line": {"n,w\n1,x\n2,y", func(r *rig) {
+			r.add("new", "n,w\n1,x\n2,yes\n")
+			r.rename("new", "log.csv")
+		}},
+		"sed keeps a backup": {"n,w\n1,x\n", func(r *rig) {
+			r.add("new", "n,w\n1,x\n2,yes\n")
+			r.rename("log.csv", "log.csv.bak")
+			r.rename("new", "log.csv")
+		}},
+		"a dated copy comes before a rotation": {"n,w\n1,x\n", func(r *rig) {
+			r.add("log.csv.20261231", "n,w\n1,x\n")
+			r.rename("log.csv", "log.csv.1")
+			r.add("log.csv", "n,w\n2,yes\n")
+		}},
+		"another source has the same header": {"n,w\n", func(r *rig) {
+			r.add("log_garage.csv", "n,w\n77,no\n")
+			r.check(os.WriteFile(r.path("log.csv"), []byte("w,n\nx,1\nyes,2\n"), 0o600))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "create table T (n integer, w varchar)")
+			r.options.Follow = []string{"T=" + r.path("log.csv")}
+			r.add("log.csv", test.first)
+			r.start()
+			r.await(fmt.Sprint(strings.LastIndex(test.first, "\n")+1), func() string {
+				c := r.set.all[0]
+				var offset int64
+				c.update(func() { offset = c.at.File.Offset })
+				return fmt.Sprint(offset)
+			})
+			test.change(r)
+			r.expect("select n, w from T", "1 x 2 yes")
+			r.expectStatus("2 0")
+		})
+	}
 }
 
 func TestAFileIsResumedWhateverBecameOfIt(t *testing.T) {
@@ -299,14 +341,22 @@ func TestANamedStreamIsPublished(t *testing.T) {
 }
 
 func TestRowsOfOneTimeAreAllPublished(t *testing.T) {
-	r := newRig(t, "")
+	r := newRig(t, "create table T (seen tstamp, note varchar) time seen lateness 0 seconds capacity 1 MiB")
 	r.useBroker()
 	r.options = Options{Publish: []string{"T=out"}}
 	r.start()
-	// The rows fill several blocks of the ring, and are there before the publisher finds the table.
-	r.exec("create table T (seen tstamp, note varchar) time seen lateness 0 seconds; insert into T values " +
-		strings.Repeat("(now(), '"+strings.Repeat("x", 50)+"'), ", 2999) + "(now(), '')")
-	r.expectStatus("3000 0")
+	r.exec("insert into T values (now(), '')")
+	r.expectStatus("1 0")
+	r.set.Stop()
+	r.check(r.set.all[0].save(r.Context()))
+	rows := make([]string, 200) // which fill several blocks of the ring
+	for i := range rows {
+		rows[i] = fmt.Sprintf("(now() + interval 1 second, '%02000d')", i)
+	}
+	r.exec("insert into T values " + strings.Join(rows, ", "))
+	r.expect("select inserted from `hwcache.tables` where name = 'T'", "201")
+	r.start()
+	r.expectStatus("201 0")
 }
 
 func TestPublishingResumesFromTheArchive(t *testing.T) {

@@ -80,7 +80,7 @@ func (r *reading) readToEnd(ctx context.Context) error {
 			r.size, r.grew = info.Size(), time.Now()
 		}
 		before := r.at.Offset
-		if err := r.readPiece(ctx, info, replaced); errors.Is(err, errRewritten) {
+		if err := r.readPiece(ctx, info, replaced && !r.goesOnAtPath(info)); errors.Is(err, errRewritten) {
 			return nil
 		} else if err != nil {
 			return err
@@ -110,12 +110,28 @@ func (r *reading) isReplaced() bool {
 	return err == nil && named.Size() > 0 || r.rotatedAfter(max(r.at.Modified, open.ModTime().UnixNano())) != ""
 }
 
+// goesOnAtPath reports whether the open file was saved anew with more at its end, as by an editor or rsync.
+func (r *reading) goesOnAtPath(old os.FileInfo) bool {
+	return !r.isRotated(old) && r.beginsFile(r.path)
+}
+
+// beginsFile reports whether another file starts with all of the open one.
+func (r *reading) beginsFile(path string) bool {
+	mark, ok := markAt(r.file, r.size)
+	return ok && fits(path, filePosition{Offset: r.size, Mark: mark})
+}
+
 // moveOn leaves a file that has been read to its end.
 func (r *reading) moveOn(ctx context.Context, old os.FileInfo) error {
-	if !r.isRotated(old) && fits(r.path, r.at) {
-		return nil // It was saved anew with more at its end, as by an editor or rsync.
+	if r.goesOnAtPath(old) {
+		return nil
 	}
 	r.at.Modified = max(r.at.Modified, old.ModTime().UnixNano())
+	for _, info := range r.neighbors() { // A copy of this file is not a later one.
+		if info.Size() == r.size && r.beginsFile(r.pathOf(info)) {
+			r.at.Modified = max(r.at.Modified, info.ModTime().UnixNano())
+		}
+	}
 	return r.c.commit(ctx, r.load, func(at *position) { at.File = r.at.nextFile() })
 }
 

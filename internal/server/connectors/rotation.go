@@ -52,13 +52,14 @@ func openRegular(path string) (*os.File, error) {
 func (f *follower) locate(at filePosition) (*os.File, filePosition, error) {
 	if at.Offset > 0 {
 		paths := []string{f.path}
+		onlyHeader := at.Place.Lines == 1 && at.Place.Header != "" // Any file of the same kind then fits, the new one too.
 		for _, info := range slices.Backward(f.neighbors()) {
-			if info.ModTime().UnixNano() >= at.Modified {
-				paths = append(paths, filepath.Join(filepath.Dir(f.path), info.Name()))
+			if info.ModTime().UnixNano() >= at.Modified && (!onlyHeader || f.isNumbered(info.Name())) {
+				paths = append(paths, f.pathOf(info))
 			}
 		}
-		if rotated := f.rotatedAfter(at.Modified); rotated != "" && at.Place.Lines == 1 && at.Place.Header != "" {
-			paths = slices.Insert(paths, 0, rotated) // Only a header has been read, and the new file may have the same.
+		if rotated := f.rotatedAfter(at.Modified); rotated != "" && onlyHeader {
+			paths = slices.Insert(paths, 0, rotated)
 		}
 		if i := slices.IndexFunc(paths, func(path string) bool { return fits(path, at) }); i >= 0 {
 			file, err := openRegular(paths[i])
@@ -90,9 +91,27 @@ func (f *follower) neighbors() (found []os.FileInfo) {
 	return found
 }
 
+func (f *follower) pathOf(neighbor os.FileInfo) string {
+	return filepath.Join(filepath.Dir(f.path), neighbor.Name())
+}
+
+// isNumbered reports whether a neighbor's name differs from the followed one's only by a number or a date.
+func (f *follower) isNumbered(name string) bool {
+	letters := func(name string) string {
+		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(numbering, r) }), "")
+	}
+	return letters(name) == letters(filepath.Base(f.path))
+}
+
+// numbering has the characters that rotation adds to a name.
+const numbering = "0123456789._-"
+
 // isRotated reports whether a file that has lost the path is still beside it, other than as an editor's backup.
 func (f *follower) isRotated(old os.FileInfo) bool {
-	return slices.ContainsFunc(f.neighbors(), func(info os.FileInfo) bool { return os.SameFile(info, old) && !strings.HasSuffix(info.Name(), "~") })
+	return slices.ContainsFunc(f.neighbors(), func(info os.FileInfo) bool {
+		isBackup := strings.HasSuffix(info.Name(), "~") || slices.Contains([]string{".bak", ".orig"}, filepath.Ext(info.Name()))
+		return os.SameFile(info, old) && !isBackup
+	})
 }
 
 // rotatedAfter returns the oldest file that was changed after a time, and is named like log.1 or log-20260131. It returns "" if there is none.
@@ -100,7 +119,7 @@ func (f *follower) rotatedAfter(modified int64) string {
 	folder, name := filepath.Split(f.path)
 	for _, info := range f.neighbors() {
 		suffix, ok := strings.CutPrefix(info.Name(), name)
-		if ok && strings.Trim(suffix, "0123456789._-") == "" && strings.ContainsAny(suffix[:1], "._-") && info.ModTime().UnixNano() > modified {
+		if ok && strings.Trim(suffix, numbering) == "" && strings.ContainsAny(suffix[:1], "._-") && info.ModTime().UnixNano() > modified {
 			return filepath.Join(folder, info.Name())
 		}
 	}

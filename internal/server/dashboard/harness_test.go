@@ -76,6 +76,7 @@ func openBrowser(t *testing.T) context.Context {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testenv.Program(t, "chromium")),
+		chromedp.WSURLReadTimeout(2 * time.Minute), // Its first start on a busy machine is slow.
 		chromedp.DisableGPU,
 		chromedp.WindowSize(1280, 900),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),

@@ -50,7 +50,7 @@ func TestCommitsThatALogHasLostAreCounted(t *testing.T) {
 		"emptied": {cutShort, 0}, "halved": {cutShort, 0.5}, "last bytes": {cutShort, 0.9999},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := startServer(t, t.TempDir())
+			s := startServer(t, newDisk(t, "16M").root) // On a slow disk, a checkpoint would come among the inserts.
 			s.exec(createP)
 			s.check(s.stop(syscall.SIGTERM))
 			s = startServer(t, s.folder)

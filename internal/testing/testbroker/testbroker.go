@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -29,11 +28,8 @@ type Broker struct {
 // New starts a broker until the test ends. Each setting is a line of mosquitto.conf.
 func New(tb testing.TB, settings ...string) *Broker {
 	b := &Broker{tb: tb, folder: tb.TempDir()}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	b.check(err)
-	free.Close()
-	_, b.port, _ = net.SplitHostPort(free.Addr().String())
-	b.URL = "mqtt://" + free.Addr().String()
+	b.port = testenv.FreePort(tb)
+	b.URL = "mqtt://127.0.0.1:" + b.port
 	me, err := user.Current()
 	b.check(err)
 	config := fmt.Sprintf("user %s\nlistener %s 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\npersistence true\n%s\n",

@@ -55,7 +55,8 @@ type station struct {
 func (s station) continues(earlier station) bool {
 	growth := s.minus(earlier.counters)
 	wentBack := max(growth.rxFrames, growth.txFrames, growth.retries) > math.MaxInt32
-	return !wentBack && s.connected >= earlier.connected && s.connected+ageResolution >= s.listed.Sub(earlier.listed)
+	joinedSince := s.connected > 0 && s.connected+ageResolution < s.listed.Sub(earlier.listed) // Some drivers give no age.
+	return !wentBack && !joinedSince && s.connected >= earlier.connected
 }
 
 // counters are cut to 32 bits, which is all that some drivers and processors keep. Their differences are right across a wrap.

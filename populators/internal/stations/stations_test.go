@@ -42,6 +42,8 @@ func TestTracker(t *testing.T) {
 		{"back with a new association that is older than the last one was", 60, phone(3, 5, 10), ten},
 		{"gone for long", 130, nil, "[]"},
 		{"back with counters that were reported and forgotten", 131, phone(3, 76, 10), idle},
+		{"on a driver that gives no age", 132, phone(4, 0, 10), ten},
+		{"which is asked again late", 135, phone(4, 0, 20), ten},
 	} {
 		if got := fmt.Sprint(tracker.Update(time.Unix(step.second, 0), step.stations)); got != step.want {
 			t.Errorf("%s: got %s, want %s", step.name, got, step.want)

@@ -56,9 +56,11 @@ func (c *conn) copyIn(ctx context.Context, name string, columns []string, option
 		return "", &f
 	}
 	if loader.rows.Len() > 0 {
-		if _, err := c.core.Cache.Insert(ctx, table.Name, loader.rows); err != nil {
+		result, err := c.core.Cache.Write(ctx, table.Name, loader.rows, false)
+		if err != nil {
 			return "", err
 		}
+		c.sendWarnings(result.Warnings)
 		c.transaction.writes++
 	}
 	return fmt.Sprint("COPY ", loader.rows.Len()), nil

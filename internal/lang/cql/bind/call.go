@@ -83,7 +83,7 @@ func (b *binder) call(pos diag.Pos, name string, args ...*expr.Expr) *expr.Expr 
 
 // callAmong binds the signature that best suits the arguments.
 func (b *binder) callAmong(signatures []*function.Scalar, pos diag.Pos, name string, args []*expr.Expr) *expr.Expr {
-	if f := function.JSONExtremes[name]; f != nil && f.Takes(len(args)) && !slices.ContainsFunc(args, isNotFromJSON) {
+	if f := function.JSONExtremes[name]; f != nil && f.Takes(len(args)) && areFromJSON(args) {
 		return b.apply(pos, f, args...)
 	}
 	var best *function.Scalar
@@ -117,7 +117,7 @@ func (b *binder) callAmong(signatures []*function.Scalar, pos diag.Pos, name str
 
 func (b *binder) apply(pos diag.Pos, f *function.Scalar, args ...*expr.Expr) *expr.Expr {
 	call := b.fold(&expr.Expr{Op: expr.Call, Type: f.Result, Nullable: true, Pos: pos, Func: f, Args: args})
-	call.FromJSON = f.FromJSON
+	call.FromJSON = f.FromJSON || f.Name == "nullif" && args[0].FromJSON
 	return call
 }
 

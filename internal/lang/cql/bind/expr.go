@@ -42,7 +42,7 @@ func (b *binder) expr(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.IsNull:
 		return b.negateIf(e.Not, b.node(pos, expr.IsNull, tuple.Bool, b.expr(e.X, s)))
 	case *ast.Between:
-		low := b.compare(pos, expr.Ge, b.expr(e.X, s), b.expr(e.Low, s))
+		low := b.compare(pos, expr.Ge, b.repeated(e.X, s), b.expr(e.Low, s))
 		high := b.compare(pos, expr.Le, b.expr(e.X, s), b.expr(e.High, s))
 		return b.negateIf(e.Not, b.node(pos, expr.And, tuple.Bool, low, high))
 	case *ast.Like:
@@ -188,18 +188,31 @@ func (b *binder) in(e *ast.In, s *scope) *expr.Expr {
 	}
 	var constants []tuple.Value
 	var tests []*expr.Expr
+	operand := b.expr
+	if len(e.List) > 1 {
+		operand = b.repeated
+	}
 	for _, item := range e.List {
 		y := b.expr(item, s)
 		if left, right := b.comparable(item.Position(), x, y); left == x && right.Op == expr.Const {
 			constants = append(constants, right.Value)
 		} else {
-			tests = append(tests, b.compare(e.Pos, expr.Eq, b.expr(e.X, s), y))
+			tests = append(tests, b.compare(e.Pos, expr.Eq, operand(e.X, s), y))
 		}
 	}
 	if len(constants) > 0 || len(tests) == 0 {
 		tests = append(tests, b.apply(e.Pos, function.In(constants), x))
 	}
 	return b.anyOf(e.Pos, tests)
+}
+
+// repeated binds an operand that is computed again for each of several tests, and so must give the same each time.
+func (b *binder) repeated(e ast.Expr, s *scope) *expr.Expr {
+	x := b.expr(e, s)
+	if x.Has(func(e *expr.Expr) bool { return e.Op == expr.Call && e.Func.Volatile && e.Func.Name == "random" }) {
+		return b.fail(e.Position(), "random() would give another number for each comparison here; select it in a subquery, and test that column")
+	}
+	return x
 }
 
 // anyOf joins tests with OR, in a balanced tree so that a long list is not a deep one.
@@ -214,7 +227,7 @@ func (b *binder) anyOf(pos diag.Pos, tests []*expr.Expr) *expr.Expr {
 // subquery binds a select within an expression. For IN, needle is the left operand.
 func (b *binder) subquery(pos diag.Pos, kind plan.SubqueryKind, sel *ast.Select, needle *expr.Expr, s *scope) *expr.Expr {
 	r := b.selectAll(sel, context{outer: s, with: s.with})
-	if kind != plan.Exists && len(r.columns) != 1 {
+	if r.columns = narrowTo(1, r.columns); kind != plan.Exists && len(r.columns) != 1 {
 		return b.fail(pos, "this subquery must have one column, not %d", len(r.columns))
 	}
 	b.subqueries++
@@ -240,11 +253,15 @@ func (b *binder) subquery(pos diag.Pos, kind plan.SubqueryKind, sel *ast.Select,
 
 func (b *binder) caseExpr(e *ast.Case, s *scope) *expr.Expr {
 	var tests, results []*expr.Expr
+	operand := b.expr
+	if len(e.Whens) > 1 {
+		operand = b.repeated
+	}
 	for _, when := range e.Whens {
 		if e.Operand == nil {
 			tests = append(tests, b.condition(when.If, s))
 		} else {
-			tests = append(tests, b.compare(when.If.Position(), expr.Eq, b.expr(e.Operand, s), b.expr(when.If, s)))
+			tests = append(tests, b.compare(when.If.Position(), expr.Eq, operand(e.Operand, s), b.expr(when.If, s)))
 		}
 		results = append(results, b.expr(when.Then, s))
 	}

@@ -99,7 +99,7 @@ func (b *binder) useView(view *ast.With) relation {
 
 func (b *binder) useWith(with *withQuery) relation {
 	r := b.selectAll(with.Select, with.context)
-	if len(with.Columns) > 0 && len(with.Columns) != len(r.columns) {
+	if r.columns = narrowTo(len(with.Columns), r.columns); len(with.Columns) > 0 && len(with.Columns) != len(r.columns) {
 		b.fail(with.Name.Pos, "%s names %d columns, but its query has %d", with.Name.Text, len(with.Columns), len(r.columns))
 		return r
 	}

@@ -70,6 +70,9 @@ func (b *binder) aggregate(f aggregate.Func, e *ast.Call, s *scope) *expr.Expr {
 	if b.err != nil {
 		return expr.Constant(e.Pos, tuple.Value{})
 	}
+	if s.readsOnlyOuter(expr.Reads(c.Args...)) {
+		return b.fail(e.Pos, "this %s reads only the columns of an outer select, so SQL would compute it there; move it out of the subquery", e.Name)
+	}
 	hash := expr.Hash(c.Args)
 	for _, i := range g.byArgs[hash] {
 		if other := &g.calls[i]; len(e.OrderBy) == 0 && !other.sorted && other.name == e.Name && other.distinct == e.Distinct && slices.EqualFunc(other.Args, c.Args, expr.Equal) {

@@ -29,8 +29,12 @@ func (b *binder) readJSON(e *expr.Expr, to tuple.Type) *expr.Expr {
 	return b.convert(function.Conversion(e.Type, to), e)
 }
 
-func isFromJSON(e *expr.Expr) bool    { return e.FromJSON }
-func isNotFromJSON(e *expr.Expr) bool { return !e.FromJSON }
+func isFromJSON(e *expr.Expr) bool { return e.FromJSON }
+
+// areFromJSON reports whether some values are from JSON, and any others are NULL.
+func areFromJSON(list []*expr.Expr) bool {
+	return slices.ContainsFunc(list, isFromJSON) && !slices.ContainsFunc(list, func(e *expr.Expr) bool { return !e.FromJSON && e.Type != tuple.Null })
+}
 
 // orderOf returns what to compare in place of e.
 func (b *binder) orderOf(e *expr.Expr) *expr.Expr {

@@ -116,6 +116,11 @@ func (b *binder) orderMatch(node *plan.Ordered, m *ast.Match, s *scope) {
 	}
 	if len(keys) == 0 && scan != nil {
 		node.Order = []plan.SortKey{{Column: b.columns[scan.Slot]}}
+	} else if _, sorted := node.Input.(*plan.Sort); len(keys) == 0 && !sorted {
+		if at := b.rowTime(node.Input); at != nil {
+			node.Input = b.project(node.Input, []**expr.Expr{&at})
+			node.Order = []plan.SortKey{{Column: at}}
+		}
 	}
 	if m.Within > 0 && (len(node.Order) == 0 || node.Order[0].Column.Type != tuple.Tstamp || node.Order[0].Desc) {
 		b.fail(m.Pos, "WITHIN needs rows in order of time; begin ORDER BY with a column of the type tstamp")

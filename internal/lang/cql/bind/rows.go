@@ -50,6 +50,14 @@ func (b *binder) withoutRowValues(e ast.Expr, s *scope) ast.Expr {
 		if x, ok := e.X.(*ast.RowValue); ok && (e.Op == ast.Is || operations[e.Op].Compares()) {
 			return b.compareRows(e.At, e.Op, x, e.Y)
 		}
+	case *ast.Between:
+		if x, ok := e.X.(*ast.RowValue); ok {
+			within := joined(e.At, ast.And, b.compareRows(e.At, ast.Ge, x, e.Low), b.compareRows(e.At, ast.Le, x, e.High))
+			if e.Not {
+				return &ast.Unary{At: e.At, Op: ast.Not, X: within}
+			}
+			return within
+		}
 	case *ast.In:
 		if x, ok := e.X.(*ast.RowValue); ok && e.Not {
 			return &ast.Unary{At: e.At, Op: ast.Not, X: b.rowIn(x, e, s)}
@@ -107,7 +115,7 @@ func (b *binder) rowIn(x *ast.RowValue, in *ast.In, s *scope) ast.Expr {
 		with.Columns = append(with.Columns, ast.Name{At: in.At, Text: "\x00" + strconv.Itoa(i)})
 		y.Values = append(y.Values, &ast.Column{At: in.At, Name: with.Columns[i]})
 	}
-	columns := b.selectAll(in.Select, context{outer: s, with: s.with}).columns
+	columns := narrowTo(len(x.Values), b.selectAll(in.Select, context{outer: s, with: s.with}).columns)
 	if len(columns) != len(x.Values) {
 		b.fail(in.Select.Pos, "this subquery must have %d columns, not %d", len(x.Values), len(columns))
 	}

@@ -40,6 +40,17 @@ func (s scope) in(clause string, g *grouping) *scope {
 	return &s
 }
 
+// readsOnlyOuter reports whether some slots include a column of an outer select, and none of this one.
+func (s *scope) readsOnlyOuter(reads expr.Slots) bool {
+	isRead := func(c column) bool { return expr.Reads(c.value).Meets(reads) }
+	for outer := s.outer; outer != nil; outer = outer.outer {
+		if slices.ContainsFunc(outer.columns, isRead) {
+			return !slices.ContainsFunc(s.columns, isRead)
+		}
+	}
+	return false
+}
+
 // A column is one that the FROM clause provides.
 type column struct {
 	output
@@ -178,5 +189,15 @@ func (b *binder) withoutStarTimes(columns []output) []output {
 	if b.CompareStarTimes {
 		return columns
 	}
-	return slices.DeleteFunc(columns, func(c output) bool { return c.starTime })
+	return slices.DeleteFunc(columns, isStarTime)
+}
+
+func isStarTime(c output) bool { return c.starTime }
+
+// narrowTo leaves out the times that * has brought, if that leaves as many columns as are wanted.
+func narrowTo(width int, columns []output) []output {
+	if narrow := slices.DeleteFunc(slices.Clone(columns), isStarTime); width > 0 && len(narrow) == width {
+		return narrow
+	}
+	return columns
 }

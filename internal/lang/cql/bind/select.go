@@ -107,6 +107,9 @@ func (b *binder) resultKeys(sel *ast.Select, columns []output) (keys []*expr.Exp
 	for _, order := range sel.OrderBy {
 		b.refuseQuotedColumn(order.Expr, &scope{columns: derived(relation{columns: columns}, "").columns})
 		i := b.resultColumn(order.Expr, columns, "ORDER BY")
+		if name, ok := order.Expr.(*ast.Column); ok && i < 0 && name.Table.Text == "" && tuple.NamesRowTime(name.Name.Text) {
+			i = slices.IndexFunc(columns, func(c output) bool { return tuple.NamesRowTime(c.name) })
+		}
 		if i < 0 {
 			b.fail(order.Expr.Position(), "ORDER BY here takes the name or number of a column of the result")
 			return nil

@@ -15,7 +15,7 @@ func (b *binder) windowed(r relation, name, alias string, w *ast.Window) product
 	if w == nil || b.err != nil {
 		return derived(r, alias)
 	}
-	r.columns = slices.DeleteFunc(r.columns, func(c output) bool { return c.starTime }) // the stream has a time of its own
+	r.columns = slices.DeleteFunc(r.columns, isStarTime) // the stream has a time of its own
 	stream := &plan.Derived{Root: r.node, Time: b.rowTime(r.node)}
 	var schema *tuple.Schema
 	schema, stream.Columns = layout(r.columns)

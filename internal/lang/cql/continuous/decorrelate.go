@@ -41,7 +41,7 @@ func decorrelate(query *plan.Query, root *plan.Node) {
 func joinFilter(query *plan.Query, n *plan.Filter) plan.Node {
 	rows, rest := n.Input, []*expr.Expr(nil)
 	for _, condition := range n.Conditions {
-		if join := joinTest(rows, condition); join != nil {
+		if join := joinTest(rows, withoutUnknown(condition)); join != nil {
 			rows = join
 			continue
 		}
@@ -58,6 +58,15 @@ func joinFilter(query *plan.Query, n *plan.Filter) plan.Node {
 		return rows
 	}
 	return &plan.Filter{Input: rows, Conditions: rest}
+}
+
+// withoutUnknown returns a for "a OR b AND NULL", which a row value's IN becomes. They are true of the same rows.
+func withoutUnknown(condition *expr.Expr) *expr.Expr {
+	isNull := func(e *expr.Expr) bool { return e.Op == expr.Const && e.Value.IsNull() }
+	if condition.Op == expr.Or && condition.Args[1].Op == expr.And && slices.ContainsFunc(condition.Args[1].Args, isNull) {
+		return condition.Args[0]
+	}
+	return condition
 }
 
 // joinTest returns the join that yields the rows which meet [NOT] EXISTS or [NOT] IN, or nil.
@@ -99,6 +108,11 @@ func joinTest(rows plan.Node, condition *expr.Expr) *plan.Join {
 func uncorrelated(n plan.Node) (_ plan.Node, correlations []*expr.Expr) {
 	if len(plan.Free(n)) == 0 {
 		return n, nil
+	}
+	if project, ok := n.(*plan.Project); ok && timeless(project.Exprs()) && expr.Reads(project.Exprs()...).Within(plan.Written(project.Input)) {
+		if inner, correlations := uncorrelated(project.Input); inner != nil {
+			return &plan.Project{Input: inner, Columns: project.Columns}, correlations
+		}
 	}
 	join, ok := n.(*plan.Join)
 	if !ok || join.Kind != ast.Inner {

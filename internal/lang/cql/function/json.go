@@ -124,7 +124,8 @@ var JSONExtremes = func() map[string]*Scalar {
 
 func jsonSortKey(text string) string {
 	number := Canonical(jsonNumber(text))
-	if number.IsNull() {
+	digits := strings.TrimPrefix(text, "-")
+	if isCode := len(digits) > 1 && (digits[0] == '+' || digits[0] == '0' && isDigits(digits[1:2])); isCode || number.IsNull() { // JSON writes no number as 007.
 		return "t" + text
 	}
 	// Large integers can round to one real, so the integer itself breaks the tie.
@@ -137,8 +138,14 @@ func jsonSortKey(text string) string {
 		bits = ^math.Float64bits(size)
 	}
 	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 17), 'n'), bits)
-	return string(binary.BigEndian.AppendUint64(key, uint64(whole)^1<<63))
+	key = binary.BigEndian.AppendUint64(key, uint64(whole)^1<<63)
+	if number.Type() != tuple.Int && isDigits(digits) { // It is too long for an integer, as some identifiers are.
+		key = append(key, digits...)
+	}
+	return string(key)
 }
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // jsonNumber returns the integer or the real that text spells, or NULL.
 func jsonNumber(text string) tuple.Value {

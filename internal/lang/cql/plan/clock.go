@@ -95,7 +95,7 @@ func (c *Clock) apply(e *expr.Expr, position int, constant tuple.Value) bool {
 		return false
 	}
 	switch {
-	case e.Op == expr.Add, name == "+", (e.Op == expr.Sub || name == "-") && position == 0, e.Op == expr.Mul && n > 0:
+	case e.Op == expr.Add, name == "+", (e.Op == expr.Sub || name == "-" && len(e.Args) == 2) && position == 0, e.Op == expr.Mul && n > 0:
 		c.counts = false
 	case e.Op == expr.Div && position == 0 && n > 0:
 		c.divide(n)

@@ -21,7 +21,7 @@ export const byUrgency = (a, b) => (a.state === 'paused') - (b.state === 'paused
 
 export function stateBadge(allowance, enforcer) {
   const { state, action } = allowance;
-  const outcome = enforcer.mode === 'enforcing' && { block: 'Blocked', throttle: 'Slowed' }[action];
+  const outcome = enforcer.mode === 'enforcing' && allowance.outlook !== 'free' && { block: 'Blocked', throttle: 'Slowed' }[action];
   const text = { exceeded: outcome || 'Used up', paused: 'Paused', invalid: 'Invalid' }[state] ?? `${percent(fractionUsed(allowance))} used`;
   return state && badge(state === 'ok' ? '' : tones[state] ?? '', text);
 }

@@ -31,7 +31,7 @@ export function amountOf(values, name) {
   throw new Error(`${values[name]} ${unit} is more than ${unit in units.bytes ? `the ${size(Number.MAX_SAFE_INTEGER)} that ` : ''}can be set here`);
 }
 
-export const megabit = 125_000; // in bytes
+const megabit = 125_000; // in bytes
 
 export const speedField = (label, rate) =>
   field(`${label}, in Mbit/s`, h('input', { name: 'megabits', type: 'number', step: 'any', inputmode: 'decimal', required: true, value: (rate || megabit) / megabit }));

@@ -56,7 +56,7 @@ export function newScheduleDialog(subject) {
 export function editScheduleDialog(schedule) {
   formDialog({
     title: scheduleName(schedule),
-    content: hourFields(schedule),
+    content: [hourFields(schedule), schedule.paused && h('small', {}, 'Saving also ends its pause.')],
     action: 'Save',
     adjust: adjustHours,
     submit: (values, attempt) => changeSchedule({ ...schedule, name: values.name.trim() }, hoursOf(values), attempt),

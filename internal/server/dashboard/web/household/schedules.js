@@ -69,6 +69,6 @@ function nextText({ paused, paused_until, active, starts, ends, devices, kind })
   const now = server.now();
   const moment = time => `${when(time, now)}, in ${span(time - now)}`;
   if (paused) return paused_until ? `Resumes ${moment(paused_until)}` : 'Off until it is resumed';
-  if (devices.length === 0 && kind !== 'household') return 'Covers no device';
+  if (devices.length === 0 && kind !== 'household' && kind !== 'line') return 'Covers no device';
   return active ? ends > 0 && `Ends ${moment(ends)}` : starts > 0 && `Starts ${moment(starts)}`;
 }

@@ -34,12 +34,12 @@ export function verdictCard({ verdict }, { allowances, schedules, enforcer }) {
         capitalised(restriction.text), termText(restriction, verdict), remedy(restriction, allowances, schedules)))));
 }
 
-function remedy({ who, reason, source }, allowances, schedules) {
+function remedy({ who, kind, reason, source }, allowances, schedules) {
   const cause = ({ allowance: allowances, schedule: schedules })[reason]?.find(({ id }) => id === source);
   switch (reason) {
     case 'allowance': return cause && button('Top up', () => topUpDialog(cause));
     case 'schedule': return cause && button('Pause', () => pauseScheduleDialog(cause));
-    case 'denied': return button(source === who ? 'Unblock' : 'Unblock all', act(() => changeMember({ who: source }, { denied: false })));
+    case 'denied': return button(source === who && ['device', 'address'].includes(kind) ? 'Unblock' : 'Unblock all', act(() => changeMember({ who: source }, { denied: false })));
     case 'speed limit': return button('Lift', act(() => changeMember({ who }, { speed_limit: 0 })));
     default: return null; // an automaton of the user's own asked for it
   }
