@@ -31,16 +31,19 @@ const AdviceOnTotals = "Use --interface auto, so that no LAN is left out. If it 
 // A Reading is a moment's counters of the lines, and of the router's own downloads.
 type Reading struct {
 	lines []links.Line
-	own   links.OwnDownloads
+
+	// The counters cannot be read in one instant. With these around the lines, a stall never makes the router's bytes look like a device's.
+	ownBefore, ownAfter links.OwnDownloads
 }
 
 // ReadLine takes a reading. On a machine that is not a router it has no lines.
 func ReadLine() Reading {
+	ownBefore := links.ReadOwnDownloads()
 	all, _ := links.Read() // without them there is nothing to compare with
 	if !links.Forwards() {
 		return Reading{}
 	}
-	return Reading{all.Lines(), links.ReadOwnDownloads()}
+	return Reading{all.Lines(), ownBefore, links.ReadOwnDownloads()}
 }
 
 // Since returns the bytes that have come down the line for devices since an earlier reading, and the
@@ -53,7 +56,7 @@ func (now Reading) Since(before Reading) (bytes int64, uplink string) {
 			}
 		}
 	}
-	return max(bytes-now.own.Since(before.own), 0), uplink
+	return max(bytes-now.ownAfter.Since(before.ownBefore), 0), uplink
 }
 
 // A sample is what the line carried and what was counted in one interval.
