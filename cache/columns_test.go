@@ -307,7 +307,7 @@ func TestAFolderOpensWithALateStreamThatIsAColumnAhead(t *testing.T) {
 	})
 	const alter = "alter table S add column more integer null"
 	b.must(open(t, cache.Options{Dir: dir}, alter).Close())
-	edit(t, dir, defining(narrow.Kind, narrow.Name, string(narrow.Body)))
+	edit(t, dir, defining(narrow.Kind, narrow.Name, narrow.Body))
 
 	b = open(t, cache.Options{Dir: dir}, "insert into S values (now(), 1), (now() + interval 1 day, 2);"+alter+"; insert into S values (now(), 3, 4)")
 	b.expect("select n, more from S union all select n, more from S_late", "1 NULL; 3 4; 2 NULL")

@@ -168,7 +168,8 @@ func TestTheCommandsAndTheRoutesAgree(t *testing.T) {
 			t.Fatalf("%s was refused, and changed\n%s\nto\n%s", c.request, before, after)
 		}
 	}
-	byRoute.answers("select name, person, status from Devices order by macaddr", "tablet,Åsa,deny", `phone,"",permit`)
+	byRoute.answers("select name, person, status from Devices order by macaddr", "tablet,Åsa,permit", `phone,"",permit`)
+	byRoute.answers("select who from HouseholdRules where denied <> 0", "person:Åsa")
 	byRoute.answers("select ipaddr, bytes, period, action, rate, extra from Allowances order by 1",
 		"default,1000,month,block,125000,0", "person:Åsa,2000,day,throttle,1000,1000000000000000000")
 }
