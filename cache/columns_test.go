@@ -330,12 +330,12 @@ func TestAutomataFindARowByARealKey(t *testing.T) {
 
 func TestAnInsertOfAStarGoesOnAfterItsTargetGainsAColumn(t *testing.T) {
 	b := open(t, cache.Options{}, `create table G (a varchar, b varchar); create table H (a varchar, b varchar); insert into G values ('x', 'y');
-		create table T (seen tstamp, b varchar); create table U (seen tstamp, b varchar); insert into T values ('2026-01-01', 'y');
+		create table T (seen tstamp, b varchar); create table U (due tstamp, b varchar); insert into T values ('2026-01-01', 'y');
 		create table Stamped (seen tstamp, a varchar, b varchar default '');
 		alter table H add c varchar; alter table U add c varchar;
 		insert into H select * from G; insert into U select * from T; insert into Stamped select * from G`)
 	b.expect("select a, b, c from H", "x y NULL")
-	b.expect("select seen, b, c from U", "2026-01-01T00:00:00Z y NULL")
+	b.expect("select due, b, c from U", "2026-01-01T00:00:00Z y NULL")
 	b.expect("select a, b from Stamped", "x y")
 }
 

@@ -23,7 +23,9 @@ import (
 func main() {
 	// A crash ends with SIGABRT. Go's own status for it is 2, which scripts and systemd would take for wrong usage.
 	debug.SetTraceback("crash")
-	settings.AdoptLocalZone()
+	if err := settings.AdoptLocalZone(); err != nil {
+		output.Warn(os.Stderr, err.Error())
+	}
 	os.Exit(execute(os.Args[1:]))
 }
 

@@ -200,6 +200,18 @@ func TestMergingKeepsTheLongerDenial(t *testing.T) {
 	h.expectVerdict(phone, "Blocked until Tue 10 Mar 12:10: "+phone+" is denied the Internet.")
 }
 
+func TestMergingADeniedMACEndsTheDevicesException(t *testing.T) {
+	h := newFamily(startHome(t, "", noon))
+	h.meet(newMAC, newIP)
+	h.setDevice(newMAC, `{"person": "Alice"}`)
+	h.setDevice("Alice", `{"denied": true}`)
+	h.setDevice("tablet", `{"denied": false}`)
+	h.setDevice(newMAC, `{"denied": true}`)
+	h.must(h.merge(newMAC, tablet))
+	h.ticks(2)
+	h.expectRestricted(tablet)
+}
+
 func TestAMovedAllowanceCountsBothMACsAndAdmitsTheDevice(t *testing.T) {
 	h := newHome(t, noon)
 	const otherMAC, otherIP = "02:00:00:00:00:77", "192.168.1.77"

@@ -3,7 +3,6 @@ package statement
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/cache/internal/view"
@@ -141,8 +140,9 @@ func (t *insertTarget) leavesOutTime(sel *ast.Select, result *tuple.Schema) bool
 		return false
 	}
 	// With optional columns, the result fits both with its time and without.
-	first, isFromStar := t.columns[0], !slices.Contains(cql.StreamColumns(sel, result), 0)
-	return rest == t.maxValues || isFromStar && (first.Type != tuple.Tstamp || strings.EqualFold(first.Name, result.Column(1).Name))
+	isFromStar := !slices.Contains(cql.StreamColumns(sel, result), 0)
+	isNeeded := t.columns[0].Type == tuple.Tstamp && result.Column(1).Type != tuple.Tstamp
+	return rest == t.maxValues || isFromStar && !isNeeded
 }
 
 // writeResult inserts the rows that add makes of a query's result. If the query

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hwcache/hwcache/cache"
@@ -56,8 +57,17 @@ func (r *run) assumeOrder(ctx context.Context, s *step) {
 	})
 }
 
-// infer returns the columns of the table to make from a file.
+// infer returns the columns of the table to make from a file, and from any others for the same table.
 func (r *run) infer(ctx context.Context, s *step, assume bool) (*tuple.Schema, error) {
+	var files []*rowfile.Reader
+	for _, other := range r.steps {
+		if other.kind == rowsStep && strings.EqualFold(other.name, s.name) && !other.isPipe() {
+			files = append(files, other.rows)
+		}
+	}
+	if len(files) > 1 && !s.isPipe() {
+		return rowfile.InferTogether(files)
+	}
 	if !assume {
 		return s.rows.InferAfter(s.firstReader)
 	}

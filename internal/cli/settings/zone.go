@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -13,18 +14,27 @@ import (
 // "GMT0BST,M3.5.0/1,M10.5.0". OpenWrt does, and has no zone files, so Go would assume UTC and move every
 // midnight. The rule comes from $TZ or, if there is neither that variable nor /etc/localtime, from /etc/TZ.
 //
-// Call it before any other goroutine uses the time.
-func AdoptLocalZone() {
-	if zone := findZone("/etc/localtime", "/etc/TZ"); zone != nil {
+// Call it before any other goroutine uses the time. It returns an error if $TZ is neither a zone nor a rule.
+func AdoptLocalZone() error {
+	zone := findZone("/etc/localtime", "/etc/TZ")
+	if zone != nil {
 		time.Local = zone
+	} else if setting := os.Getenv("TZ"); !namesZone(setting) {
+		return fmt.Errorf("TZ is %.60q, which is not a time zone such as Europe/London, so times are in UTC", setting)
 	}
+	return nil
 }
 
-// findZone returns nil where Go's own choice is right.
+// namesZone reports whether Go itself understands a setting of $TZ.
+func namesZone(setting string) bool {
+	_, err := time.LoadLocation(setting)
+	return err == nil || strings.HasPrefix(setting, ":") || strings.HasPrefix(setting, "/")
+}
+
+// findZone returns nil where Go's own choice is right, or there is no better.
 func findZone(zoneFile, ruleFile string) *time.Location {
 	if setting, ok := os.LookupEnv("TZ"); ok {
-		isPath := strings.HasPrefix(setting, ":") || strings.HasPrefix(setting, "/")
-		if _, err := time.LoadLocation(setting); err == nil || isPath {
+		if namesZone(setting) {
 			return nil
 		}
 		return zoneFromRule(setting)

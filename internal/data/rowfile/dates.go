@@ -90,7 +90,7 @@ func splitOtherDate(text string) (d otherDate, ok bool) {
 	case len(first) == 4:
 		d.year, d.day = d.day, d.year
 	default:
-		d.isCertain = d.day == d.month || separator == "." && d.month <= 12 // those who write points put the day first
+		d.isCertain = d.day == d.month || separator == "." // those who write points put the day first
 	}
 	return d, d.year >= 1900 && d.year < 2600 && min(d.day, d.month) >= 1 && min(d.day, d.month) <= 12 && max(d.day, d.month) <= 31
 }
@@ -200,15 +200,17 @@ func isDate(text string) bool {
 	return ok
 }
 
-// shortDatePattern matches a date such as 1/2/26, in which any part could be the year.
-var shortDatePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d\d?(/\d\d?/|-[A-Za-z]{3}-)\d\d( |$)`)
+// unreadDatePattern matches the dates that are common and cannot be read: 1/2/26, in which any part could be
+// the year, a month in another language, and a date before an unknown form of time.
+var unreadDatePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\d\d?(/\d\d?/|-[A-Za-z]{3}-)\d\d|[0-3]\d[.-][01]\d[.-]\d\d|\d\d?\.\d\d?\.\d{4}|\d\d?\.? \pL{3,9}\.? \d{4})( |$)|` +
+		`^\pL{3} \pL{3} \d\d \d{4} \d\d:\d\d`)
 })
 
 // resemblesTime reports whether a cell that cannot be read as a time is likely meant as one, given the name of its field.
 func resemblesTime(label, text string) bool {
-	return shortDatePattern().MatchString(text) ||
-		isPlainTimeName(label) && strings.ContainsAny(text, "0123456789") && strings.ContainsAny(text, ":/-. ")
+	return unreadDatePattern().MatchString(text) ||
+		(isPlainTimeName(label) || namesTimeOfDay(label)) && strings.ContainsAny(text, "0123456789") && strings.ContainsAny(text, ":/-. ")
 }
 
 // findDateOrder searches a regular file, or the next rows of a pipe, for a date whose day is over 12.

@@ -102,7 +102,7 @@ func (r *Reader) bindNewFields() {
 		isTime := r.clock != nil && r.clock.reads(labels[i])
 		switch {
 		case f.column != ignored:
-		case isTime && r.timeStandsIn:
+		case isTime && r.timeStandsIn && !strings.EqualFold(labels[i], r.clock.timeOfDay.label):
 			f.column, _ = r.table.TimeColumn()
 		case isTime && r.keepsTimes:
 		case tuple.NamesRowTime(labels[i]) && !r.keepsTimes && (r.options.Time == nil || !r.options.KeepTimes):

@@ -129,7 +129,8 @@ func (r *Reader) isTitle(h *head, i, likeliest int) bool {
 		narrower := len(record.names) < len(header.names) || record.filled() == 1 && !r.hasValue(record)
 		return narrower && !r.standsAboveValues(h.records[i:]) && !r.isLikeRow(record, h.records[likeliest+1:])
 	default:
-		return isHeading && record.filled() < header.filled()
+		hasIndex := record.at(0) == "" && record.filled() == header.filled()-1 && record.cells == header.cells // as pandas and R write a header
+		return isHeading && record.filled() < header.filled() && !hasIndex
 	}
 }
 
@@ -316,7 +317,8 @@ func (r *Reader) takeHeaderless(heads []head) {
 	timed := false
 	if len(h.records) > 0 {
 		record := h.records[first]
-		timed = len(record.names) == len(r.columns)+1 && r.isRecentTime(record.names[0])
+		timed = len(record.names) == len(r.columns)+1 && r.isRecentTime(record.names[0]) &&
+			(r.columns[0].Type != tuple.Tstamp || r.isRecentTime(record.names[1]) || record.names[1] == "")
 		if len(record.names) > 0 && !r.hasValue(record) {
 			r.warnf("no line names the table's columns, so the first is read as a row")
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/tuple"
@@ -95,6 +96,27 @@ func (r *Reader) endSurvey() (s *survey) {
 	s.order.Whole = true
 	s.finish()
 	return s
+}
+
+// InferTogether is [Reader.Infer] for several files that fill one table. Each column gets a type that holds the values of them all.
+func InferTogether(readers []*Reader) (*tuple.Schema, error) {
+	all := &survey{fileTraits: fileTraits{headerChanged: true}}
+	for _, r := range readers {
+		if _, err := r.Infer(); err != nil {
+			return nil, err
+		}
+		all.rows += r.survey.rows
+		for _, f := range r.survey.fields {
+			sum := all.find(func(label string) bool { return strings.EqualFold(label, f.label) })
+			if sum == nil {
+				sum = &fieldSurvey{fieldTraits: fieldTraits{name: f.name, label: f.label}}
+				all.fields = append(all.fields, sum)
+			}
+			sum.merge(&f.fieldCounts)
+			sum.typ, sum.nonFinite, sum.tooWide = widerType(sum.typ, f.typ), sum.nonFinite || f.nonFinite, sum.tooWide || f.tooWide
+		}
+	}
+	return readers[0].schemaFor(all)
 }
 
 func (r *Reader) schemaFor(s *survey) (*tuple.Schema, error) {

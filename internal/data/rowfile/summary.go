@@ -37,7 +37,7 @@ func (r *Reader) continuesSummary() bool {
 	if l.summaryLines == 0 {
 		return false
 	}
-	isOwnHeader := l.summaryLines == 1 && !r.holdsValue() && r.sample.holdsValues()
+	isOwnHeader := l.summaryLines == 1 && !r.holdsValue() && r.sample.holdsValues() && !slices.ContainsFunc(r.cellNames(), meansNoValue)
 	couldBeRow := r.filledCells() > 1 && len(r.cells) >= l.width && len(withoutBlankEnd(r.cellNames())) <= l.width
 	if l.summaryLines > maxSummaryLines || couldBeRow && !isOwnHeader && len(r.cells) != l.summaryWidth {
 		l.summaryLines = 0

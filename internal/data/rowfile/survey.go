@@ -179,7 +179,7 @@ func (s *survey) addCell(c *cell, t tuple.Time) {
 	case c.start == c.end && c.kind != jsonString:
 	case t != 0 && f.typ == tuple.Tstamp && startsWithDate(s.reader.textOf(c)):
 		f.values, f.classified, f.times = f.values+1, f.classified+1, f.times+1 // this spares parsing it again
-		f.hasClock = f.hasClock || int(c.end-c.start) > len("2006-01-02")
+		f.hasClock = f.hasClock || len(withoutMidnight(s.reader.textOf(c))) > len("2006-01-02")
 	default:
 		f.add(s, c, t)
 	}
@@ -227,13 +227,18 @@ func (f *fieldSurvey) add(s *survey, c *cell, t tuple.Time) {
 		f.badTime, f.isClock = describe(r, c)+" is not a time", f.classified == 1 && isClock(text)
 		f.unreadTimes = f.classified == 1 && resemblesTime(f.label, text)
 	}
+	f.typ = widerType(f.typ, typ)
+}
+
+// widerType returns the narrowest type that holds the values of two. Null stands for no values.
+func widerType(a, b tuple.Type) tuple.Type {
 	switch {
-	case f.typ == tuple.Null || f.typ == typ:
-		f.typ = typ
-	case f.typ == tuple.Int && typ == tuple.Real, f.typ == tuple.Real && typ == tuple.Int:
-		f.typ = tuple.Real
+	case a == tuple.Null || b == tuple.Null || a == b:
+		return max(a, b)
+	case a == tuple.Int && b == tuple.Real, a == tuple.Real && b == tuple.Int:
+		return tuple.Real
 	default:
-		f.typ = tuple.String
+		return tuple.String
 	}
 }
 
@@ -265,7 +270,7 @@ func (f *fieldSurvey) classify(s *survey, c *cell, text string) tuple.Type {
 	r := s.reader
 	if isDate(text) {
 		f.times++
-		f.hasClock = f.hasClock || strings.Contains(text, ":")
+		f.hasClock = f.hasClock || strings.Contains(withoutMidnight(text), ":")
 		_, err := s.times.parse(text)
 		if err == nil {
 			return tuple.Tstamp

@@ -117,7 +117,7 @@ func (r *Reader) timeOf(clock *rowClock, times *timeParser) (tuple.Time, *cell, 
 		if rest == nil || rest.start == rest.end {
 			return 0, c, errNoTime
 		}
-		text += " " + r.textOf(rest)
+		text = withoutMidnight(text) + " " + r.textOf(rest)
 	}
 	t, err := times.parse(text)
 	return max(t, 1), c, explainTime(text, err)
@@ -135,6 +135,9 @@ func (r *Reader) setTime(rows *tuple.Batch, row int) error {
 	if err == nil {
 		r.warnIfSerialDate(t)
 		rows.SetTime(row, t)
+		if column, ok := r.table.TimeColumn(); ok && r.clock.timeOfDay.label != "" { // So far it has only the date.
+			rows.Set(row, column, tuple.TstampValue(t))
+		}
 		return nil
 	}
 	at, advice := r.recordStart(), ""
@@ -152,7 +155,7 @@ func (r *Reader) setTime(rows *tuple.Batch, row int) error {
 func (r *Reader) chooseClock(s *survey) (_ *rowClock, doubt string) {
 	if column, ok := r.table.TimeColumn(); ok {
 		if i := slices.IndexFunc(s.fields, func(f *fieldSurvey) bool { return r.columnFor(f.label) == column }); i >= 0 {
-			return newRowClock(s.fields[i].label, "", false), ""
+			return newRowClock(s.fields[i].label, s.timeOfDayFor(s.fields[i]), false), ""
 		}
 	}
 	for _, name := range r.options.Time {
@@ -205,20 +208,49 @@ func (s *survey) onlyColumnOfTimes() (_ *rowClock, doubt string) {
 		return nil, fmt.Sprintf("has times under %s, but %s; mend that, or give --time %[1]s and --bad-rows", output.Printable(found[0].label), found[0].badTime)
 	case found[0].times < s.rows:
 		return nil, fmt.Sprintf("has times under %s, but not in every row; mend that, or give --time %[1]s and --bad-rows", output.Printable(found[0].label))
-	default:
-		return newRowClock(found[0].label, s.timeOfDayFor(found[0]), true), ""
 	}
+	date := found[0]
+	timeOfDay := s.timeOfDayFor(date)
+	if f := s.possibleTimeOfDay(date); f != nil && timeOfDay == "" {
+		return nil, fmt.Sprintf("has dates under %s, and perhaps their times of day under %s; name that column Time and write it as 09:30, "+
+			"or give --time %[1]s for the dates alone", output.Printable(date.label), output.Printable(f.label))
+	}
+	return newRowClock(date.label, timeOfDay, true), ""
 }
 
 // timeOfDayFor returns the label of the field that completes a field of dates, as in "Date,Time", or "".
 func (s *survey) timeOfDayFor(date *fieldSurvey) string {
-	f := s.find(func(label string) bool {
-		return strings.EqualFold(label, "time") || normalizeName(label) == "timeofday"
-	})
-	if f == nil || f == date || !f.isClock || date.hasClock || date.typ != tuple.Tstamp {
-		return ""
+	if f := s.possibleTimeOfDay(date); f != nil && f.isClock && namesTimeOfDay(f.label) {
+		return f.label
 	}
-	return f.label
+	return ""
+}
+
+// possibleTimeOfDay returns a field that has the name of a time of day or, if it comes right after the dates, the form of one.
+func (s *survey) possibleTimeOfDay(date *fieldSurvey) *fieldSurvey {
+	if date.hasClock || date.typ != tuple.Tstamp {
+		return nil
+	}
+	if i := slices.IndexFunc(s.fields, func(f *fieldSurvey) bool { return namesTimeOfDay(f.label) && (f.isClock || f.unreadTimes) }); i >= 0 {
+		return s.fields[i]
+	}
+	if next := slices.Index(s.fields, date) + 1; next < len(s.fields) && s.fields[next].isClock {
+		return s.fields[next]
+	}
+	return nil
+}
+
+func namesTimeOfDay(label string) bool {
+	const names = "time timeofday starttime localtime hour uhrzeit zeit heure hora ora tijd tid godzina"
+	return slices.Contains(strings.Fields(names), normalizeName(strings.Trim(label, "<>")))
+}
+
+// withoutMidnight undoes what a spreadsheet adds to a date.
+func withoutMidnight(date string) string {
+	for _, midnight := range [...]string{" 00:00:00", "T00:00:00", " 00:00"} {
+		date = strings.TrimSuffix(date, midnight)
+	}
+	return date
 }
 
 func isPlainTimeName(name string) bool {

@@ -26,6 +26,15 @@ func TestWhichFieldIsTheTime(t *testing.T) {
 		{file: "time,v\n1,1\n2,1", want: "time 1970-01-01T00:00:01Z"},
 		{file: "time,v\n35,1\n12,1", want: "has numbers under time"},
 		{file: "Date,Time,v\n2026-01-05,10:00:00 AM,1", want: "Date " + ten},
+		{file: "Datum;Uhrzeit;Wert\n05.01.2026;10:00;1,5", want: "Datum " + ten},
+		{file: "<DATE>\t<TIME>\t<OPEN>\n2026-01-05\t10:00:00\t1", want: "<DATE> " + ten},
+		{file: "Date,Start Time,End Time\n2026-01-05 00:00:00,10:00,10:30", want: "Date " + ten},
+		{file: "Date,Time\n2026-01-05,10:00 - 10:30", want: "has dates under Date, and perhaps their times of day under Time"},
+		{file: "Date,Slot\n2026-01-05,10:00", want: "has dates under Date, and perhaps their times of day under Slot"},
+		{file: "Date,v,lap\n2026-01-05,1,10:00", want: "Date 2026-01-05T00:00:00Z"},
+		{file: "Tag;v\n15.01.26;1", want: "may have times under Tag"},
+		{file: "Tag;v\n5 Mai 2026;1", want: "may have times under Tag"},
+		{file: "Date,v\n01.02.2026,1\n01.13.2026,2\n01.14.2026,3", want: "has times under Date, but"},
 		{file: "Date,v\n1/5/2026 10:00,1\n1/13/2026 9:00,2", want: "Date " + ten},
 		{file: "Date,v\n05/01/2026 10:00,1\n13/01/2026,2", want: "Date " + ten},
 		{file: "Date;v\n05.01.2026 10:00;1", want: "Date " + ten},
@@ -62,6 +71,23 @@ func TestWhichFieldIsTheTime(t *testing.T) {
 		if !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", c.file, got, c.want)
 		}
+	}
+}
+
+func TestADateAndATimeOfDayFillTheTimeColumn(t *testing.T) {
+	for _, name := range []string{"Date", "at"} {
+		table := tuple.Table{Time: name, Schema: tuple.NewSchema(tuple.Column{Name: name, Type: tuple.Tstamp}, tuple.Column{Name: "n", Type: tuple.Int})}
+		rows, _, err := ReadWhole("f", []byte("Date,Time,n\n2026-01-05,10:00,1"), table, Options{Time: []string{"Date"}}, 1000)
+		if err != nil || rows.Tstamp(0, 0).String() != "2026-01-05T10:00:00Z" || rows.Time(0) != rows.Tstamp(0, 0) {
+			t.Errorf("into %s: %v, %v", name, rows, err)
+		}
+	}
+}
+
+func TestAnExtraCellIsNoTimeIfTheTableStartsWithOne(t *testing.T) {
+	table := tuple.Table{Schema: tuple.NewSchema(tuple.Column{Name: "day", Type: tuple.Tstamp}, tuple.Column{Name: "amount", Type: tuple.Real})}
+	if _, _, err := ReadWhole("f", []byte("2026-01-05,12.50,100.00"), table, Options{}, 1000); err == nil || !strings.Contains(err.Error(), "3 values") {
+		t.Errorf("got %v", err)
 	}
 }
 

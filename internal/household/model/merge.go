@@ -138,7 +138,7 @@ func (v *View) moveRules(e *edit, from, to string) {
 	if old.denied.After(kept.denied) {
 		v.setRule(e, to, "denied", timeOrNone(old.denied))
 	}
-	if source, _ := v.denialOf(from); source == from {
+	if !v.ownDenial(from).IsZero() && old.permitted.IsZero() {
 		v.setRule(e, to, "permitted", tuple.TstampValue(0))
 	}
 	v.setRule(e, to, "exempt", timeOrNone(cmp.Or(kept.exempt, old.exempt)))

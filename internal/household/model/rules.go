@@ -58,20 +58,24 @@ func (v *View) ruleOf(who string) rule { return v.rules[strings.ToLower(who)] }
 
 // denialOf returns whose denial cuts a who off for longest, its own or its person's, and until when. The first is "" if there is none.
 func (v *View) denialOf(who string) (source string, until time.Time) {
-	own := v.ruleOf(who)
-	source, until = who, own.denied
+	source, until = who, v.ownDenial(who)
 	if d := v.byMAC[who]; d != nil {
-		if strings.EqualFold(d.Status, "deny") || strings.EqualFold(d.Status, "denied") { // the original cache's word
-			until = UntilResumed()
-		}
 		if theirs := v.ruleOf(Person(d.Person)).denied; !theirs.Before(until) {
 			source, until = Person(d.Person), theirs
 		}
 	}
-	if until.IsZero() || !own.permitted.IsZero() {
+	if until.IsZero() || !v.ruleOf(who).permitted.IsZero() {
 		return "", time.Time{}
 	}
 	return source, unlessEndless(until)
+}
+
+// ownDenial returns when the denial of a who itself ends, or the zero time if it has none.
+func (v *View) ownDenial(who string) time.Time {
+	if d := v.byMAC[who]; d != nil && (strings.EqualFold(d.Status, "deny") || strings.EqualFold(d.Status, "denied")) { // the original cache's word
+		return UntilResumed()
+	}
+	return v.ruleOf(who).denied
 }
 
 // AccessOf returns what a who has been denied. A device is also denied if its person is.

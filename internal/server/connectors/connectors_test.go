@@ -200,6 +200,13 @@ func TestAFileIsResumedWhateverBecameOfIt(t *testing.T) {
 			r.add("log.1", "name,n\nc,3\n")
 			r.add("log", "name,n\nd,4\n")
 		},
+		"rotated through quiet days": func(r *rig) {
+			r.rename("log", "log.5")
+			for i, rows := range []string{"", "b,2\n", "", "c,3\n"} {
+				r.add(fmt.Sprint("log.", 4-i), "name,n\n"+rows)
+			}
+			r.add("log", "name,n\nd,4\n")
+		},
 		"copied and truncated": func(r *rig) {
 			r.add("log.1", "name,n\na,1\nb,2\n")
 			r.check(os.WriteFile(r.path("log"), []byte("c,3\nd,4\n"), 0o600))

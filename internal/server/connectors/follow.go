@@ -127,10 +127,12 @@ func (r *reading) moveOn(ctx context.Context, old os.FileInfo) error {
 		return nil
 	}
 	r.at.Modified = max(r.at.Modified, old.ModTime().UnixNano())
-	for _, info := range r.neighbors() { // A copy of this file is not a later one.
-		if info.Size() == r.size && r.beginsFile(r.pathOf(info)) {
-			r.at.Modified = max(r.at.Modified, info.ModTime().UnixNano())
+	for next := r.rotatedAfter(r.at.Modified); next != ""; next = r.rotatedAfter(r.at.Modified) {
+		info, err := os.Stat(next)
+		if isCopy := err == nil && info.Size() == r.size && r.beginsFile(next); !isCopy {
+			break
 		}
+		r.at.Modified = info.ModTime().UnixNano()
 	}
 	return r.c.commit(ctx, r.load, func(at *position) { at.File = r.at.nextFile() })
 }

@@ -109,7 +109,9 @@ func uncorrelated(n plan.Node) (_ plan.Node, correlations []*expr.Expr) {
 	if len(plan.Free(n)) == 0 {
 		return n, nil
 	}
-	if project, ok := n.(*plan.Project); ok && timeless(project.Exprs()) && expr.Reads(project.Exprs()...).Within(plan.Written(project.Input)) {
+	// The columns are then computed before the correlations are tested, and so also for rows that those would reject.
+	if project, ok := n.(*plan.Project); ok && timeless(project.Exprs()) && !slices.ContainsFunc(project.Exprs(), mayFail) &&
+		expr.Reads(project.Exprs()...).Within(plan.Written(project.Input)) {
 		if inner, correlations := uncorrelated(project.Input); inner != nil {
 			return &plan.Project{Input: inner, Columns: project.Columns}, correlations
 		}

@@ -124,8 +124,7 @@ var JSONExtremes = func() map[string]*Scalar {
 
 func jsonSortKey(text string) string {
 	number := Canonical(jsonNumber(text))
-	digits := strings.TrimPrefix(text, "-")
-	if isCode := len(digits) > 1 && (digits[0] == '+' || digits[0] == '0' && isDigits(digits[1:2])); isCode || number.IsNull() { // JSON writes no number as 007.
+	if number.IsNull() {
 		return "t" + text
 	}
 	// Large integers can round to one real, so the integer itself breaks the tie.
@@ -139,7 +138,9 @@ func jsonSortKey(text string) string {
 	}
 	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 17), 'n'), bits)
 	key = binary.BigEndian.AppendUint64(key, uint64(whole)^1<<63)
-	if number.Type() != tuple.Int && isDigits(digits) { // It is too long for an integer, as some identifiers are.
+	// A code such as 007, or one too long for an integer, sorts by size but equals no other.
+	digits := strings.TrimPrefix(text, "-")
+	if len(digits) > 1 && (digits[0] == '+' || digits[0] == '0' && isDigits(digits[1:2]) || number.Type() != tuple.Int && isDigits(digits)) {
 		key = append(key, digits...)
 	}
 	return string(key)
