@@ -118,6 +118,13 @@ func (c *Cache) Close() error {
 	})
 }
 
+// StopClock prepares for Close. From then on, time alone makes no events: no tick, no slide, and no row that its watermark
+// lets go. So after a Drain, a subscriber that reads all there is has every event that the cache will save as having happened.
+func (c *Cache) StopClock() {
+	c.releaseUnsaved()
+	c.dispatcher.StopClock()
+}
+
 // Drain waits until automata and queries have finished with every row inserted
 // before the call, and with whatever that made them publish.
 func (c *Cache) Drain(ctx context.Context) error { return c.scheduler.Drain(ctx) }

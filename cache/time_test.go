@@ -130,6 +130,25 @@ func TestFinishEvaluatesUpstreamFirst(t *testing.T) {
 	}
 }
 
+func TestWhatFallsDueAfterStopClockHappensAtTheNextStart(t *testing.T) {
+	options := cache.Options{Dir: t.TempDir(), Clock: cache.NewManualClock(morning)}
+	b := open(t, options, `create table S (seen tstamp, n integer) time seen lateness 5 seconds archived; create table A (n integer) archived;
+		create stream Sums as select sum(n) as total from A [range 1 second slide 1 second] having count(*) > 0;
+		insert into S values (now(), 1); insert into A values (2)`)
+	b.drain()
+	b.StopClock()
+	b.wait(10 * time.Second)
+	if held, sums := b.table("S").Held, b.table("Sums").Inserted; held != 1 || sums != 0 {
+		t.Errorf("S holds %d rows, and Sums has had %d", held, sums)
+	}
+	b.must(b.Close())
+	b = open(t, options, "")
+	b.wait(10 * time.Second)
+	if s, sums := b.table("S"), b.table("Sums").Inserted; s.Inserted != 1 || s.Held != 0 || sums != 1 {
+		t.Errorf("after the restart, S is %+v, and Sums has had %d rows", s, sums)
+	}
+}
+
 func TestAnAutomatonThatLagsGetsEachTickWithItsOwnTime(t *testing.T) {
 	const ticks = 300
 	b := open(t, cache.Options{}, "")

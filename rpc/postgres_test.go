@@ -117,6 +117,8 @@ func TestPostgresValuesInEveryMode(t *testing.T) {
 	c.gives("[[+Inf -Inf NaN 1e+15 0.0001]]", "select 1e308 * 10, -1e308 * 10, sqrt(-1), 1e15, 0.0001", pgx.QueryExecModeSimpleProtocol)
 	must(f.cache.Exec(t.Context(), "insert into Kinds (k) values (?)", tuple.StringValue("a\x00b\xff")))
 	c.gives("[[a\ufffdb\ufffd]]", "select k from Kinds")
+	c.gives("[[-21 86405 -1]]", "select '-1 day 3 hours'::interval / 3600000000000, '1 day 0:00:05'::interval / 1000000000, '-1 days +23:59:59'::interval / 1000000000")
+	c.gives("[[true]]", "select '2026-07-01 12:00'::date = '2026-07-01'::date")
 	c.gives("[[a\tb'A😀 x;'y 3600000000000 1.5 2]]", `select E'a\tb\'\x41\uD83D\uDE00', $q$x;'y$q$, '1 hour'::interval, /* a /* b */ c */ '1.5'::numeric, 2::int4 -- end`)
 	check(c.Ping(t.Context()))
 }
@@ -154,6 +156,11 @@ func TestPostgresDescribesStatements(t *testing.T) {
 	f.exec("alter table Kinds add column more integer null")
 	c.fails("0A000 at 0: cached plan must not change result type", "select * from Kinds")
 	c.gives("[]", "select * from Kinds") // pgx has prepared it again
+
+	f.exec("create view Span as select 1 as lo, 100 as hi")
+	c.gives("[[1 100]]", "select * from Span")
+	f.exec("create or replace view Span as select 100 as hi, 1 as lo")
+	c.fails("0A000 at 0: cached plan must not change result type", "select * from Span")
 }
 
 func TestPostgresErrors(t *testing.T) {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -285,12 +284,9 @@ func (e *engine) insert(d *delivery, now tuple.Time) error {
 		if e.converted[table.Name] == nil {
 			e.converted[table.Name] = tuple.NewBatch(table.Schema)
 		}
-		rows, err := convertRowsInto(e.converted[table.Name], p.rows, d.site, table, now)
-		if err != nil {
-			if e.live {
-				e.link.lose(int64(p.rows.Len()), fmt.Errorf("from %s: %w", d.site, err))
-			}
-			continue
+		rows := e.converted[table.Name]
+		if misfit := convertWhatFits(rows, p.rows, d.site, table, now); misfit != nil && e.live {
+			e.link.lose(int64(p.rows.Len()-rows.Len()), misfit)
 		}
 		if err := e.feed.Insert(table.Name, rows); err != nil {
 			return err

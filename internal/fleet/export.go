@@ -97,6 +97,10 @@ func (e *exporter) subscribe(ctx context.Context, topic string) error {
 			e.key[i] = -1
 		}
 	}
+	if table.Persistent && e.layout.partitions > 1 && slices.ContainsFunc(e.key, func(column int) bool { return column >= table.KeyLen() }) {
+		source.Close()
+		return errors.New("a persistent table can be split only by columns of its key, or a row's changes would arrive out of order")
+	}
 	e.origin = -1
 	for _, spec := range m.options.Import {
 		if _, into := parseImport(spec); strings.EqualFold(into, topic) && hasOrigin(table) {

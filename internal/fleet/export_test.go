@@ -53,6 +53,29 @@ func TestImportCreatesTablesAndCountsRejectedRows(t *testing.T) {
 	hub.awaitLink("import Notes=AllNotes", "moved, lost, gaps", "3 3 1")
 }
 
+func TestARowThatDoesNotFitCostsOnlyItself(t *testing.T) {
+	w := newWorld(t, "")
+	hub := w.join(Options{Import: []string{"T"}}, "create table T (n integer, v integer, source_site varchar, source_time tstamp)")
+	w.join(Options{Site: "a", Export: []string{"T"}}, "create table T (n integer, v integer null)", "insert into T values (1, 1), (2, null), (3, 3)")
+	hub.await("select n from T", "1\n3")
+	hub.awaitLink("import T", "moved, lost", "2 1")
+}
+
+func TestAPersistentTableIsSplitOnlyByItsKey(t *testing.T) {
+	w := newWorld(t, "")
+	c, err := cache.Open(cache.Options{})
+	w.Check(err)
+	defer c.Close()
+	_, err = c.Exec(t.Context(), "create table K (k varchar primary key, v integer)")
+	w.Check(err)
+	member, err := Join(t.Context(), c, Options{URL: w.broker.URL, Site: "a", Export: []string{"K"}, Partitions: 4, PartitionKeys: []string{"K=v"}})
+	w.Check(err)
+	defer member.Close()
+	if err := member.Start(); err == nil || !strings.Contains(err.Error(), "only by columns of its key") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnOutageLosesOnlyWhatTheRingCannotHold(t *testing.T) {
 	w := newWorld(t, "")
 	hub := w.join(Options{Import: flows})

@@ -162,4 +162,4 @@ func (i *importer) fitTable(ctx context.Context, p part, site string) {
 	}
 }
 
-var errNotMadeHere = errors.New("the import did not make the table")
+var errNotMadeHere = errors.New("a script or an earlier release made the table")

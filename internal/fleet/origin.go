@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,6 +69,25 @@ func convertRowsInto(converted, rows *tuple.Batch, site string, table tuple.Tabl
 	return converted, nil
 }
 
+// convertWhatFits is like convertRowsInto, but leaves out the rows that do not fit. It returns why the last of those did not.
+func convertWhatFits(converted, rows *tuple.Batch, site string, table tuple.Table, arrival tuple.Time) (misfit error) {
+	if _, misfit = convertRowsInto(converted, rows, site, table, arrival); misfit == nil {
+		return nil
+	}
+	converted.Reset()
+	one := tuple.NewBatch(table.Schema)
+	for row := range rows.Len() {
+		_, err := convertRowsInto(one, rows.Slice(row, row+1), site, table, arrival)
+		if err == nil {
+			err = converted.AppendRows(one, 0, 1)
+		}
+		if err != nil {
+			misfit = err
+		}
+	}
+	return fmt.Errorf("from %s: %w", site, misfit)
+}
+
 func fill(rows *tuple.Batch, column int, v tuple.Value) {
 	rows.Set(0, column, v)
 	for row := range rows.Len() {
@@ -89,7 +109,7 @@ func copyColumn(dst *tuple.Batch, to int, src *tuple.Batch, from int) error {
 				return fmt.Errorf("a %s that was sent does not fit the type %s", have.Type, want.Type)
 			}
 			if v.IsNull() && !want.Nullable {
-				return fmt.Errorf("row %d is NULL", row+1)
+				return errors.New("a NULL was sent")
 			}
 			dst.Set(row, to, v)
 		}

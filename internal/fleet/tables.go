@@ -108,13 +108,14 @@ func (l *link) insert(ctx context.Context, in inlet, name string, rows *tuple.Ba
 		l.lose(int64(rows.Len()), fmt.Errorf("there is no table %.255q", name))
 		return nil
 	}
-	converted, err := convertRows(rows, site, table, 0)
-	if err != nil {
-		l.lose(int64(rows.Len()), fmt.Errorf("from %s: %w", site, err))
-		return nil
+	converted := tuple.NewBatch(table.Schema)
+	misfit := convertWhatFits(converted, rows, site, table, 0)
+	if err := in.Upsert(ctx, name, converted); err != nil {
+		return err
 	}
-	if err = in.Upsert(ctx, name, converted); err == nil {
-		l.moved.Add(int64(rows.Len()))
+	l.moved.Add(int64(converted.Len()))
+	if misfit != nil {
+		l.lose(int64(rows.Len()-converted.Len()), misfit)
 	}
-	return err
+	return nil
 }

@@ -26,6 +26,7 @@ func (s *Server) joinFleet(ctx context.Context) (err error) {
 	s.OnStop(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 		defer cancel()
+		s.Cache.StopClock()
 		_ = s.Cache.Drain(ctx) // so that what automata publish last is exported; the cache's own stop reports a failure
 		s.member.Close()
 		return nil

@@ -56,6 +56,15 @@ type Dispatcher struct {
 	sorting  []*Topic       // those that have a sorter
 	order    uint64         // counts the events of all topics
 	progress Signal         // fires when a worker moves on, or the graph changes
+
+	clockStopped bool // Nothing more happens by the clock alone.
+}
+
+// StopClock ends the ticks, the slides and the releases of held rows that only the passing of time would bring.
+func (d *Dispatcher) StopClock() {
+	d.env.Mu.Lock()
+	defer d.env.Mu.Unlock()
+	d.clockStopped = true
 }
 
 // NewDispatcher returns a dispatcher with no workers. timer names the topic of the ticks.
@@ -187,7 +196,7 @@ func (d *Dispatcher) rewind(step Step) {
 
 // fireTimer commits a tick, if anything subscribes to those. The caller holds the commit lock.
 func (d *Dispatcher) fireTimer(second tuple.Time) {
-	if d.Timer.HasSubscribers() {
+	if d.Timer.HasSubscribers() && !d.clockStopped {
 		d.env.FireTimer(second)
 	}
 }

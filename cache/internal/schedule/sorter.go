@@ -52,7 +52,7 @@ func (t *Topic) lateness() time.Duration {
 // release commits the rows that the watermark has passed. It returns when the
 // clock will next bring the watermark to a row, or to the slide of a reader.
 func (t *Topic) release(now tuple.Time) tuple.Time {
-	if t.d.env.Life.Err() != nil { // The archiver may have stopped, and what is still held will be saved.
+	if t.d.env.Life.Err() != nil || t.d.clockStopped { // The archiver may have stopped, and what is still held will be saved.
 		return Never
 	}
 	watermark := t.sorter.Watermark(now)

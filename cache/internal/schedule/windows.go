@@ -45,7 +45,7 @@ func (w *Worker) Produce(t *Topic) {
 // move of its watermark, since its readers wait for that. The caller holds the commit lock.
 func (w *Worker) wakeIfDue(now tuple.Time, cause uint64) {
 	s := w.windows
-	if s == nil {
+	if s == nil || w.d.clockStopped {
 		return
 	}
 	watermark := s.watermark(now)

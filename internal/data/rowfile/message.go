@@ -2,6 +2,7 @@ package rowfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -162,15 +163,44 @@ func (d *Decoder) appendJSON(rows *tuple.Batch, topic []byte, i int) (end int, b
 	if end, err = d.scanObject(i, 0); err != nil {
 		return 0, nil, err
 	}
-	if bad = d.appendFound(rows, topic); bad != nil && len(d.lists) == 1 && i == 0 {
-		// It may be an envelope, such as {"count": 2, "data": [...]}.
-		before := rows.Len()
-		_, inner, err := d.appendArray(rows, topic, int(d.lists[0].start))
-		if err == nil && (inner == nil && errors.Is(bad, errNoColumn) || rows.Len() > before) {
-			bad = inner
-		}
+	before, outerKeys := rows.Len(), d.keysFound()
+	if bad = d.appendFound(rows, topic); len(d.lists) != 1 || i != 0 {
+		return end, bad, nil
+	}
+	// It may be an envelope, such as {"count": 2, "data": [...]}, even one with a key that fits a column.
+	list := int(d.lists[0].start)
+	if bad == nil && d.keysOfFirst(list) <= outerKeys {
+		return end, nil, nil
+	}
+	truncate(rows, before)
+	_, inner, err := d.appendArray(rows, topic, list)
+	if bad == nil {
+		return end, cmp.Or(err, inner), nil
+	}
+	if err == nil && (inner == nil && errors.Is(bad, errNoColumn) || rows.Len() > before) {
+		bad = inner
 	}
 	return end, bad, nil
+}
+
+// keysFound counts the columns for which the object that was scanned last has a key.
+func (d *Decoder) keysFound() (n int) {
+	for i := range d.found {
+		if d.found[i].rank != unmatched {
+			n++
+		}
+	}
+	return n
+}
+
+// keysOfFirst is keysFound for the first element of the array at an offset.
+func (d *Decoder) keysOfFirst(list int) int {
+	clear(d.found)
+	d.path = d.path[:0]
+	if _, err := d.scanObject(skipSpace(d.r.in.buf, list+1), 0); err != nil {
+		return 0
+	}
+	return d.keysFound()
 }
 
 func (d *Decoder) appendArray(rows *tuple.Batch, topic []byte, i int) (end int, bad, err error) {

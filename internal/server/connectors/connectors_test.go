@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -300,6 +301,57 @@ func TestAURLIsPolled(t *testing.T) {
 	}
 }
 
+func TestAPolledTableThatIsMadeAgainIsFilledAgain(t *testing.T) {
+	const create = "create table T (name varchar primary key)"
+	r := newRig(t, create)
+	var polls atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if polls.Add(1) == 1 {
+			fmt.Fprintln(w, "name")
+			return
+		}
+		w.Header().Set("ETag", `"same"`)
+		http.ServeContent(w, request, "", time.Time{}, strings.NewReader("name\ntv\n"))
+	}))
+	t.Cleanup(web.Close)
+	t.Cleanup(func() { r.set.Stop() })
+	r.options = Options{Poll: []string{"T=" + web.URL}, PollInterval: 10 * time.Millisecond}
+	r.start()
+	r.expect("select name from T", "tv")
+	r.exec("drop table T;" + create)
+	r.expect("select name from T", "tv")
+}
+
+func TestAPersistentTablesUpdatesArePublished(t *testing.T) {
+	r := newRig(t, "create table T (k varchar primary key, n integer)")
+	b, listen := r.useBroker(), []string{"-t", "out", "-c", "-i", "listener"}
+	b.Run("", "mosquitto_sub", append(listen, "-E")...)
+	r.options.Publish = []string{"T=out"}
+	r.start()
+	r.exec("insert into T values ('a', 1); update T set n = 2; delete from T")
+	r.expectStatus("2 0")
+	r.await("0", func() string { return fmt.Sprint(r.set.Status()[0].Lag) })
+	if got := b.Run("", "mosquitto_sub", append(listen, "-C", "2", "-W", "30")...); got != `{"k":"a","n":1}`+"\n"+`{"k":"a","n":2}`+"\n" {
+		t.Errorf("the broker had %q", got)
+	}
+}
+
+func TestAPublisherTakesAllOfATableThatIsNewToIt(t *testing.T) {
+	const create = "create table T (seen tstamp) time seen lateness 0 seconds archived for 36500 days;"
+	r := newRig(t, "")
+	b := r.useBroker()
+	b.Stop()
+	r.options.Publish = []string{"T=out"}
+	r.start()
+	r.exec(create + "insert into T values ('2026-06-01')")
+	r.set.Stop()
+	b.Start()
+	r.start()
+	r.expectStatus("1 0")
+	r.exec("drop table T;" + create + "insert into T values ('2026-01-01')")
+	r.expectStatus("2 0")
+}
+
 func TestMessagesOutlastTheBrokerAndTheConnector(t *testing.T) {
 	r := newRig(t, "create table T (topic varchar, value real)")
 	b := r.useBroker()
@@ -361,7 +413,7 @@ func TestRowsOfOneTimeAreAllPublished(t *testing.T) {
 		rows[i] = fmt.Sprintf("(now() + interval 1 second, '%02000d')", i)
 	}
 	r.exec("insert into T values " + strings.Join(rows, ", "))
-	r.expect("select inserted from `hwcache.tables` where name = 'T'", "201")
+	r.await("0", func() string { return fmt.Sprint(r.cache.TableStatus("T").Held) })
 	r.start()
 	r.expectStatus("201 0")
 }

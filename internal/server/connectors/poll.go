@@ -17,12 +17,14 @@ import (
 
 	"github.com/hwcache/hwcache/internal/data/rowfile"
 	"github.com/hwcache/hwcache/internal/data/textfile"
+	"github.com/hwcache/hwcache/tuple"
 )
 
 // A poller inserts the rows of each answer from a URL.
 type poller struct {
 	url               string
 	interval, timeout time.Duration
+	filled            *tuple.Schema // the table's columns at the last answer
 }
 
 // A version is how the other end names its last answer, so that it need not give the same again.
@@ -41,7 +43,7 @@ func newPoller(address string, interval, timeout time.Duration) (Spec, error) {
 	hash := sha256.Sum256([]byte(address))
 	return Spec{
 		where: where, identity: fmt.Sprintf("%s %x", where, hash[:4]), lagUnit: "seconds",
-		driver: &poller{address, cmp.Or(interval, defaultPollInterval), cmp.Or(timeout, defaultPollTimeout)},
+		driver: &poller{url: address, interval: cmp.Or(interval, defaultPollInterval), timeout: cmp.Or(timeout, defaultPollTimeout)},
 	}, nil
 }
 
@@ -76,9 +78,16 @@ func (p *poller) poll(ctx context.Context, c *connector, client *http.Client) er
 	if err != nil {
 		return err
 	}
-	body, header, err := p.fetch(ctx, client, c.at.Version)
-	if err != nil || header == nil {
+	last := c.at.Version
+	if table.Persistent && (cmp.Or(p.filled, table.Schema) != table.Schema || c.cache.TableStatus(table.Name).Rows == 0) {
+		last = version{} // The table has been changed or made again, and so needs even the same answer.
+	}
+	body, header, err := p.fetch(ctx, client, last)
+	if err != nil {
 		return err
+	}
+	if p.filled = table.Schema; header == nil {
+		return nil
 	}
 	kind, details, _ := mime.ParseMediaType(header.Get("Content-Type")) // with none, the body shows what it is
 	var encoding textfile.Encoding
@@ -90,7 +99,7 @@ func (p *poller) poll(ctx context.Context, c *connector, client *http.Client) er
 	}
 	l := c.newLoad(table)
 	switch text := bytes.TrimSpace(body); {
-	case len(text) == 0:
+	case len(text) == 0, isHeaderAlone(string(text[:min(len(text), maxHeaderBytes)]), table.Schema):
 	case text[0] == '<':
 		l.setAside("", text, errors.New("this is HTML or XML, and must be JSON, CSV or a bare value"))
 	case isOneMessage(text) && !strings.Contains(kind, "csv"):
@@ -103,6 +112,16 @@ func (p *poller) poll(ctx context.Context, c *connector, client *http.Client) er
 		})
 	}
 	return c.commit(ctx, l, func(at *position) { at.Version = version{header.Get("ETag"), header.Get("Last-Modified")} })
+}
+
+// isHeaderAlone reports whether text is CSV with no rows, which would otherwise pass for a bare value.
+func isHeaderAlone(text string, columns *tuple.Schema) bool {
+	for name := range strings.SplitSeq(text, ",") {
+		if _, ok := columns.Index(strings.Trim(name, ` "`)); !ok {
+			return false
+		}
+	}
+	return true
 }
 
 // isOneMessage tells a JSON document, even a malformed one, or a bare value from lines of CSV or JSON.

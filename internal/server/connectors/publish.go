@@ -20,11 +20,12 @@ type publisher struct {
 	topic  string
 
 	// These outlast a connection.
-	events *cache.Subscription
-	inRing bool         // the last rows came from events, and not from the archive
-	unsent *tuple.Batch // the rows that have been read and not acknowledged; nil if there are none
-	passed atomic.Int64 // how many of the table's events need no more attention
-	taken  tuple.Time   // the snapshot's rows up to this time were published before, or have been read from the archive
+	events  *cache.Subscription
+	changes bool         // events has a persistent table's changes
+	inRing  bool         // the last rows came from events, and not from the archive
+	unsent  *tuple.Batch // the rows that have been read and not acknowledged; nil if there are none
+	passed  atomic.Int64 // how many of the table's events need no more attention
+	taken   tuple.Time   // the snapshot's rows up to this time were published before, or have been read from the archive
 }
 
 func newPublisher(broker *mqtt.Broker, topic string) (Spec, error) {
@@ -66,16 +67,19 @@ func (p *publisher) run(ctx context.Context, c *connector) (err error) {
 
 // subscribe starts after the last row that was published. Later ones may be in the table's archive, in its ring, or both.
 func (p *publisher) subscribe(ctx context.Context, c *connector) error {
-	_, existed := c.cache.Table(c.table)
+	if _, exists := c.cache.Table(c.table); !exists {
+		if err := startAtFirstRow(ctx, c); err != nil {
+			return err
+		}
+	}
 	table, err := c.awaitTable(ctx)
 	if err != nil {
 		return err
 	}
-	switch {
-	case c.at.Published != 0:
-		err = p.readArchive(ctx, c, table)
-	case existed:
+	if c.at.Published == 0 {
 		err = skipThePast(ctx, c, table)
+	} else {
+		err = p.readArchive(ctx, c, table)
 	}
 	if err != nil {
 		return err
@@ -84,10 +88,12 @@ func (p *publisher) subscribe(ctx context.Context, c *connector) error {
 	if p.unsent != nil {
 		p.taken = p.unsent.Time(p.unsent.Len() - 1)
 	}
-	if p.events, err = c.cache.Subscribe(ctx, table.Name, cache.SubscribeOptions{Snapshot: true, AddedColumns: true}); err != nil {
+	events, err := c.cache.Subscribe(ctx, table.Name, cache.SubscribeOptions{Snapshot: true, Changes: table.Persistent, AddedColumns: true})
+	if err != nil {
 		return err
 	}
-	c.update(func() { c.lag = func() int64 { return c.cache.TableStatus(table.Name).Inserted - p.passed.Load() } })
+	p.events, p.changes = events, table.Persistent
+	c.update(func() { c.lag = func() int64 { return int64(events.Position()+events.Lag()) - 1 - p.passed.Load() } })
 	c.markBegun()
 	return nil
 }
@@ -105,6 +111,12 @@ func selectEvents(ctx context.Context, c *connector, table tuple.Table, items st
 	}
 	result, err := c.cache.Exec(ctx, query, params...)
 	return result.Rows, err
+}
+
+// startAtFirstRow is for a table that is yet to be made, all of whose rows will be new.
+func startAtFirstRow(ctx context.Context, c *connector) error {
+	c.update(func() { c.at.Published = 1 })
+	return c.save(ctx)
 }
 
 // skipThePast gives a new publisher its first position.
@@ -161,6 +173,9 @@ func (p *publisher) read(ctx, sending context.Context, c *connector, conn *mqtt.
 		return awaitAnswers(conn, mqtt.PingResp, 1, func(*mqtt.Packet) {})
 	default:
 		p.unsubscribe()
+		if errors.Is(err, cache.ErrNotFound) {
+			err = errors.Join(err, startAtFirstRow(sending, c))
+		}
 		return errors.Join(err, fmt.Errorf("%s can no longer be followed", c.table))
 	}
 	if events.Lost > 0 && c.cache.TableStatus(c.table).Archived > 0 {
@@ -172,10 +187,13 @@ func (p *publisher) read(ctx, sending context.Context, c *connector, conn *mqtt.
 	}
 	p.inRing = true
 	rows, published := events.Rows, 0
+	if p.changes {
+		rows = writtenRows(rows)
+	}
 	for events.Snapshot && published < rows.Len() && rows.Time(published) <= p.taken {
 		published++
 	}
-	p.passed.Store(int64(events.Seq) - 1 + int64(published))
+	p.passed.Store(int64(events.Seq) - 1 + int64(published+events.Rows.Len()-rows.Len()))
 	if published < rows.Len() {
 		p.unsent = rows.Slice(published, rows.Len())
 	}
@@ -185,6 +203,17 @@ func (p *publisher) read(ctx, sending context.Context, c *connector, conn *mqtt.
 	l := c.newLoad(tuple.Table{Schema: rows.Schema()})
 	l.setAside(p.topic, nil, fmt.Errorf("%d rows left the stream before they could be published", events.Lost))
 	return c.commit(sending, l, func(*position) { c.count(0, int(events.Lost)-1) })
+}
+
+// writtenRows returns the rows that some changes have inserted or updated.
+func writtenRows(changes *tuple.Batch) *tuple.Batch {
+	rows := tuple.NewBatch(tuple.NewSchema(changes.Schema().Columns()[1:]...))
+	for row := range changes.Len() {
+		if changes.Text(row, 0) != cache.ChangeDelete {
+			_ = rows.Append(changes.Time(row), changes.Values(row, nil)[1:]...) // They have these columns.
+		}
+	}
+	return rows
 }
 
 // send publishes as many unsent rows as the broker takes at once, and waits for its answers.

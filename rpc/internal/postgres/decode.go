@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hwcache/hwcache/internal/lang/cql/function"
-	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -93,7 +92,7 @@ func (o oid) decodeText(text string) (tuple.Value, error) {
 	case oidBool:
 		return parseBool(text)
 	case oidInterval:
-		length, err := syntax.ParseDuration(text)
+		length, err := parseInterval(text)
 		return tuple.IntValue(int64(length)), err
 	case oidNumeric: // A real would round a large whole number.
 		whole, fraction, _ := strings.Cut(text, ".")

@@ -125,6 +125,9 @@ func (w *rowWriter) conform(rows *tuple.Batch) (*tuple.Batch, error) {
 	}
 	columns, same := rows.Schema().Columns(), true
 	for i, t := range w.types {
+		if w.columns != nil && !strings.EqualFold(columns[i].Name, w.columns.Column(i).Name) {
+			return nil, errResultChanged
+		}
 		same, columns[i].Type = same && columns[i].Type == t, t
 	}
 	if same {

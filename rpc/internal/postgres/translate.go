@@ -1,9 +1,12 @@
 package postgres
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/hwcache/hwcache/internal/lang/cql/syntax"
 	"github.com/hwcache/hwcache/rpc/internal/postgres/lexer"
 )
 
@@ -156,18 +159,25 @@ func (t *translator) translatePhrase() bool {
 func (t *translator) translateString() {
 	s := &t.tokens
 	literal, after := *s, s.Peek()
-	prefix := ""
+	prefix, value := "", literal.Value()
 	switch {
 	case after.Take("::", "interval"):
 		prefix = "INTERVAL "
+		length, err := parseInterval(value)
+		if asCQL, notCQL := syntax.ParseDuration(value); err == nil && (notCQL != nil || asCQL != length) {
+			value = fmt.Sprint(int64(length), " ns")
+		}
 	case after.Take("::", "date"):
 		prefix = "TIMESTAMP "
+		if len(value) > len(time.DateOnly) && value[4] == '-' && value[7] == '-' {
+			value = value[:len(time.DateOnly)]
+		}
 	case s.Text()[0] == '\'' && !strings.ContainsAny(s.Text(), "\r\n"):
 		*s = after
 		return
 	}
 	// CQL wants a blank after a string of several lines.
-	t.replace(literal.Start, after.Start, prefix+lexer.Quote("'", literal.Value())+" ")
+	t.replace(literal.Start, after.Start, prefix+lexer.Quote("'", value)+" ")
 	*s = after
 }
 
