@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hwcache/hwcache/tuple"
 )
 
 // errOvertaken means that the subject's last message was not the expected one. The caller should refresh and retry.
@@ -18,13 +20,14 @@ var errOvertaken = errors.New("another writer came first")
 // So each write is conditional on the subject's last message. After a write whose outcome is unknown, the
 // appender reads that message to learn how far it, or another writer, has got.
 type appender struct {
-	subject string
-	known   bool
-	seq     uint64 // of the last message
-	last    mark
+	subject   string
+	known     bool
+	seq       uint64 // of the last message
+	last      mark
+	lastClock tuple.Time
 }
 
-// refresh makes a.seq and a.last describe the subject's last message, asking the broker if they are not known.
+// refresh makes the fields describe the subject's last message, asking the broker if they are not known.
 func (a *appender) refresh(s *session) error {
 	if a.known {
 		return nil
@@ -32,12 +35,12 @@ func (a *appender) refresh(s *session) error {
 	stored, err := s.stream.GetLastMsgForSubject(s.ctx, a.subject)
 	switch {
 	case errors.Is(err, jetstream.ErrMsgNotFound):
-		a.seq, a.last = 0, mark{}
+		a.seq, a.last, a.lastClock = 0, mark{}, 0
 	case err != nil:
 		return err
 	default:
 		m, _ := decodeMessage(stored.Data) // a message that we cannot decode has a zero mark, which covers nothing
-		a.seq, a.last = stored.Sequence, m.mark
+		a.seq, a.last, a.lastClock = stored.Sequence, m.mark, m.clock
 	}
 	a.known = true
 	return nil
@@ -56,7 +59,7 @@ func (a *appender) append(s *session, m *message) error {
 	ack, err := s.js.PublishMsg(s.ctx, &nats.Msg{Subject: a.subject, Header: header, Data: data}, jetstream.WithExpectLastSequencePerSubject(a.seq))
 	a.known = err == nil
 	if a.known {
-		a.seq, a.last = ack.Sequence, m.mark
+		a.seq, a.last, a.lastClock = ack.Sequence, m.mark, m.clock
 	}
 	// A replicated stream gives the second code while another write to the subject is under way.
 	conflicts := []jetstream.ErrorCode{jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant}

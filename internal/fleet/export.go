@@ -45,6 +45,9 @@ type lane struct {
 
 	acknowledged uint64 // the sequence number of the last message that the broker acknowledged
 	follows      uint64 // the sequence number that inFlight was last written after
+
+	sent, repeated progress // of the last row that was packed, and of the last that was passed over as a repeat
+	mayRepeat      bool     // no row of this run has yet been new
 }
 
 func (m *Member) addExports() error {
@@ -70,6 +73,7 @@ func (m *Member) addExport(topic string) error {
 	e.unreportedAtStop.Store(new(missing))
 	interrupted, err := loadPosition(m.cache, e.name, &e.unreported)
 	if interrupted {
+		e.expectRepeats()
 		e.unreported.Gaps++
 		e.noteGap("the last run was cut short, so any rows that it had not sent are lost")
 	}
@@ -109,6 +113,9 @@ func (e *exporter) subscribe(ctx context.Context, topic string) error {
 	}
 	if old := e.source.Swap(source); old != nil {
 		old.Close()
+		for i := range e.lanes {
+			e.lanes[i].mayRepeat = false
+		}
 	}
 	e.table, e.gone = table, false
 	e.startAfresh()
@@ -255,9 +262,13 @@ func (e *exporter) send(s *session) error {
 	_, targetBytes := s.messageLimits()
 	for i := range e.lanes {
 		l := &e.lanes[i]
+		if err := e.dropRepeats(s, l); err != nil {
+			return err
+		}
 		for l.inFlight != nil || len(l.runs) > 0 || e.unreported != (missing{}) && e.held.Load() == 0 {
 			if l.inFlight == nil {
 				l.inFlight = e.pack(l, targetBytes)
+				l.inFlight.clock, l.inFlight.row = l.sent.time, l.sent.rows
 			}
 			if err := e.settle(s, l); err != nil && !errors.Is(err, errOvertaken) {
 				return err
@@ -282,6 +293,9 @@ func (e *exporter) pack(l *lane, room int) *message {
 		m.removed = parts
 	} else {
 		m.parts = parts
+	}
+	for row := range to {
+		l.sent = l.sent.after(run.rows.Time(row))
 	}
 	if to < run.rows.Len() {
 		run.rows = run.rows.Slice(to, run.rows.Len())

@@ -196,6 +196,23 @@ func TestRowsLeftAtAStopAreCountedByTheNextRunsReaders(t *testing.T) {
 	hub.awaitLink("import Flows", "lost, gaps", "14 0")
 }
 
+func TestASiteThatGoesBackToItsLastSaveSendsNoRowTwice(t *testing.T) {
+	w, dir, saved, exporting := newWorld(t, ""), t.TempDir(), t.TempDir(), Options{Site: "a", Export: []string{"T"}}
+	hub := w.join(Options{Import: []string{"T"}})
+	w.joinAt(dir, exporting, "create table T (seen tstamp, n integer) time seen lateness 1 hour archived for 36500 days",
+		"insert into T values ('2026-01-05 10:00:00', 1), ('2026-01-05 10:00:01', 2), ('2026-01-05 10:00:01', 3)").leave()
+	w.Check(os.CopyFS(saved, os.DirFS(dir)))
+
+	site := w.joinAt(dir, exporting, "insert into T values ('2026-01-05 12:00:00', 0)") // which releases the first three
+	hub.await("select n from T", "1\n2\n3")
+	site.leave()
+
+	site = w.joinAt(saved, exporting, "update FleetPositions set running = true")
+	site.ask("insert into T values ('2026-01-05 10:00:01', 4), ('2026-01-05 12:00:00', 5), ('2026-01-05 14:00:00', 0)")
+	hub.await("select n from T", "1\n2\n3\n4\n5")
+	site.awaitLink("export T", "moved, lag, lost, gaps", "2 0 0 1")
+}
+
 func TestAnOversizedRowDoesNotBlockAPushedTable(t *testing.T) {
 	w, tables := newWorld(t, "max_payload: 16KB"), []string{"Allowances"}
 	office := w.join(Options{Push: tables}, fmt.Sprintf("insert into Allowances values ('%s', 1), ('%s', 2), ('c', 3)",

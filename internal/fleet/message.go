@@ -25,7 +25,7 @@ const messageFields, partFields = 8, 4
 //	[version, run, step, row, clock, lost, gaps, [[name, persistent, [column...], typed batch]...]]
 type message struct {
 	mark
-	clock   tuple.Time // a partition's clock: its results for all windows that end by then are published
+	clock   tuple.Time // a partition's clock: its results for all windows that end by then are published; or an exporter's last row's time
 	missing missing    // since its writer's last message
 	parts   []part
 
@@ -46,7 +46,7 @@ func (m *missing) add(more missing) { m.Lost, m.Gaps = m.Lost+more.Lost, m.Gaps+
 type mark struct {
 	run  uint64 // an exporter's epoch; 0 for workers, whose marks are interchangeable
 	step uint64 // an exporter's count of messages, or the sequence number of a worker's input
-	row  int64  // how many of that step's result rows are published
+	row  int64  // how many of that step's result rows are published; or how many of an exporter's rows have had the clock's time
 }
 
 func (m mark) covers(other mark) bool {
