@@ -337,6 +337,8 @@ func TestAnInsertOfAStarGoesOnAfterItsTargetGainsAColumn(t *testing.T) {
 	b.expect("select a, b, c from H", "x y NULL")
 	b.expect("select due, b, c from U", "2026-01-01T00:00:00Z y NULL")
 	b.expect("select a, b from Stamped", "x y")
+	b.run("create table Both (arrived tstamp, seen tstamp, b varchar default ''); insert into Both select * from T")
+	b.expect("select seen, b from Both", "2026-01-01T00:00:00Z y")
 }
 
 func TestOnConflictMaySetAKeyToItself(t *testing.T) {

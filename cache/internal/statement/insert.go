@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hwcache/hwcache/cache/internal/keyed"
 	"github.com/hwcache/hwcache/cache/internal/view"
@@ -141,7 +142,9 @@ func (t *insertTarget) leavesOutTime(sel *ast.Select, result *tuple.Schema) bool
 	}
 	// With optional columns, the result fits both with its time and without.
 	isFromStar := !slices.Contains(cql.StreamColumns(sel, result), 0)
-	isNeeded := t.columns[0].Type == tuple.Tstamp && result.Column(1).Type != tuple.Tstamp
+	next := result.Column(1)
+	nextIsFor := func(i int) bool { return i < len(t.columns) && strings.EqualFold(t.columns[i].Name, next.Name) }
+	isNeeded := t.columns[0].Type == tuple.Tstamp && !nextIsFor(0) && (next.Type != tuple.Tstamp || nextIsFor(1))
 	return rest == t.maxValues || isFromStar && !isNeeded
 }
 

@@ -129,9 +129,17 @@ func (r *Reader) isTitle(h *head, i, likeliest int) bool {
 		narrower := len(record.names) < len(header.names) || record.filled() == 1 && !r.hasValue(record)
 		return narrower && !r.standsAboveValues(h.records[i:]) && !r.isLikeRow(record, h.records[likeliest+1:])
 	default:
-		hasIndex := record.at(0) == "" && record.filled() == header.filled()-1 && record.cells == header.cells // as pandas and R write a header
-		return isHeading && record.filled() < header.filled() && !hasIndex
+		return isHeading && record.filled() < header.filled() && !r.isHeaderWithIndex(record, h.records[likeliest:])
 	}
+}
+
+// isHeaderWithIndex reports whether a record is a header as pandas and R write it, with no name for the first column.
+// It is a heading instead if every other cell of the record below it could name a column of values.
+func (r *Reader) isHeaderWithIndex(record headRecord, below []headRecord) bool {
+	if len(below) < 2 || record.at(0) != "" || record.filled() != below[0].filled()-1 || record.cells != below[0].cells {
+		return false
+	}
+	return slices.ContainsFunc(below[1].names[min(1, len(below[1].names)):], func(text string) bool { return !r.isValue(text) })
 }
 
 // sharesNames reports whether most cells of one record are also in another.
@@ -318,7 +326,7 @@ func (r *Reader) takeHeaderless(heads []head) {
 	if len(h.records) > 0 {
 		record := h.records[first]
 		timed = len(record.names) == len(r.columns)+1 && r.isRecentTime(record.names[0]) &&
-			(r.columns[0].Type != tuple.Tstamp || r.isRecentTime(record.names[1]) || record.names[1] == "")
+			(r.columns[0].Type != tuple.Tstamp || r.isRecentTime(record.names[1]) || record.names[1] == "" || meansNoValue(record.names[1]))
 		if len(record.names) > 0 && !r.hasValue(record) {
 			r.warnf("no line names the table's columns, so the first is read as a row")
 		}

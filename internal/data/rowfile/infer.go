@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/hwcache/hwcache/internal/data/output"
 	"github.com/hwcache/hwcache/tuple"
@@ -98,25 +98,44 @@ func (r *Reader) endSurvey() (s *survey) {
 	return s
 }
 
-// InferTogether is [Reader.Infer] for several files that fill one table. Each column gets a type that holds the values of them all.
+// InferTogether is [Reader.Infer] for several regular files that fill one table. Each column gets a type that holds the values of them all.
 func InferTogether(readers []*Reader) (*tuple.Schema, error) {
 	all := &survey{fileTraits: fileTraits{headerChanged: true}}
-	for _, r := range readers {
+	for i, r := range readers {
+		if i > 0 && !r.namesFieldOf(all) {
+			continue // Its rows go by position.
+		}
 		if _, err := r.Infer(); err != nil {
 			return nil, err
 		}
-		all.rows += r.survey.rows
-		for _, f := range r.survey.fields {
-			sum := all.find(func(label string) bool { return strings.EqualFold(label, f.label) })
-			if sum == nil {
-				sum = &fieldSurvey{fieldTraits: fieldTraits{name: f.name, label: f.label}}
-				all.fields = append(all.fields, sum)
-			}
-			sum.merge(&f.fieldCounts)
-			sum.typ, sum.nonFinite, sum.tooWide = widerType(sum.typ, f.typ), sum.nonFinite || f.nonFinite, sum.tooWide || f.tooWide
-		}
+		all.addFile(r.survey)
 	}
 	return readers[0].schemaFor(all)
+}
+
+// namesFieldOf reports whether the file names any field that a survey has. It leaves r as it is, yet to choose its header.
+func (r *Reader) namesFieldOf(s *survey) bool {
+	scout, err := NewReader(r.in.name, r.reopen(), r.options)
+	if err != nil || scout.findRows() != nil {
+		return false
+	}
+	_, _ = scout.peekRows(1, func() {}) // JSON's names come with its rows. A fault shows when r reads the file.
+	return slices.ContainsFunc(scout.labels(scout.fieldNames()), func(label string) bool { return s.labelled(label) != nil })
+}
+
+// addFile takes in what another file's survey says of the types of its fields.
+func (s *survey) addFile(other *survey) {
+	s.rows, s.zeek = s.rows+other.rows, cmp.Or(s.zeek, other.zeek)
+	for _, f := range other.fields {
+		sum := s.labelled(f.label)
+		if sum == nil {
+			sum = &fieldSurvey{fieldTraits: fieldTraits{name: f.name, label: f.label}}
+			s.fields = append(s.fields, sum)
+		}
+		sum.merge(&f.fieldCounts)
+		sum.typ, sum.firstWide = widerType(sum.typ, f.typ), cmp.Or(sum.firstWide, f.firstWide)
+		sum.nonFinite, sum.tooWide = sum.nonFinite || f.nonFinite, sum.tooWide || f.tooWide
+	}
 }
 
 func (r *Reader) schemaFor(s *survey) (*tuple.Schema, error) {

@@ -53,6 +53,8 @@ func TestLinesThatAreNotRows(t *testing.T) {
 		{name: "units of money", file: "a,b,c\n,($000),(£)\n1,2,3", want: "(a integer, b integer, c integer)\n[1 2 3]", warnings: []string{"1 row of units"}},
 		{name: "a header with an index", file: ",state,unit\nkitchen,off,W\nhall,5,W\nloft,6,W",
 			want: "(column1 varchar, state varchar, unit varchar)\n[kitchen off W]\n[hall 5 W]\n[loft 6 W]", warnings: []string{"column state is text"}},
+		{name: "headings over groups", file: ",Sales,Costs\nregion,gross,net\nnorth,1,2\nsouth,3,4",
+			want: "(region varchar, gross integer, net integer)\n[north 1 2]\n[south 3 4]", warnings: []string{"1 line above"}},
 		{name: "rows after the word summary", file: "host,kb\ntv,10\nsummary\nnas,NA\npc,30", want: "(host varchar, kb integer)\n[tv 10]\n[nas NULL]\n[pc 30]",
 			warnings: []string{"1 line of summary", "no value"}},
 		{name: "a negative number in brackets is no unit", file: "host,kb\ntv,(12.50)\npc,30\nnas,1", want: "(host varchar, kb varchar)\n[tv (12.50)]\n[pc 30]\n[nas 1]",

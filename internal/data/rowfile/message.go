@@ -169,13 +169,16 @@ func (d *Decoder) appendJSON(rows *tuple.Batch, topic []byte, i int) (end int, b
 	}
 	// It may be an envelope, such as {"count": 2, "data": [...]}, even one with a key that fits a column.
 	list := int(d.lists[0].start)
-	if bad == nil && d.keysOfFirst(list) <= outerKeys {
+	if bad == nil && d.keysAt(skipSpace(in.buf, list+1)) <= outerKeys {
 		return end, nil, nil
 	}
 	truncate(rows, before)
 	_, inner, err := d.appendArray(rows, topic, list)
-	if bad == nil {
+	if bad == nil && rows.Len() > before {
 		return end, cmp.Or(err, inner), nil
+	} else if bad == nil { // The list has no good row, so the object is one after all.
+		d.keysAt(0)
+		return end, d.appendFound(rows, topic), nil
 	}
 	if err == nil && (inner == nil && errors.Is(bad, errNoColumn) || rows.Len() > before) {
 		bad = inner
@@ -193,11 +196,11 @@ func (d *Decoder) keysFound() (n int) {
 	return n
 }
 
-// keysOfFirst is keysFound for the first element of the array at an offset.
-func (d *Decoder) keysOfFirst(list int) int {
+// keysAt scans the object at an offset, and returns its keysFound.
+func (d *Decoder) keysAt(i int) int {
 	clear(d.found)
 	d.path = d.path[:0]
-	if _, err := d.scanObject(skipSpace(d.r.in.buf, list+1), 0); err != nil {
+	if _, err := d.scanObject(i, 0); err != nil {
 		return 0
 	}
 	return d.keysFound()

@@ -52,6 +52,7 @@ var messageCases = []struct{ columns, message, rows, problem string }{
 	{"a:i", `{"count":2,"data":[{"a":1},{"a":2}]}`, "1;2;", ""},
 	{"a:i", `{"count":0,"data":[]}`, "", ""},
 	{"id:i w:r?", `{"meta":{"id":77},"data":[{"id":1,"w":5},{"id":2,"w":6}]}`, "1 5.0;2 6.0;", ""},
+	{"temp:i hum:i?", `{"temp":20,"forecast":[{"temp":21,"hum":"high"}]}`, "20 null;", ""},
 	{"temp:i", `{"temp":20,"forecast":[{"temp":21},{"temp":22}]}`, "20;", ""},
 	{"a:s", "{\"a\":\"\xff\"}", "", "not UTF-8"},
 }

@@ -91,6 +91,10 @@ func (s *survey) find(is func(label string) bool) *fieldSurvey {
 	return nil
 }
 
+func (s *survey) labelled(want string) *fieldSurvey {
+	return s.find(func(label string) bool { return strings.EqualFold(label, want) })
+}
+
 // finish takes in the fields of a header that has no rows, and lets go of the reader.
 func (s *survey) finish() {
 	s.addNewFields()
@@ -105,7 +109,7 @@ func (s *survey) addNewFields() {
 	names := r.fieldNames()
 	labels := r.labels(names)
 	for i := len(s.of); i < len(names); i++ {
-		f := s.find(func(label string) bool { return strings.EqualFold(label, labels[i]) })
+		f := s.labelled(labels[i])
 		s.shared = s.shared || f != nil
 		if f == nil {
 			f = &fieldSurvey{fieldTraits: fieldTraits{name: names[i], label: labels[i], suggestsTime: suggestsTime(labels[i])}}

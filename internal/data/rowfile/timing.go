@@ -112,12 +112,12 @@ func (r *Reader) timeOf(clock *rowClock, times *timeParser) (tuple.Time, *cell, 
 	} else if text == "" || meansNoValue(text) {
 		return 0, c, errNoTime
 	}
-	if clock.timeOfDay.label != "" {
+	if date := withoutMidnight(text); clock.timeOfDay.label != "" && !strings.Contains(date, ":") {
 		rest := clock.timeOfDay.find(r)
 		if rest == nil || rest.start == rest.end {
 			return 0, c, errNoTime
 		}
-		text = withoutMidnight(text) + " " + r.textOf(rest)
+		text = date + " " + r.textOf(rest)
 	}
 	t, err := times.parse(text)
 	return max(t, 1), c, explainTime(text, err)
@@ -231,8 +231,10 @@ func (s *survey) possibleTimeOfDay(date *fieldSurvey) *fieldSurvey {
 	if date.hasClock || date.typ != tuple.Tstamp {
 		return nil
 	}
-	if i := slices.IndexFunc(s.fields, func(f *fieldSurvey) bool { return namesTimeOfDay(f.label) && (f.isClock || f.unreadTimes) }); i >= 0 {
-		return s.fields[i]
+	for _, name := range timeOfDayNames {
+		if i := slices.IndexFunc(s.fields, func(f *fieldSurvey) bool { return bareName(f.label) == name && (f.isClock || f.unreadTimes) }); i >= 0 {
+			return s.fields[i]
+		}
 	}
 	if next := slices.Index(s.fields, date) + 1; next < len(s.fields) && s.fields[next].isClock {
 		return s.fields[next]
@@ -240,10 +242,11 @@ func (s *survey) possibleTimeOfDay(date *fieldSurvey) *fieldSurvey {
 	return nil
 }
 
-func namesTimeOfDay(label string) bool {
-	const names = "time timeofday starttime localtime hour uhrzeit zeit heure hora ora tijd tid godzina"
-	return slices.Contains(strings.Fields(names), normalizeName(strings.Trim(label, "<>")))
-}
+// timeOfDayNames is in order of preference. Beside a Start Time, a column called Time is a duration.
+var timeOfDayNames = strings.Fields("starttime time timeofday localtime uhrzeit zeit heure hora ora tijd tid godzina hour")
+
+func namesTimeOfDay(label string) bool { return slices.Contains(timeOfDayNames, bareName(label)) }
+func bareName(label string) string     { return normalizeName(strings.Trim(label, "<>")) }
 
 // withoutMidnight undoes what a spreadsheet adds to a date.
 func withoutMidnight(date string) string {

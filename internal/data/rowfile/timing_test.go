@@ -31,6 +31,7 @@ func TestWhichFieldIsTheTime(t *testing.T) {
 		{file: "Date,Start Time,End Time\n2026-01-05 00:00:00,10:00,10:30", want: "Date " + ten},
 		{file: "Date,Time\n2026-01-05,10:00 - 10:30", want: "has dates under Date, and perhaps their times of day under Time"},
 		{file: "Date,Slot\n2026-01-05,10:00", want: "has dates under Date, and perhaps their times of day under Slot"},
+		{file: "Date,Hour,Time\n2026-01-05,9-10,10:00", want: "Date " + ten},
 		{file: "Date,v,lap\n2026-01-05,1,10:00", want: "Date 2026-01-05T00:00:00Z"},
 		{file: "Tag;v\n15.01.26;1", want: "may have times under Tag"},
 		{file: "Tag;v\n5 Mai 2026;1", want: "may have times under Tag"},

@@ -12,7 +12,7 @@ var unit = sync.OnceValue(func() *regexp.Regexp {
 		`(?i:(kilo|mega|giga|milli|micro|centi)?(byte|bit|packet|flow|second|sec|minute|min|hour|hr|day|week|month|year|meter|metre|gram|volt|amp|watt|` +
 		`litre|liter|mile|knot|count|unit|item|piece|pc|pkt|lb|dollar|euro)s?|[kmgt]i?b(ps)?|deg(rees?)?[ _]?\w*|celsius|fahrenheit|kelvin|percent|pct|` +
 		`pp[mbs]|rpm|mph|kph|psi|lux|ft|in|oz|mmhg|text|string|name|[ymdhs]{2,4}([-/:. T]+[ymdhs]{2,4})+)`
-	return regexp.MustCompile(`^(\[.*\]|\(.*[^\d.,\s$€£¥].*\)|\(([$€£¥]|[$€£¥]? ?000(,000)?|1)\)|(` + symbol + `|1)(\^?-?[1-3²³])?([/·* ](` + symbol + `)(\^?-?[1-3²³])?)*)$`)
+	return regexp.MustCompile(`^(\[.*\]|\(.*[^\d.,\s$€£¥].*\)|\(([$€£¥]|[$€£¥]? ?000(,000)?)\)|(` + symbol + `|1)(\^?-?[1-3²³])?([/·* ](` + symbol + `)(\^?-?[1-3²³])?)*)$`)
 })
 
 // startsWithUnits reports whether the first record holds the units of the values in those below it.

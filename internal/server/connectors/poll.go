@@ -117,7 +117,8 @@ func (p *poller) poll(ctx context.Context, c *connector, client *http.Client) er
 // isHeaderAlone reports whether text is CSV with no rows, which would otherwise pass for a bare value.
 func isHeaderAlone(text string, columns *tuple.Schema) bool {
 	for name := range strings.SplitSeq(text, ",") {
-		if _, ok := columns.Index(strings.Trim(name, ` "`)); !ok {
+		// A boolean column called online may well get that word as its value.
+		if i, ok := columns.Index(strings.Trim(name, ` "`)); !ok || name == text && columns.Column(i).Type == tuple.Bool {
 			return false
 		}
 	}
