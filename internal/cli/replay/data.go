@@ -72,7 +72,7 @@ func (r *run) tableFor(ctx context.Context, s *step) (tuple.Table, error) {
 	if suggestion := diag.Suggest(s.name, r.cache.TableNames()); suggestion != "" && len(s.name) > 3 {
 		r.warnf("%s: the table %s is made from this file%s", s.label(), s.name, suggestion)
 	}
-	table := s.inferredTable()
+	table := r.inferredTable(s)
 	if err := r.cache.Create(ctx, table); err != nil {
 		return table, fmt.Errorf("%s: making the table %s: %w", s.label(), s.name, err)
 	}
@@ -81,12 +81,23 @@ func (r *run) tableFor(ctx context.Context, s *step) (tuple.Table, error) {
 
 // inferredTable returns the table to make from a file. The rows of a pipe cannot be sorted, so the cache
 // must wait for late ones, unless that would put them behind the newer rows of a file that is merged with it.
-func (s *step) inferredTable() tuple.Table {
+func (r *run) inferredTable(s *step) tuple.Table {
 	table := tuple.Table{Name: s.name, Schema: s.inferred}
-	if s.isPipe() && !s.merged && s.timing.Field != "" {
+	if s.isPipe() && !s.merged && s.timing.Field != "" || r.usesTimeColumn(s) {
 		table.Time, table.Lateness = cmp.Or(s.timing.Column, tuple.RowTime), tuple.DefaultLateness
 	}
 	return table
+}
+
+// usesTimeColumn reports whether a script names the column that gives a file's rows their times. Buckets,
+// patterns and joins take that column for the rows' time only if it is the table's TIME column.
+func (r *run) usesTimeColumn(s *step) bool {
+	isTimedOtherwise := func(other *step) bool {
+		sharesTable := other != s && other.kind == rowsStep && strings.EqualFold(other.name, s.name)
+		return other.isData() && other.isPipe() || sharesTable && (!other.merged || other.timing.Column != s.timing.Column)
+	}
+	namesColumn := func(script string) bool { return containsWord(script, s.timing.Column) }
+	return s.timing.Column != "" && slices.ContainsFunc(scripts(r.steps), namesColumn) && !slices.ContainsFunc(r.steps, isTimedOtherwise)
 }
 
 // createTablesFor creates the tables that a script or an automaton names but whose

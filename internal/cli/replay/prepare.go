@@ -113,7 +113,7 @@ func (r *run) bindToFutureTables(ctx context.Context, assume bool) error {
 		if table, exists := tables.Table(s.name); exists {
 			err = s.rows.Bind(table)
 		} else if s.inferred, err = r.infer(ctx, s, assume); err == nil {
-			_ = tables.Create(ctx, s.inferredTable())
+			_ = tables.Create(ctx, r.inferredTable(s))
 		}
 		if s.unreadable = err != nil; !s.unreadable {
 			s.timing = s.rows.Timing()
