@@ -11,7 +11,7 @@ before() {
   esac
 }
 
-reaches_broker() { enter "$1" "hwcache query 'select link from Fleet where up'" | grep -q Flows; }
+reaches_broker() { enter "$1" "hwcache query 'select link from Fleet where up'" | grep Flows >/dev/null; }
 
 # The second fleet has another layout than the first.
 broker=$!

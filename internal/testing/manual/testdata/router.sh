@@ -36,5 +36,5 @@ before() {
 }
 
 at_end() {
-  offline tablet && ip netns exec phone curl -sfL --cacert /var/lib/hwcache/tls.crt http://192.168.1.1:8987 | grep -q hwcache
+  offline tablet && ip netns exec phone curl -sfL --cacert /var/lib/hwcache/tls.crt http://192.168.1.1:8987 | grep hwcache >/dev/null
 }

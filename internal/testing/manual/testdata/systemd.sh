@@ -47,7 +47,8 @@ comes_back_after() {
 
 # Only the accumulator loads a program into the kernel, and the server says when it cannot.
 the_kernel_sums_the_flows() {
-  booted sh -c "ls -l /proc/$(property MainPID)/fd" | grep bpf-prog && ! logged 'every packet is copied'
+  # ls fails if one of the server's files is closed meanwhile.
+  booted sh -c "ls -l /proc/$(property MainPID)/fd | grep bpf-prog" && ! logged 'every packet is copied'
 }
 
 # Go ends in the same way on SIGSEGV as on a panic.
