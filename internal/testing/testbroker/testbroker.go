@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/hwcache/hwcache/internal/testing/testenv"
 )
@@ -65,7 +66,12 @@ func (b *Broker) Start() {
 
 // Stop lets the broker save its sessions.
 func (b *Broker) Stop() {
-	_ = b.process.Process.Signal(syscall.SIGTERM)
+	// Mosquitto forgets a signal that comes just after it has said that it is running.
+	go func(process *os.Process) {
+		for process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}(b.process.Process)
 	_ = b.process.Wait()
 }
 
