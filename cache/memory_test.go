@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hwcache/hwcache/cache"
+	"github.com/hwcache/hwcache/internal/data/accountant"
 	"github.com/hwcache/hwcache/tuple"
 )
 
@@ -189,4 +190,14 @@ func TestSlowReadersCannotKeepCopiesOfATable(t *testing.T) {
 			t.Errorf("%s: %d of the selects were stopped", definition, stopped)
 		}
 	}
+}
+
+func TestAnAdminsSmallSelectRunsWhenTheBudgetIsFull(t *testing.T) {
+	b := open(t, cache.Options{Memory: 64 << 20}, "create table P (n integer primary key)")
+	b.insert("P", numbers(0, 5000))
+	others := accountant.Account{Budget: b.Budget(), Kind: accountant.Automata}
+	others.Force(b.Budget().Size())
+	defer others.Close()
+	b.expect("select count(distinct n) from (select n from P order by -n)", "5000")
+	wantError(t, second(b.Exec(b.ctx, "select count(distinct a.n * 5000 + b.n) from P a, P b where b.n < 40")), "memory is short")
 }

@@ -18,6 +18,9 @@ type cachedPlan struct {
 	params  []tuple.Type
 }
 
+// adminAssuredBytes is enough for the household's commands, which must work whatever readers and automata hold.
+const adminAssuredBytes = 1 << 20
+
 // A planFunc makes a statement's plan.
 type planFunc func(tuple.Catalog, []tuple.Type, cql.Options) (*cql.Query, error)
 
@@ -61,6 +64,9 @@ func (s *Statement) planWith(params []tuple.Value, build planFunc) (*cql.Query, 
 	}
 	catalog, options := watchedCatalog{Catalog: s.reader()}, s.engine.env.Planning
 	options.MaxBytes, options.OnParamRead = s.maxBytes(), s.onParamRead
+	if s.options.QueryBytes == 0 && !s.parsed.Continuous {
+		options.AssuredBytes = adminAssuredBytes
+	}
 	query, err := build(&catalog, types, options)
 	if place, ok := errors.AsType[*diag.Error](err); ok && catalog.missed {
 		return nil, placedError{place, errs.ErrNotFound}

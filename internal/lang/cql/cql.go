@@ -50,10 +50,13 @@ func Everything() Span { return exec.Everything() }
 
 // Options are the settings of a query.
 type Options struct {
-	Location   *time.Location     // for calendar functions and times that name no zone; nil is local time
-	MaxBytes   int64              // the memory that one run may hold
-	Budget     *accountant.Budget // that all runs share; may be nil
-	Continuous bool               // the query follows CREATE STREAM name AS
+	Location *time.Location     // for calendar functions and times that name no zone; nil is local time
+	MaxBytes int64              // the memory that one run may hold
+	Budget   *accountant.Budget // that all runs share; may be nil
+
+	// AssuredBytes is how much a snapshot may take from the budget, however full that is.
+	AssuredBytes int64
+	Continuous   bool // the query follows CREATE STREAM name AS
 
 	// Extra functions for queries to call. Each hides all the standard ones of its name.
 	Functions  []*function.Scalar
@@ -70,7 +73,11 @@ type Options struct {
 }
 
 func (o Options) settings() exec.Settings {
-	return exec.Settings{Zone: cmp.Or(o.Location, time.Local), MaxBytes: cmp.Or(o.MaxBytes, defaultMaxBytes), Budget: o.Budget, Plain: o.Plain}
+	settings := exec.Settings{Zone: cmp.Or(o.Location, time.Local), MaxBytes: cmp.Or(o.MaxBytes, defaultMaxBytes), Budget: o.Budget, Plain: o.Plain}
+	if !o.Continuous {
+		settings.AssuredBytes = o.AssuredBytes
+	}
+	return settings
 }
 
 func (o Options) env(src diag.Source, catalog tuple.Catalog, params []tuple.Type) bind.Env {

@@ -34,6 +34,8 @@ type Settings struct {
 	Zone     *time.Location
 	MaxBytes int64
 	Budget   *accountant.Budget // that the run shares with others; may be nil
+	// AssuredBytes is how much a run may take from the budget, however full that is.
+	AssuredBytes int64
 	// Plain turns off every fast path, for tests to compare with.
 	Plain bool
 }
@@ -73,6 +75,7 @@ type Context struct {
 
 	used, maxBytes int64
 	allowed        int64 // how far used may grow before Shared is asked again
+	assured        int64
 	budget         *accountant.Budget
 	scanDepth      int     // counts the scans that are under way
 	bufferBytes    int64   // what its scans keep for their work on chunks
@@ -87,7 +90,7 @@ type Context struct {
 
 // NewContext begins a run, which ends with an error once ctx does.
 func NewContext(ctx context.Context, query *plan.Query, settings Settings, params []tuple.Value) *Context {
-	c := &Context{query: query, ctx: ctx, maxBytes: settings.MaxBytes, maxRowBytes: min(maxRowBytes, settings.MaxBytes)}
+	c := &Context{query: query, ctx: ctx, maxBytes: settings.MaxBytes, assured: settings.AssuredBytes, maxRowBytes: min(maxRowBytes, settings.MaxBytes)}
 	c.Compiler = expr.Compiler{
 		Env: function.Env{Zone: settings.Zone, Review: c.review}, Source: query.Source, Plain: settings.Plain,
 		Frame: make([]tuple.Value, query.Slots), Subquery: c.subquery,
@@ -255,6 +258,10 @@ func (c *Context) makeRoom() error {
 	}
 	if c.Shared == nil {
 		c.Shared = &accountant.Account{Budget: c.budget, Kind: accountant.Queries}
+	}
+	if c.used <= c.assured {
+		c.allowed = min(c.Shared.Force(c.used), c.maxBytes)
+		return nil
 	}
 	granted, err := c.Shared.Resize(c.used)
 	c.allowed = min(granted, c.maxBytes)
