@@ -118,8 +118,8 @@ func (c *Cache) Close() error {
 	})
 }
 
-// StopClock prepares for Close. From then on, time alone makes no events: no tick, no slide, and no row that its watermark
-// lets go. So after a Drain, a subscriber that reads all there is has every event that the cache will save as having happened.
+// StopClock stops the events that time alone causes: ticks, slides, and rows released by a watermark. Call it before
+// the last Drain, so that subscribers can read every event that Close will save as having happened.
 func (c *Cache) StopClock() {
 	c.releaseUnsaved()
 	c.dispatcher.StopClock()

@@ -120,9 +120,9 @@ func unaccountedByMonth(calendar months, monthly, daily []entry) map[time.Time]V
 
 // A selection is whose history is wanted.
 type selection struct {
-	everyone bool
-	whos     map[string]bool // MACs, lines, and people in lower case
-	nobodys  bool            // Only what a device used while it had no person counts.
+	everyone      bool
+	whos          map[string]bool // MACs, lines, and people in lower case
+	onlyOwnerless bool            // Only what a device used while it had no person counts.
 }
 
 func (v *View) selectionOf(who string) selection {
@@ -132,7 +132,7 @@ func (v *View) selectionOf(who string) selection {
 }
 
 func (s selection) has(who, person string) bool {
-	if s.nobodys && person != "" {
+	if s.onlyOwnerless && person != "" {
 		return false
 	}
 	return s.everyone || s.whos[who] || person != "" && s.whos[strings.ToLower(Person(person))]

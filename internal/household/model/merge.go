@@ -87,7 +87,7 @@ func (m *Model) usedTowards(ctx context.Context, v *View, a Allowance, mac strin
 	start, _ := v.Calendar.Period(a.Period, v.Now)
 	if a.Kind == KindPerson && a.Unit == UnitBytes { // What it used as someone's has been charged to them.
 		wanted := v.selectionOf(mac)
-		wanted.nobodys = true
+		wanted.onlyOwnerless = true
 		return m.chargeableSince(ctx, v, mac, wanted, start)
 	}
 	return m.recordedUse(ctx, v, Allowance{Who: mac, Unit: a.Unit}, start)
